@@ -5,14 +5,17 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
-type applyOptions struct{ deployOptions }
+type applyOptions struct {
+	deployOptions
+	prune bool
+}
 
 func newApplyCommand(f *factory) *cobra.Command {
-	o := &applyOptions{newDeployOptions(f, report.Apply, plan.Policy{WriteSecrets: true}, git.ModeRead)}
+	o := &applyOptions{deployOptions: newDeployOptions(f, report.Apply, operation.Operation{Kind: operation.Apply}, git.ModeRead)}
 	command := &cobra.Command{
 		Use:   "apply TENANT...",
 		Short: "Write the Secrets that differ",
@@ -44,15 +47,22 @@ Running it again completes an interrupted run.`,
   kubectl tiersecret apply tenant-a --adopt`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addOnlyCrashingFlag, o.addFleetFlags, o.addAdoptFlag, o.addReconfigureFlag,
-		o.addAllowRemovalsFlag, addMaxRolloutsFlag, o.addCreateNamespaceFlag, o.addDryRunFlag, o.addGitFlags, o.addPlanFlag, o.addWaitFlags)
-	command.Flags().BoolVar(&o.policy.Prune, "prune", false, "then delete the orphans that nothing uses")
+	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addOnlyCrashingFlag, o.addFleetFlags, addAdoptFlag, addReconfigureFlag,
+		addAllowRemovalsFlag, addMaxRolloutsFlag, o.addCreateNamespaceFlag, o.addDryRunFlag, o.addGitFlags, o.addPlanFlag, o.addWaitFlags)
+	command.Flags().BoolVar(&o.prune, "prune", false, "then delete the orphans that nothing uses")
 	addWatchFlags(command, o, &o.deployOptions)
 	return command
 }
 
+func (o *applyOptions) Complete(command *cobra.Command, args []string) error {
+	if o.prune {
+		o.operation.Kind = operation.Sync
+	}
+	return o.deployOptions.Complete(command, args)
+}
+
 func (o *applyOptions) Validate() error {
-	if o.policy.OnlyCrashing && o.policy.Prune {
+	if o.onlyCrashing && o.prune {
 		return usererror.New("--only-crashing deletes nothing").Hint("omit --prune")
 	}
 	return o.deployOptions.Validate()

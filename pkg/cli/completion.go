@@ -55,7 +55,7 @@ func (o *tenantOptions) listLocalApps(command *cobra.Command, args []string) []s
 	if applyEnvironment(command.Flags(), o.Getenv) != nil {
 		return nil
 	}
-	tenants, err := o.selectTenants()
+	tenants, err := o.newSelector().ListSelected()
 	if err != nil {
 		return nil
 	}

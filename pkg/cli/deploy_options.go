@@ -7,10 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/planfile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
@@ -27,8 +26,8 @@ type deployOptions struct {
 	savedPlan *planfile.File
 }
 
-func newDeployOptions(f *factory, command report.Command, policy plan.Policy, gitMode git.Mode) deployOptions {
-	return deployOptions{reconcileOptions: newReconcileOptions(f, command, policy, gitMode)}
+func newDeployOptions(f *factory, command report.Command, op operation.Operation, gitMode git.Mode) deployOptions {
+	return deployOptions{reconcileOptions: newReconcileOptions(f, command, op, gitMode)}
 }
 
 func (o *deployOptions) addPlanFlag(command *cobra.Command) {
@@ -37,7 +36,7 @@ func (o *deployOptions) addPlanFlag(command *cobra.Command) {
 
 func (o *deployOptions) addWaitFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&o.wait, "wait", false, "wait until the changed apps have rolled out, and exit 2 if one fails")
-	if o.policy.Goal == plan.GoalCurrent {
+	if o.operation.Kind.FollowsSources() {
 		command.Flags().BoolVar(&o.rollbackOnFailure, "rollback-on-failure", false, "wait, and roll a tenant back if its change fails")
 	}
 	command.Flags().Duration("timeout", 0, "how long a rollout may take (default: rollout.timeout, else 15m)")
@@ -55,10 +54,11 @@ func (o *deployOptions) Complete(command *cobra.Command, args []string) (err err
 	switch {
 	case len(args) > 0 && !slices.Equal(slices.Compact(slices.Sorted(slices.Values(args))), tenants), o.selection.All && !o.savedPlan.All:
 		return usererror.New("%s was made for other tenants than these", o.planPath).Hint("name none: the plan names them")
-	case o.policy.Only != nil, o.policy.OnlyCrashing, o.settings.VersionID != "", o.settings.VersionStage != "":
+	case o.operation.Only != nil, o.onlyCrashing, o.settings.VersionID != "", o.settings.VersionStage != "":
 		return usererror.New("a saved plan selects its own apps and source versions").Hint("pass --only, --version-id or --version-stage to `diff --out` instead")
 	}
-	o.selection.Names, o.selection.All, o.policy.Only, o.policy.RecordBasis = tenants, false, o.savedPlan.Only, true
+	o.selection.Names, o.selection.All = tenants, false
+	o.operation.Only, o.isFleet = o.savedPlan.Only, o.savedPlan.All
 	return nil
 }
 
@@ -66,7 +66,7 @@ func (o *deployOptions) Validate() error {
 	switch {
 	case o.timeout != nil && *o.timeout <= 0:
 		return usererror.New("--timeout is %s, and must be positive", *o.timeout).Hint("write it as 90s or 15m")
-	case o.wait && !o.policy.DryRun && (o.git.NoPush || o.git.CreateBranch != ""):
+	case o.wait && !o.operation.Mode.IsDryRun() && (o.git.NoPush || o.git.CreateBranch != ""):
 		return usererror.New("a commit that is not pushed to the base branch does not roll out, so there is nothing to wait for").
 			Hint("omit --wait and --rollback-on-failure, and run `status --wait` after the merge")
 	default:
@@ -79,7 +79,7 @@ func (o *deployOptions) Run(ctx context.Context) error { return o.printRollouts(
 func (o *deployOptions) deploy(ctx context.Context) ([]rollout.Result, error) {
 	request := o.newRequest()
 	if o.savedPlan != nil {
-		request.Versions.Saved, request.Review = o.savedPlan.ListSourceVersions(), o.savedPlan.Review
+		request.TenantOptions, request.Review = o.savedPlan.ListTenantOptions(), o.savedPlan.Review
 	}
 	runner := rollout.Runner{Reconciler: o.newReconciler(), Inspector: o.newInspector(), ReportProgress: o.console.PrintWave}
 	return runner.Run(ctx, request, o.newRolloutOptions())
@@ -91,24 +91,13 @@ func (o *deployOptions) newRolloutOptions() rollout.Options {
 	if o.timeout != nil {
 		options.Timeout = *o.timeout
 	}
-	isFleet := o.selection.All || o.savedPlan != nil && o.savedPlan.All
-	if isFleet && o.policy.Goal == plan.GoalCurrent && !o.policy.OnlyCrashing && o.git.CreateBranch == "" && (!o.git.NoPush || o.policy.DryRun) {
-		options.SelectFleet = o.selectFleetWithWaves
-	}
+	isDeployed := o.git.CreateBranch == "" && (!o.git.NoPush || o.operation.Mode.IsDryRun())
+	options.UsesWaves = o.isFleet && isDeployed && (o.operation.Kind == operation.Apply || o.operation.Kind == operation.Sync)
 	return options
 }
 
-// selectFleetWithWaves returns no tenants if the config has no waves.
-func (o *deployOptions) selectFleetWithWaves() ([]config.Tenant, error) {
-	file, err := config.Load(o.configPath)
-	if err != nil || file.Rollout == nil {
-		return nil, err
-	}
-	return file.Select(config.Selection{All: true}, o.settings)
-}
-
 func (o *deployOptions) printRollouts(results []rollout.Result, err error) error {
-	result := report.Report{Command: o.command, Err: err}
+	result := report.Report{Operation: o.operation, Err: err}
 	result.AddRollouts(results)
 	return o.printReport(result)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/planfile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
@@ -20,7 +20,7 @@ type diffOptions struct {
 }
 
 func newDiffCommand(f *factory) *cobra.Command {
-	o := &diffOptions{deployOptions: newDeployOptions(f, report.Diff, plan.Policy{Preview: true, WriteSecrets: true, Prune: true, PredictRollouts: true, VerifyNames: true}, git.ModeRead)}
+	o := &diffOptions{deployOptions: newDeployOptions(f, report.Diff, newPreview(operation.Sync), git.ModeRead)}
 	o.outputFormats = append(o.outputFormats, markdownOutput)
 	command := &cobra.Command{
 		Use:   "diff TENANT...",
@@ -40,13 +40,12 @@ Exit 1 if a value differs, a hash is not delivered yet, or a removed app's Secre
   kubectl tiersecret diff tenant-a --version-id 4f1c9a2e`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, o.addAdoptFlag, o.addReconfigureFlag, o.addAllowRemovalsFlag)
+	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, addAdoptFlag, addReconfigureFlag, addAllowRemovalsFlag)
 	command.Flags().StringVar(&o.outPath, "out", "", "save the plan, which holds no value, for apply --plan or sync --plan")
 	return command
 }
 
 func (o *diffOptions) Run(ctx context.Context) error {
-	o.policy.RecordBasis = o.outPath != ""
 	results, err := o.deploy(ctx)
 	if o.outPath != "" {
 		err = errors.Join(err, o.savePlan(results, err == nil))
@@ -56,7 +55,7 @@ func (o *diffOptions) Run(ctx context.Context) error {
 
 // savePlan removes an earlier plan at the path unless every tenant was planned, so that it is not applied instead.
 func (o *diffOptions) savePlan(results []rollout.Result, isComplete bool) error {
-	file := planfile.File{All: o.selection.All, Only: o.policy.Only}
+	file := planfile.File{All: o.selection.All, Only: o.operation.Only}
 	for _, result := range results {
 		if isComplete = isComplete && result.Delivery.GetLastAttempt().Err == nil; isComplete {
 			file.Plans = append(file.Plans, result.Delivery.GetLastAttempt().Plan)

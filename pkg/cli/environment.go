@@ -14,7 +14,7 @@ import (
 // but never a flag that lifts a guard for one run, such as --adopt or --reconfigure.
 const (
 	clusterFlagNames = "immutable argocd argocd-context argocd-namespace publish-as"
-	tenantFlagNames  = "config source role aws-profile apps apps-dir app-path context namespace allow-unknown-apps " + clusterFlagNames
+	tenantFlagNames  = "config source role aws-profile apps apps-dir app-path context namespace " + clusterFlagNames
 	runFlagNames     = "version-id version-stage remote branch parallel shard max-rollouts"
 )
 
@@ -44,7 +44,7 @@ func applyEnvironment(flags *pflag.FlagSet, getenv func(string) string) error {
 // formatHintFlags returns the tenant flags that were given, quoted for a shell.
 func formatHintFlags(flags *pflag.FlagSet) string {
 	var arguments []string
-	for name := range strings.FieldsSeq("kubeconfig version-id version-stage " + tenantFlagNames) {
+	for name := range strings.FieldsSeq("kubeconfig version-id version-stage allow-unknown-apps " + tenantFlagNames) {
 		if !flags.Changed(name) {
 			continue
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cli/process"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
@@ -19,7 +18,7 @@ type explainOptions struct {
 }
 
 func newExplainCommand(f *factory) *cobra.Command {
-	o := &explainOptions{tenantOptions: newTenantOptions(f, report.Explain, plan.Policy{Preview: true, Offline: true})}
+	o := &explainOptions{tenantOptions: newTenantOptions(f, report.Explain, newOfflineInspection())}
 	command := &cobra.Command{
 		Use:   "explain TENANT APP [KEY]",
 		Args:  process.RequireArgs(2, 3),
@@ -41,6 +40,6 @@ func (o *explainOptions) Complete(command *cobra.Command, args []string) error {
 
 func (o *explainOptions) Run(ctx context.Context) error {
 	return o.runInspection(func(inspector *inspect.Inspector, tenants []config.Tenant) ([]inspect.Result, error) {
-		return inspector.Explain(ctx, tenants[0], o.policy, o.app, o.key)
+		return inspector.Explain(ctx, tenants[0], o.operation, o.app, o.key)
 	})
 }

@@ -21,6 +21,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source/awssource"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source/localsource"
 )
 
 const (
@@ -81,13 +83,15 @@ func (f *factory) getRequestTimeout(defaultTimeout time.Duration) (time.Duration
 	return cmp.Or(timeout, defaultTimeout), nil
 }
 
-func (f *factory) newObserver(awsProfile string) (*observe.Observer, error) {
+func (f *factory) newObserver(awsProfile string) (*observe.Observer, *awssource.Provider, error) {
 	timeout, err := f.getRequestTimeout(defaultRequestTimeout)
-	options := source.Options{Stdin: f.Streams.In, Profile: awsProfile, MaxBytes: document.MaxBytes, Timeout: timeout, Log: f.logRequest}
+	options := awssource.Options{Stdin: f.Streams.In, Profile: awsProfile, Timeout: timeout, Log: f.logRequest}
 	if stdin, isFile := f.Streams.In.(*os.File); isFile && term.IsTerminal(int(stdin.Fd())) {
 		options.PromptOutput = f.Streams.ErrOut
 	}
-	return &observe.Observer{Sources: source.NewReader(options), Clusters: f.newClusterPool(timeout), Now: time.Now}, err
+	aws, local := awssource.New(options), localsource.New(f.Streams.In, document.MaxBytes)
+	providers := source.Providers{source.SecretsManager: aws, source.ParameterStore: aws, source.File: local, source.Stdin: local}
+	return &observe.Observer{Sources: providers, Clusters: f.newClusterPool(timeout), Now: time.Now}, aws, err
 }
 
 func (f *factory) newClusterPool(timeout time.Duration) *cluster.Pool {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
@@ -21,8 +22,8 @@ func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.C
 	flags.StringSliceVar(&o.settings.Apps, "apps", nil, "the tenant's apps, instead of the entries of the apps directory")
 	flags.StringVar(&o.settings.AppsDir, "apps-dir", "", "the directory with an entry for each app (default: apps)")
 	flags.StringVar(&o.settings.AppPath, "app-path", "", "a pattern such as apps/{app}/overlays/{tenant}, whose matches are the apps; instead of --apps-dir")
-	flags.BoolVar(&o.policy.AllowUnknownApps, "allow-unknown-apps", false, "accept a name in _perApp that looks like a typo, or like an app's name before a rename")
-	flags.BoolVar(&o.policy.AllowEmpty, "allow-empty", false, "accept an empty document, or an empty list of apps")
+	flags.Bool(string(operation.GuardUnknownApps), false, "accept a name in _perApp that looks like a typo, or like an app's name before a rename")
+	flags.Bool(string(operation.GuardEmpty), false, "accept an empty document, or an empty list of apps")
 
 	flags.Bool("immutable", true, "name each Secret after its hash, and never change it")
 	flags.Bool("argocd", false, "deliver the hashes through the Argo CD plugin")
@@ -31,7 +32,7 @@ func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.C
 	flags.StringVar(&o.settings.ArgoCD.PublishAs, "publish-as", "", "the name of the published ConfigMap (default: the tenant's)")
 	// A command that reads no cluster accepts these too, so that one set of flags serves all commands.
 	for name := range strings.FieldsSeq(clusterFlagNames) {
-		flags.Lookup(name).Hidden = o.policy.Offline
+		flags.Lookup(name).Hidden = o.operation.Offline
 	}
 
 	if o.command != report.Render {
@@ -56,7 +57,7 @@ func (o *tenantOptions) addVersionFlags(command *cobra.Command) {
 }
 
 func (o *tenantOptions) addOnlyFlag(command *cobra.Command) {
-	command.Flags().StringSliceVar(&o.policy.Only, "only", nil, "limit the run, and its pruning, to these apps")
+	command.Flags().StringSliceVar(&o.operation.Only, "only", nil, "limit the run, and its pruning, to these apps")
 	registerCompletion(command, "only", o.completeAppList)
 }
 
@@ -66,24 +67,24 @@ func (o *tenantOptions) addFleetFlags(command *cobra.Command) {
 	command.Flags().StringVar(&o.selection.Shard, "shard", "", "I/N: only part I, counted from 0, of N stable parts of the tenants")
 }
 
-func (o *tenantOptions) addAdoptFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&o.policy.Adopt, "adopt", false, "adopt existing unmanaged Secrets, and replace secretKeyRef entries that reference a different Secret")
+func addAdoptFlag(command *cobra.Command) {
+	command.Flags().Bool(string(operation.GuardUnmanaged), false, "adopt existing unmanaged Secrets, and replace secretKeyRef entries that reference a different Secret")
 }
 
-func (o *tenantOptions) addReconfigureFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&o.policy.Reconfigure, "reconfigure", false, "replace the tenant's recorded sources, naming or delivery")
+func addReconfigureFlag(command *cobra.Command) {
+	command.Flags().Bool(string(operation.GuardConfig), false, "replace the tenant's recorded sources, naming or delivery")
 }
 
-func (o *tenantOptions) addAllowRemovalsFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&o.policy.AllowRemovals, "allow-removals", false, "accept a version that removes all common keys, or over half of the key paths")
+func addAllowRemovalsFlag(command *cobra.Command) {
+	command.Flags().Bool(string(operation.GuardRemovals), false, "accept a version that removes all common keys, or over half of the key paths")
 }
 
 func (o *tenantOptions) addCreateNamespaceFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&o.policy.CreateNamespace, "create-namespace", false, "create the tenant's namespace if it does not exist")
+	command.Flags().BoolVar(&o.operation.CreateNamespace, "create-namespace", false, "create the tenant's namespace if it does not exist")
 }
 
 func (o *tenantOptions) addOnlyCrashingFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&o.policy.OnlyCrashing, "only-crashing", false, "write only for apps in a crash loop, and only versions saved after their Secret last changed")
+	command.Flags().BoolVar(&o.onlyCrashing, "only-crashing", false, "write only for apps in a crash loop, and only versions saved after their Secret last changed")
 }
 
 func (o *tenantOptions) addGitFlags(command *cobra.Command) {
@@ -92,5 +93,5 @@ func (o *tenantOptions) addGitFlags(command *cobra.Command) {
 }
 
 func (o *tenantOptions) addOfflineFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&o.policy.Offline, "offline", false, "for previews: read no cluster, so nothing checks the Secrets or the holds")
+	command.Flags().BoolVar(&o.operation.Offline, "offline", false, "for previews: read no cluster, so nothing checks the Secrets or the holds")
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cli/process"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
@@ -19,7 +19,7 @@ type historyOptions struct {
 }
 
 func newHistoryCommand(f *factory) *cobra.Command {
-	o := &historyOptions{tenantOptions: newTenantOptions(f, report.History, plan.Policy{Preview: true})}
+	o := &historyOptions{tenantOptions: newTenantOptions(f, report.History, newPreview(operation.Inspect))}
 	command := &cobra.Command{
 		Use:   "history TENANT",
 		Args:  process.RequireArgs(1, 1),
@@ -39,6 +39,6 @@ func newHistoryCommand(f *factory) *cobra.Command {
 
 func (o *historyOptions) Run(ctx context.Context) error {
 	return o.runInspection(func(inspector *inspect.Inspector, tenants []config.Tenant) ([]inspect.Result, error) {
-		return inspector.History(ctx, tenants[0], o.policy, inspect.Page{Skip: int(o.skip), Limit: int(o.limit)})
+		return inspector.History(ctx, tenants[0], o.operation, inspect.Page{Skip: int(o.skip), Limit: int(o.limit)})
 	})
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
@@ -16,7 +16,7 @@ type pruneOptions struct {
 }
 
 func newPruneCommand(f *factory) *cobra.Command {
-	o := &pruneOptions{reconcileOptions: newReconcileOptions(f, report.Prune, plan.Policy{Prune: true}, git.ModeRead)}
+	o := &pruneOptions{reconcileOptions: newReconcileOptions(f, report.Prune, operation.Operation{Kind: operation.Prune}, git.ModeRead)}
 	command := &cobra.Command{
 		Use:   "prune TENANT...",
 		Short: "Delete the managed Secrets that no app needs and nothing uses",
@@ -30,14 +30,14 @@ other data keys. Nothing is deleted if a read fails, or from a Git checkout that
   kubectl tiersecret prune tenant-a --offboard`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, o.addReconfigureFlag, o.addDryRunFlag, o.addGitFlags)
+	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, addReconfigureFlag, o.addDryRunFlag, o.addGitFlags)
 	command.Flags().BoolVar(&o.offboard, "offboard", false, "treat every app as removed, and read no source and no files; exit 1 if a Secret is kept")
 	return command
 }
 
 func (o *pruneOptions) Complete(command *cobra.Command, args []string) error {
 	if o.offboard {
-		o.policy.Goal, o.selection.AllowUnlisted = plan.GoalOffboard, true
+		o.operation.Kind, o.selection.AllowUnlisted = operation.Offboard, true
 	}
 	return o.reconcileOptions.Complete(command, args)
 }

@@ -7,8 +7,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
@@ -24,25 +23,28 @@ const (
 type reconcileOptions struct {
 	tenantOptions
 
-	git         git.Delivery
-	dryRun      string
-	maxRollouts *int
+	git    git.Delivery
+	dryRun string
 }
 
-func newReconcileOptions(f *factory, command report.Command, policy plan.Policy, gitMode git.Mode) reconcileOptions {
-	return reconcileOptions{tenantOptions: newTenantOptions(f, command, policy), git: git.Delivery{Mode: gitMode}, dryRun: dryRunNone}
+func newReconcileOptions(f *factory, command report.Command, op operation.Operation, gitMode git.Mode) reconcileOptions {
+	return reconcileOptions{tenantOptions: newTenantOptions(f, command, op), git: git.Delivery{Mode: gitMode}, dryRun: dryRunNone}
 }
 
 func (o *reconcileOptions) Complete(command *cobra.Command, args []string) error {
 	err := o.tenantOptions.Complete(command, args)
-	o.maxRollouts = getOptionalFlag(command.Flags(), "max-rollouts", command.Flags().GetInt)
-	o.policy.DryRun = o.dryRun != dryRunNone
-	o.policy.OmitSuperseded = o.output != jsonOutput // only JSON lists them
-	o.policy.PredictRollouts = o.policy.PredictRollouts || o.maxRollouts != nil
+	o.operation.MaxRollouts = getOptionalFlag(command.Flags(), "max-rollouts", command.Flags().GetInt)
+	switch o.dryRun {
+	case dryRunNone:
+	case dryRunServer:
+		o.operation.Mode = operation.ModeServerDryRun
+	default:
+		o.operation.Mode = operation.ModeDryRun
+	}
 	if err == nil && command.Flags().Changed("create-branch") && (o.git.CreateBranch == "" || o.git.NoPush) {
 		err = usererror.New("--create-branch needs a name, and pushes that branch").Hint("name the branch, and omit --no-push")
 	}
-	o.git.NoPush = o.git.NoPush || o.policy.DryRun // a dry run must not pull either
+	o.git.NoPush = o.git.NoPush || o.operation.Mode.IsDryRun() // a dry run must not pull either
 	return err
 }
 
@@ -50,8 +52,8 @@ func (o *reconcileOptions) Validate() error {
 	switch {
 	case o.dryRun != dryRunNone && o.dryRun != dryRunClient && o.dryRun != dryRunServer:
 		return usererror.New("--dry-run=%s is unknown", o.dryRun).Hint("use --dry-run=client or --dry-run=server")
-	case o.maxRollouts != nil && *o.maxRollouts < 0:
-		return usererror.New("--max-rollouts is %d, and must not be negative", *o.maxRollouts).Hint("omit it for no limit")
+	case o.operation.MaxRollouts != nil && *o.operation.MaxRollouts < 0:
+		return usererror.New("--max-rollouts is %d, and must not be negative", *o.operation.MaxRollouts).Hint("omit it for no limit")
 	default:
 		return o.tenantOptions.Validate()
 	}
@@ -59,7 +61,7 @@ func (o *reconcileOptions) Validate() error {
 
 func (o *reconcileOptions) Run(ctx context.Context) error {
 	results, err := o.newReconciler().Reconcile(ctx, o.newRequest())
-	result := report.Report{Command: o.command, Err: err}
+	result := report.Report{Operation: o.operation, Err: err}
 	result.AddResults(results)
 	return o.printReport(result)
 }
@@ -69,10 +71,7 @@ func (o *reconcileOptions) newReconciler() *reconcile.Reconciler {
 }
 
 func (o *reconcileOptions) newRequest() reconcile.Request {
-	return reconcile.Request{
-		SelectTenants: o.selectTenants, Policy: o.policy, Deliveries: o.listDeliveries(o.git),
-		ServerDryRun: o.dryRun == dryRunServer, MaxRollouts: o.maxRollouts, Versions: observe.VersionSelection{Fleet: &observe.Fleet{Select: o.locateFleet}},
-	}
+	return reconcile.Request{Tenants: o.newSelector(), Operation: o.operation, Deliveries: o.listDeliveries(o.git)}
 }
 
 // addFlags adds the flags of every command with a plan, and then the further groups.

@@ -4,15 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
-
 	"github.com/spf13/cobra"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cli/process"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
@@ -23,7 +22,7 @@ type renderOptions struct {
 }
 
 func newRenderCommand(f *factory) *cobra.Command {
-	o := &renderOptions{tenantOptions: newTenantOptions(f, report.Render, plan.Policy{Preview: true}), render: inspect.RenderOptions{Stdin: f.Streams.In}}
+	o := &renderOptions{tenantOptions: newTenantOptions(f, report.Render, newPreview(operation.Render)), render: inspect.RenderOptions{Stdin: f.Streams.In}}
 	command := &cobra.Command{
 		Use:   "render TENANT",
 		Args:  process.RequireArgs(1, 1),
@@ -38,7 +37,7 @@ them or none. A hash that no Secret holds yet is rejected: run apply first.`,
   helm template web ./chart | kubectl tiersecret render tenant-a --only web -f -`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addAdoptFlag, o.addAllowRemovalsFlag, o.addOfflineFlag)
+	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, addAdoptFlag, addAllowRemovalsFlag, o.addOfflineFlag)
 	flags := command.Flags()
 	flags.StringVarP(&o.render.Path, "filename", "f", "", "a file, a directory or - with the manifests of the app named by --only")
 	flags.BoolVar(&o.render.Build.Recurse, "recursive", true, "include a plain directory's subdirectories")
@@ -49,7 +48,7 @@ them or none. A hash that no Secret holds yet is rejected: run apply first.`,
 
 func (o *renderOptions) Validate() error {
 	switch {
-	case o.render.Path != "" && len(o.policy.Only) != 1:
+	case o.render.Path != "" && len(o.operation.Only) != 1:
 		return usererror.New("-f holds the manifests of one app").Hint("name it with --only APP")
 	case o.render.Path == "-" && slices.Contains(o.sourceURLs, "-"):
 		return usererror.New("both the source and the manifests are on standard input").Hint("give one of them as a file")
@@ -61,7 +60,7 @@ func (o *renderOptions) Validate() error {
 func (o *renderOptions) Run(ctx context.Context) error {
 	o.render.Build.KustomizeFlags = render.ReadKustomizeFlags(o.Getenv)
 	return o.runInspection(func(inspector *inspect.Inspector, tenants []config.Tenant) ([]inspect.Result, error) {
-		manifests, results, err := inspector.Render(ctx, tenants[0], o.policy, o.render)
+		manifests, results, err := inspector.Render(ctx, tenants[0], o.operation, o.render)
 		if err == nil {
 			_, err = o.Streams.Out.Write(manifests)
 		}

@@ -4,22 +4,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
 type resumeOptions struct{ reconcileOptions }
 
 func newResumeCommand(f *factory) *cobra.Command {
-	o := &resumeOptions{newReconcileOptions(f, report.Resume, plan.Policy{Goal: plan.GoalResume, WriteSecrets: true}, git.ModeRead)}
+	o := &resumeOptions{newReconcileOptions(f, report.Resume, operation.Operation{Kind: operation.Resume}, git.ModeRead)}
 	command := &cobra.Command{
 		Use:   "resume TENANT...",
-		Short: "Clear the holds of a rollback",
-		Long:  "Nothing rolls out yet: the next apply or sync delivers the sources' current versions, even those that were rolled back.",
+		Short: "End the holds of a rollback",
+		Long:  "Nothing rolls out yet: the next apply or sync delivers the sources' values of the keys, even those that were rolled back.",
 		Example: `  kubectl tiersecret resume tenant-a
-  kubectl tiersecret diff tenant-a`,
+  kubectl tiersecret diff tenant-a
+
+  # Only these keys; the others stay held
+  kubectl tiersecret resume tenant-a --key mail`,
 		RunE: newRunFunc(o),
 	}
 	o.addFlags(command, o.addFleetFlags, o.addDryRunFlag)
+	command.Flags().StringArrayVar(&o.operation.Changes.Keys, "key", nil, "only this key path and those below it; repeat it for more")
 	return command
 }

@@ -4,14 +4,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
-type stampOptions struct{ reconcileOptions }
+type stampOptions struct {
+	reconcileOptions
+	check bool
+}
 
 func newStampCommand(f *factory) *cobra.Command {
-	o := &stampOptions{newReconcileOptions(f, report.Stamp, plan.Policy{RequireCurrentSecrets: true}, git.ModeEdit)}
+	o := &stampOptions{reconcileOptions: newReconcileOptions(f, report.Stamp, operation.Operation{Kind: operation.Stamp}, git.ModeEdit)}
 	command := &cobra.Command{
 		Use:   "stamp TENANT...",
 		Short: "Inject each app's Secret and hash into its YAML files",
@@ -23,12 +26,14 @@ Every file is checked before any is written. A hash that no Secret holds yet is 
   kubectl tiersecret stamp tenant-a --check`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, o.addAdoptFlag, o.addReconfigureFlag, o.addAllowRemovalsFlag, addMaxRolloutsFlag, o.addOfflineFlag)
-	command.Flags().BoolVar(&o.policy.Preview, "check", false, "write nothing and read no cluster; exit 1 if a file would change")
+	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, addAdoptFlag, addReconfigureFlag, addAllowRemovalsFlag, addMaxRolloutsFlag, o.addOfflineFlag)
+	command.Flags().BoolVar(&o.check, "check", false, "write nothing and read no cluster; exit 1 if a file would change")
 	return command
 }
 
 func (o *stampOptions) Complete(command *cobra.Command, args []string) error {
-	o.policy.Offline = o.policy.Offline || o.policy.Preview
+	if o.check {
+		o.operation.Mode, o.operation.Offline = operation.ModePreview, true
+	}
 	return o.reconcileOptions.Complete(command, args)
 }

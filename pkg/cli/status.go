@@ -9,7 +9,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
@@ -21,7 +21,7 @@ type statusOptions struct {
 }
 
 func newStatusCommand(f *factory) *cobra.Command {
-	o := &statusOptions{tenantOptions: newTenantOptions(f, report.Status, plan.Policy{Preview: true})}
+	o := &statusOptions{tenantOptions: newTenantOptions(f, report.Status, newPreview(operation.Inspect))}
 	o.outputFormats = append(o.outputFormats, prometheusOutput)
 	command := &cobra.Command{
 		Use:   "status TENANT...",
@@ -62,8 +62,8 @@ func (o *statusOptions) Run(ctx context.Context) error {
 	}
 	return o.runInspection(func(inspector *inspect.Inspector, tenants []config.Tenant) ([]inspect.Result, error) {
 		if o.key != "" {
-			return inspector.CompareKey(ctx, tenants, o.policy, o.key)
+			return inspector.CompareKey(ctx, tenants, o.operation, o.key)
 		}
-		return inspector.Status(ctx, tenants, o.policy, wait)
+		return inspector.Status(ctx, tenants, o.operation, wait)
 	})
 }

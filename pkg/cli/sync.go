@@ -4,14 +4,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
 type syncOptions struct{ deployOptions }
 
 func newSyncCommand(f *factory) *cobra.Command {
-	o := &syncOptions{newDeployOptions(f, report.Sync, plan.Policy{WriteSecrets: true}, git.ModeCommit)}
+	o := &syncOptions{newDeployOptions(f, report.Sync, operation.Operation{Kind: operation.Sync}, git.ModeCommit)}
 	command := &cobra.Command{
 		Use:   "sync TENANT...",
 		Short: "Apply, stamp, commit, push and prune",
@@ -43,13 +43,8 @@ With rollout in the config, --all goes wave by wave, and rolls a failed wave bac
   kubectl tiersecret sync --all --watch --sqs-queue-url "$QUEUE_URL" --metrics-address :9090`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addOnlyCrashingFlag, o.addFleetFlags, o.addAdoptFlag, o.addReconfigureFlag,
-		o.addAllowRemovalsFlag, addMaxRolloutsFlag, o.addCreateNamespaceFlag, o.addGitFlags, o.addNoPushFlag, o.addCreateBranchFlag, o.addPlanFlag, o.addWaitFlags)
+	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addOnlyCrashingFlag, o.addFleetFlags, addAdoptFlag, addReconfigureFlag,
+		addAllowRemovalsFlag, addMaxRolloutsFlag, o.addCreateNamespaceFlag, o.addGitFlags, o.addNoPushFlag, o.addCreateBranchFlag, o.addPlanFlag, o.addWaitFlags)
 	addWatchFlags(command, o, &o.deployOptions)
 	return command
-}
-
-func (o *syncOptions) Complete(command *cobra.Command, args []string) error {
-	o.policy.Prune = !o.policy.OnlyCrashing
-	return o.deployOptions.Complete(command, args)
 }

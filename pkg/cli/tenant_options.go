@@ -15,8 +15,9 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source/awssource"
 )
 
 const (
@@ -31,7 +32,7 @@ type tenantOptions struct {
 	*factory
 
 	command     report.Command
-	policy      plan.Policy
+	operation   operation.Operation
 	settings    config.Flags
 	selection   config.Selection
 	configPath  string
@@ -42,31 +43,52 @@ type tenantOptions struct {
 	// outputFormats are the values that -o accepts.
 	outputFormats []string
 	showAll       bool
+	onlyCrashing  bool
+	// isFleet reports that the run is for all tenants, or applies a plan that was made for them.
+	isFleet bool
 	// key is the key path that status or explain is limited to.
 	key string
 
 	observer *observe.Observer
+	aws      *awssource.Provider
 }
 
-func newTenantOptions(f *factory, command report.Command, policy plan.Policy) tenantOptions {
-	return tenantOptions{factory: f, command: command, policy: policy, parallelism: 1, output: textOutput, outputFormats: []string{textOutput, jsonOutput}}
+func newPreview(kind operation.Kind) operation.Operation {
+	return operation.Operation{Kind: kind, Mode: operation.ModePreview}
+}
+
+func newOfflineInspection() operation.Operation {
+	return operation.Operation{Kind: operation.Inspect, Mode: operation.ModePreview, Offline: true}
+}
+
+func newTenantOptions(f *factory, command report.Command, op operation.Operation) tenantOptions {
+	return tenantOptions{factory: f, command: command, operation: op, parallelism: 1, output: textOutput, outputFormats: []string{textOutput, jsonOutput}}
 }
 
 // Complete applies the TIERSECRET_* variables, and takes args as the tenants' names.
 func (o *tenantOptions) Complete(command *cobra.Command, args []string) (err error) {
 	flags := command.Flags()
-	o.selection.Names, o.policy.HintFlags = args, formatHintFlags(flags)
+	o.selection.Names, o.operation.HintFlags = args, formatHintFlags(flags)
 	if err := applyEnvironment(flags, o.Getenv); err != nil {
 		return err
 	}
 	o.settings.Context, o.settings.Namespace = *o.configFlags.Context, *o.configFlags.Namespace
 	o.settings.Immutable = getOptionalFlag(flags, "immutable", flags.GetBool)
 	o.settings.ArgoCD.Enabled = getOptionalFlag(flags, "argocd", flags.GetBool)
-	o.settings.Apps, o.policy.Only = trimNames(o.settings.Apps), trimNames(o.policy.Only)
+	o.settings.Apps, o.operation.Only = trimNames(o.settings.Apps), trimNames(o.operation.Only)
+	o.isFleet = o.selection.All
+	if o.onlyCrashing {
+		o.operation.Kind = operation.Heal
+	}
+	for _, guard := range operation.ListGuards() {
+		if isLifted, _ := flags.GetBool(string(guard)); isLifted { // it is false if the command lacks the flag
+			o.operation.LiftedGuards = append(o.operation.LiftedGuards, guard)
+		}
+	}
 	for _, url := range o.sourceURLs {
 		o.settings.Sources = append(o.settings.Sources, config.TierEntry{URL: url})
 	}
-	o.observer, err = o.newObserver(o.awsProfile)
+	o.observer, o.aws, err = o.newObserver(o.awsProfile)
 	return err
 }
 
@@ -76,9 +98,11 @@ func (o *tenantOptions) Validate() error {
 		return usererror.New("the output format %q is unknown", o.output).Hint("use -o %s", strings.Join(o.outputFormats, " or -o "))
 	case o.parallelism < 1:
 		return usererror.New("--parallel is %d, and must be at least 1", o.parallelism).Hint("use 1 to process the tenants one by one")
-	case o.policy.Only != nil && len(o.policy.Only) == 0:
+	case o.operation.Only != nil && len(o.operation.Only) == 0:
 		return usererror.New("--only names no app").Hint("name some, or omit it for all")
-	case o.policy.Reconfigure && (o.policy.Only != nil || o.policy.OnlyCrashing):
+	case slices.Contains(o.operation.Changes.Keys, ""):
+		return usererror.New("--key names no key").Hint("name one, as in --key datasource.url")
+	case o.operation.Lifts(operation.GuardConfig) && (o.operation.Only != nil || o.onlyCrashing):
 		return usererror.New("--reconfigure applies to a whole tenant").Hint("omit --only and --only-crashing")
 	case len(o.selection.Names) > 1 && slices.ContainsFunc(o.selection.Names, isFlagValue):
 		return usererror.New("a flag's value would be taken for a tenant").Hint("join it to its flag, as in --immutable=false or --dry-run=server")
@@ -91,21 +115,8 @@ func isFlagValue(argument string) bool {
 	return slices.Contains([]string{"true", "false", dryRunNone, dryRunClient, dryRunServer}, strings.ToLower(argument))
 }
 
-func (o *tenantOptions) selectTenants() ([]config.Tenant, error) {
-	return o.loadTenants(o.selection, o.settings)
-}
-
-// locateFleet returns all tenants with only the flags that say where their state is, because the others may suit just one.
-func (o *tenantOptions) locateFleet() ([]config.Tenant, error) {
-	return o.loadTenants(config.Selection{All: true}, config.Flags{Context: o.settings.Context, Namespace: o.settings.Namespace})
-}
-
-func (o *tenantOptions) loadTenants(selection config.Selection, settings config.Flags) ([]config.Tenant, error) {
-	file, err := config.Load(o.configPath)
-	if err != nil {
-		return nil, err
-	}
-	return file.Select(selection, settings)
+func (o *tenantOptions) newSelector() config.FileSelector {
+	return config.FileSelector{Path: o.configPath, Selection: o.selection, Flags: o.settings, IsFleet: o.isFleet}
 }
 
 // listDeliveries returns every delivery, in the order in which they are asked for the app list.
@@ -120,13 +131,13 @@ func (o *tenantOptions) newInspector() *inspect.Inspector {
 	}
 }
 
-// runInspection selects the tenants, passes them to operation, and prints its results.
-func (o *tenantOptions) runInspection(operation func(*inspect.Inspector, []config.Tenant) ([]inspect.Result, error)) error {
+// runInspection selects the tenants, passes them to inspectTenants, and prints its results.
+func (o *tenantOptions) runInspection(inspectTenants func(*inspect.Inspector, []config.Tenant) ([]inspect.Result, error)) error {
 	result := report.Report{Key: o.key}
 	var tenants []config.Tenant
-	if tenants, result.Err = o.selectTenants(); result.Err == nil {
+	if tenants, result.Err = o.newSelector().ListSelected(); result.Err == nil {
 		var results []inspect.Result
-		results, result.Err = operation(o.newInspector(), tenants)
+		results, result.Err = inspectTenants(o.newInspector(), tenants)
 		result.AddInspections(results)
 	}
 	return o.printReport(result)
@@ -134,8 +145,7 @@ func (o *tenantOptions) runInspection(operation func(*inspect.Inspector, []confi
 
 // printReport prints the report, and returns the exit code that it calls for.
 func (o *tenantOptions) printReport(result report.Report) (err error) {
-	result.Command, result.Offline = o.command, o.policy.Offline
-	result.ReadOnly, result.DryRun = o.policy.Preview || o.policy.DryRun, o.policy.DryRun
+	result.Command, result.Operation = o.command, o.operation
 	switch {
 	case o.output == jsonOutput:
 		err = result.WriteJSON(o.Streams.Out)
@@ -147,12 +157,12 @@ func (o *tenantOptions) printReport(result report.Report) (err error) {
 		err = result.WriteText(o.Streams.Out, report.TextOptions{AllowColor: o.Getenv("NO_COLOR") == "", ShowAll: o.showAll})
 	}
 	o.console.PrintProblems(result)
-	switch summary := result.Summarize(); {
+	switch {
 	case err != nil:
 		return usererror.New("cannot print the report: %w", err)
-	case result.Err != nil || summary.Failed > 0:
+	case result.HasFailed():
 		return process.ErrExitFailure
-	case summary.Differing > 0 && o.policy.Preview, result.HasUnverifiedRollout(), o.policy.Goal == plan.GoalOffboard && !o.policy.DryRun && result.HasKeptOrphan():
+	case result.IsIncomplete():
 		return process.ErrExitDifference
 	default:
 		return nil

@@ -7,14 +7,13 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
 
 type validateOptions struct{ tenantOptions }
 
 func newValidateCommand(f *factory) *cobra.Command {
-	o := &validateOptions{newTenantOptions(f, report.Validate, plan.Policy{Preview: true, Offline: true})}
+	o := &validateOptions{newTenantOptions(f, report.Validate, newOfflineInspection())}
 	command := &cobra.Command{
 		Use:   "validate TENANT...",
 		Short: "Show all of a document's errors and likely mistakes",
@@ -32,6 +31,6 @@ No cluster is read, and with a file or standard input, nothing in AWS.`,
 
 func (o *validateOptions) Run(ctx context.Context) error {
 	return o.runInspection(func(inspector *inspect.Inspector, tenants []config.Tenant) ([]inspect.Result, error) {
-		return inspector.Validate(ctx, tenants, o.policy)
+		return inspector.Validate(ctx, tenants, o.operation)
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source/awssource"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/watch"
 )
 
@@ -66,7 +67,7 @@ func (o *watchOptions) Validate() (err error) {
 		return usererror.New("--interval is %s, and must be from %s to %s", o.interval, minInterval, maxInterval).Hint("write it as 30s or 5m; --sqs-queue-url reacts to a change sooner")
 	}
 	if o.flags.Changed("sqs-queue-url") {
-		if o.queue, err = source.ParseQueueURL(o.queueURL); err != nil {
+		if o.queue, err = awssource.ParseQueueURL(o.queueURL); err != nil {
 			return usererror.New("--sqs-queue-url: %w", err)
 		}
 	}
@@ -78,11 +79,10 @@ func (o *watchOptions) Run(ctx context.Context) error {
 		return o.commandOptions.Run(ctx)
 	}
 	base, rolloutOptions := o.base, o.base.newRolloutOptions()
-	base.policy.OmitSuperseded = true // -o json is only the log's format here
 	if err := watch.Run(ctx, watch.Options{
-		ConfigPath: base.configPath, Selection: base.selection, Flags: base.settings,
-		Policy: base.policy, MaxRollouts: base.maxRollouts, UpdatesCheckouts: base.git.Mode != git.ModeRead,
-		RunsWaves: rolloutOptions.SelectFleet != nil, RolloutTimeout: rolloutOptions.Timeout,
+		Tenants:   base.newSelector(),
+		Operation: base.operation, UpdatesCheckouts: base.git.Mode != git.ModeRead,
+		RunsWaves: rolloutOptions.UsesWaves, RolloutTimeout: rolloutOptions.Timeout,
 		Interval: o.interval, MetricsAddress: o.metricsAddress, Logger: o.newLogger(), NewClients: o.newClients,
 	}); err != nil {
 		return o.printReport(report.Report{Err: err})
@@ -103,7 +103,7 @@ func (o *watchOptions) newLogger() *slog.Logger {
 
 func (o *watchOptions) newClients() watch.Clients {
 	base := *o.base
-	base.observer, _ = base.newObserver(base.awsProfile) // Complete has reported its only error, an invalid --request-timeout
+	base.observer, base.aws, _ = base.newObserver(base.awsProfile) // Complete has reported its only error, an invalid --request-timeout
 	clients := watch.Clients{
 		Reconciler: reconcile.New(base.observer, base.parallelism, nil), Inspector: *base.newInspector(), Deliveries: base.listDeliveries(base.git),
 		CreateEvent: func(ctx context.Context, contextName string, event cluster.Event) error {
@@ -115,7 +115,7 @@ func (o *watchOptions) newClients() watch.Clients {
 		},
 	}
 	if o.queueURL != "" {
-		clients.Queue = base.observer.Sources.NewQueue(o.queue)
+		clients.Queue = base.aws.NewQueue(o.queue)
 	}
 	return clients
 }

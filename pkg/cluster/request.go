@@ -16,12 +16,7 @@ import (
 )
 
 const (
-	coreAPI = "/api/v1"
-	// anyResourceVersion lets the API server respond from its cache, without a request to etcd.
-	anyResourceVersion = "0"
-
-	acceptMetadata = "application/vnd.kubernetes.protobuf;as=PartialObjectMetadata;g=meta.k8s.io;v=v1," +
-		"application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+	coreAPI            = "/api/v1"
 	acceptMetadataList = "application/vnd.kubernetes.protobuf;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1," +
 		"application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 )
@@ -49,8 +44,6 @@ type request struct {
 	body                      runtime.Object
 	dryRun                    bool
 	continueToken             string
-	// resourceVersion is the oldest that a read accepts. If it is empty, the read is consistent.
-	resourceVersion string
 	// accept replaces the default media types.
 	accept string
 	// isUnstructured selects JSON instead of protobuf, for a kind that the scheme lacks.
@@ -109,9 +102,6 @@ func (c *Client) buildRequest(r request) *rest.Request {
 	}
 	if r.continueToken != "" {
 		built.Param("continue", r.continueToken)
-	}
-	if r.resourceVersion != "" {
-		built.Param("resourceVersion", r.resourceVersion)
 	}
 	if r.accept != "" {
 		built.SetHeader("Accept", r.accept)

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -20,22 +19,27 @@ const secrets = "secrets"
 
 // TenantSecrets are the Secrets that are labelled as one tenant's.
 type TenantSecrets struct {
-	Apps  []*secret.Observed
-	State state.Observed
+	Apps []*secret.Observed
+	// State has only its Precondition unless HasPayloads is set.
+	State       state.Observed
+	HasPayloads bool
 }
 
-// ListSecrets returns the selected Secrets with their payloads. key is the data key that holds a value.
-func (c *Client) ListSecrets(ctx context.Context, namespace string, selector secret.Selector, key string) (found TenantSecrets, err error) {
+// ListSecrets returns the tenant's Secrets with their payloads. key is the data key that holds a value.
+func (c *Client) ListSecrets(ctx context.Context, namespace, tenant, key string) (TenantSecrets, error) {
 	var list corev1.SecretList
-	if err := c.do(ctx, newSecretListRequest(namespace, selector), &list); err != nil {
-		return found, err
+	if err := c.do(ctx, newSecretListRequest(namespace, tenant), &list); err != nil {
+		return TenantSecrets{}, err
 	}
-	decoder := secret.NewDecoder(key)
+	found, decoder := TenantSecrets{HasPayloads: true}, secret.NewDecoder(key)
 	for _, object := range list.Items { // object is a copy, so retaining one Secret does not retain the list
-		if object.Name != state.FormatName(selector.Tenant) {
+		if object.Name != state.FormatName(tenant) {
 			found.Apps = append(found.Apps, decoder.Decode(&object))
-		} else if found.State, err = state.Decode(&object); err != nil {
-			return found, err
+			continue
+		}
+		var err error
+		if found.State, err = state.Decode(&object); err != nil {
+			return TenantSecrets{}, err
 		}
 	}
 	return found, nil
@@ -43,29 +47,32 @@ func (c *Client) ListSecrets(ctx context.Context, namespace string, selector sec
 
 // ListSecretMetadata is ListSecrets without the payloads, so that its cost does not grow with the size of retained
 // revisions. If another client has written a Secret's data, it returns the result of ListSecrets instead.
-func (c *Client) ListSecretMetadata(ctx context.Context, namespace string, selector secret.Selector, key string) (found TenantSecrets, err error) {
-	decoder, stateName := secret.NewDecoder(key), state.FormatName(selector.Tenant)
-	var stateErr error
-	needsPayloads := false
-	err = c.visitMetadata(ctx, newSecretListRequest(namespace, selector), func(metadata *metav1.ObjectMeta) {
-		if metadata.Name == stateName {
-			found.State, stateErr = state.DecodeMetadata(metadata)
-			return
-		}
-		observed, isVerified := decoder.DecodeMetadata(metadata)
-		found.Apps, needsPayloads = append(found.Apps, observed), needsPayloads || !isVerified
-	})
-	if err = cmp.Or(err, stateErr); err != nil {
+func (c *Client) ListSecretMetadata(ctx context.Context, namespace, tenant, key string) (TenantSecrets, error) {
+	var list metav1.PartialObjectMetadataList
+	r := newSecretListRequest(namespace, tenant)
+	r.accept = acceptMetadataList
+	if err := c.do(ctx, r, &list); err != nil {
 		return TenantSecrets{}, err
 	}
-	if needsPayloads {
-		return c.ListSecrets(ctx, namespace, selector, key)
+	var found TenantSecrets
+	decoder, stateName := secret.NewDecoder(key), state.FormatName(tenant)
+	for index := range list.Items {
+		metadata := &list.Items[index].ObjectMeta
+		if metadata.Name == stateName {
+			found.State.Precondition = secret.NewPrecondition(metadata)
+			continue
+		}
+		observed, isVerified := decoder.DecodeMetadata(metadata)
+		if !isVerified {
+			return c.ListSecrets(ctx, namespace, tenant, key)
+		}
+		found.Apps = append(found.Apps, observed)
 	}
 	return found, nil
 }
 
-func newSecretListRequest(namespace string, selector secret.Selector) request {
-	return request{verb: verbList, resource: secrets, namespace: namespace, selector: selector.String()}
+func newSecretListRequest(namespace, tenant string) request {
+	return request{verb: verbList, resource: secrets, namespace: namespace, selector: secret.FormatSelector(tenant)}
 }
 
 // GetSecrets returns those of the named Secrets that exist, with their payloads.
@@ -129,34 +136,20 @@ func (c *Client) DeleteSecret(ctx context.Context, namespace, name string, preco
 	return ignoreNotFound(c.do(ctx, newDeleteRequest(secrets, namespace, name, types.UID(precondition.UID), precondition.ResourceVersion, dryRun), nil))
 }
 
-// GetState returns the tenant's state with its revisions, or the zero value if there is no state Secret.
+// GetState returns the tenant's state, or the zero value if there is no state Secret.
 func (c *Client) GetState(ctx context.Context, namespace, tenant string) (state.Observed, error) {
 	object, err := c.getSecret(ctx, namespace, state.FormatName(tenant))
 	if object == nil {
-		return state.Observed{HasPayload: true}, err
+		return state.Observed{}, err
 	}
 	return state.Decode(object)
 }
 
-// GetCachedState returns the tenant's state without its revisions, from the API server's cache, which can be outdated.
-// It returns the zero value if there is no state Secret.
-func (c *Client) GetCachedState(ctx context.Context, namespace, tenant string) (state.Observed, error) {
-	var object metav1.PartialObjectMetadata
-	r := request{verb: verbGet, resource: secrets, namespace: namespace, name: state.FormatName(tenant), accept: acceptMetadata, resourceVersion: anyResourceVersion}
-	if err := c.do(ctx, r, &object); err != nil {
-		return state.Observed{}, ignoreNotFound(err)
-	}
-	return state.DecodeMetadata(&object.ObjectMeta)
-}
-
-// WriteState creates or conditionally updates the tenant's state Secret, and returns the precondition of the next write.
-func (c *Client) WriteState(ctx context.Context, namespace, tenant string, next state.State, precondition secret.Precondition, dryRun bool) (secret.Precondition, error) {
-	object, err := next.BuildObject(tenant, precondition)
-	if err != nil {
-		return precondition, err
-	}
+// WriteState creates or conditionally updates a result of state.State.BuildObject.
+// It returns the precondition of the next write.
+func (c *Client) WriteState(ctx context.Context, namespace string, object *corev1.Secret, dryRun bool) (secret.Precondition, error) {
 	object.Namespace = namespace
 	var stored corev1.Secret
-	err = c.do(ctx, newWriteRequest(secrets, object, dryRun), &stored)
+	err := c.do(ctx, newWriteRequest(secrets, object, dryRun), &stored)
 	return secret.NewPrecondition(&stored.ObjectMeta), err
 }

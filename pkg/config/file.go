@@ -55,7 +55,14 @@ type AppOverride struct {
 	FormatSettings  `yaml:",inline"`
 	Immutable       *bool `yaml:"immutable"`
 	// Files has the source of each mount path. A tenant's replaces the top level's as a whole.
-	Files map[string]string `yaml:"files"`
+	Files map[string]FileEntry `yaml:"files"`
+}
+
+// FileEntry is the source of a mounted file, alone or with options.
+type FileEntry struct {
+	URL string `yaml:"url"`
+	// Rotates declares that earlier contents of the file may no longer work.
+	Rotates bool `yaml:"rotates"`
 }
 
 // TenantEntry is a name alone, or a name with settings.
@@ -72,6 +79,8 @@ type TierEntry struct {
 	Role     string `yaml:"role"`
 	// Map makes the tier from chosen keys of the source, instead of reading it as a document.
 	Map document.KeyMap `yaml:"map"`
+	// Rotates declares that earlier values of the source may no longer work. It defaults to true if Map is set.
+	Rotates *bool `yaml:"rotates"`
 }
 
 // ArgoCDEntry enables delivery through the plugin if it is present, unless Enabled is false.

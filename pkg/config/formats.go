@@ -88,8 +88,9 @@ func (f *File) resolveAppFormat(tenant *Tenant, app string, s Settings, expand f
 		return nil // the tenant may lack the permission to read the files of an app that it does not have
 	}
 	for _, mountPath := range projection.Files {
-		url := override.Files[mountPath]
-		tier, err := f.resolveTier(tenant.Name, TierEntry{URL: url, Optional: true}, strings.Contains(url, "{tenant}"), s.Role, expand)
+		file := override.Files[mountPath]
+		entry := TierEntry{URL: file.URL, Optional: true, Rotates: &file.Rotates}
+		tier, err := f.resolveTier(tenant.Name, entry, strings.Contains(file.URL, "{tenant}"), s.Role, expand)
 		if err != nil {
 			return usererror.New("files: %s: %w", mountPath, err)
 		}
@@ -109,5 +110,6 @@ func (t *Tenant) addFile(tier Tier, app, mountPath string) {
 		index, t.Tiers = len(t.Tiers), append(t.Tiers, tier)
 	}
 	file := &t.Tiers[index]
+	file.Rotates = file.Rotates || tier.Rotates // it is a property of the source, whichever entry declares it
 	file.Apps, file.MountPaths[app] = slices.Compact(append(file.Apps, app)), append(file.MountPaths[app], mountPath)
 }

@@ -81,6 +81,12 @@ func expandShorthands(settings *yaml.Node) {
 			}
 		case "sources":
 			wrapScalars(value, "url")
+		case "appOverrides":
+			for pair := range slices.Chunk(value.Content, 2) {
+				expandShorthands(pair[len(pair)-1])
+			}
+		case "files":
+			wrapScalarValues(value, "url")
 		case "argocd":
 			settings.Content[i+1] = addEnabledKey(value)
 		}
@@ -91,6 +97,14 @@ func wrapScalars(list *yaml.Node, key string) {
 	for i, item := range list.Content {
 		if list.Kind == yaml.SequenceNode && item.Kind == yaml.ScalarNode {
 			list.Content[i] = newMapping(item.Line, key, item)
+		}
+	}
+}
+
+func wrapScalarValues(mapping *yaml.Node, key string) {
+	for i := 1; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
+		if value := mapping.Content[i]; value.Kind == yaml.ScalarNode {
+			mapping.Content[i] = newMapping(value.Line, key, value)
 		}
 	}
 }

@@ -30,7 +30,7 @@ func TestSchemaMatchesStructKeys(t *testing.T) {
 	for name, shape := range map[string]reflect.Type{
 		"file": reflect.TypeFor[File](), "tenant": reflect.TypeFor[TenantEntry](), "tier": reflect.TypeFor[TierEntry](),
 		"names": reflect.TypeFor[naming.Scheme](), "argocd": reflect.TypeFor[ArgoCDEntry](), "git": reflect.TypeFor[Git](),
-		"rollout": reflect.TypeFor[RolloutEntry](), "wave": reflect.TypeFor[WaveEntry](),
+		"rollout": reflect.TypeFor[RolloutEntry](), "wave": reflect.TypeFor[WaveEntry](), "mountedFile": reflect.TypeFor[FileEntry](),
 		"appOverride": reflect.TypeFor[AppOverride](), "helm": reflect.TypeFor[appdir.Helm](), "workloadKind": reflect.TypeFor[naming.WorkloadKind](),
 	} {
 		var part schema

@@ -59,11 +59,15 @@ type Tenant struct {
 // Tier is one of a tenant's sources.
 type Tier struct {
 	Ref source.Ref
+	// Path names a file source as it is configured. Unlike Ref, it does not depend on the working directory.
+	Path string
 	// Apps is nil for a tier that every app gets.
 	Apps     []string
 	Optional bool
 	// Shared is true for a tier that other tenants read too.
 	Shared bool
+	// Rotates is true for a source whose earlier values may no longer work.
+	Rotates bool
 	// PinnedForRun is true if a flag, and not the config, selects the version.
 	PinnedForRun bool
 	// Map is nil unless the tier consists of chosen keys of the source.

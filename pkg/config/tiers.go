@@ -79,7 +79,13 @@ func (f *File) resolveTier(tenant string, entry TierEntry, isOwn bool, tenantRol
 			ref.Role = cmp.Or(ref.Role, expand(tenantRole))
 		}
 	}
-	tier := Tier{Ref: ref, Optional: entry.Optional, Shared: !isOwn, Map: entry.Map}
+	tier := Tier{Ref: ref, Optional: entry.Optional, Shared: !isOwn, Map: entry.Map, Rotates: entry.Map != nil}
+	if entry.Rotates != nil {
+		tier.Rotates = *entry.Rotates
+	}
+	if !ref.IsAWS() {
+		tier.Path = ref.String()
+	}
 	if entry.Map != nil {
 		if err := entry.Map.Validate(); err != nil {
 			return Tier{}, usererror.New("%s: source %s: %w", f.path, entry.URL, err)

@@ -26,7 +26,7 @@ func (r *statusReader) readApplications(ctx context.Context, bindings []observe.
 	for app, name := range names {
 		if _, wasAsked := r.applicationNames[app]; name == "" && !wasAsked {
 			for _, binding := range bindings {
-				r.applicationNames[app] = cmp.Or(r.applicationNames[app], binding.Target.FindApplication(ctx, app))
+				r.applicationNames[app] = cmp.Or(r.applicationNames[app], binding.Observation.FindApplication(ctx, app))
 			}
 		}
 		names[app] = cmp.Or(name, r.applicationNames[app])

@@ -10,16 +10,16 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/suggest"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 )
 
 // unnamedApp stands for the apps that no block names, when there is no app list.
 const unnamedApp = "any other app"
 
 // Validate finds the errors and likely mistakes in each tenant's documents. It reads no cluster.
-func (i *Inspector) Validate(ctx context.Context, tenants []config.Tenant, policy plan.Policy) ([]Result, error) {
-	policy.Inspect, policy.Offline = true, true
-	return i.inspectAll(ctx, "validated", tenants, policy, func(request observe.Request, result *Result) error {
+func (i *Inspector) Validate(ctx context.Context, tenants []config.Tenant, op operation.Operation) ([]Result, error) {
+	op.Offline = true
+	return i.inspectAll(ctx, "validated", tenants, op, func(request observe.Request, result *Result) error {
 		stack, err := i.loadStack(ctx, request, result)
 		if err != nil {
 			return err
@@ -34,9 +34,9 @@ func (i *Inspector) Validate(ctx context.Context, tenants []config.Tenant, polic
 }
 
 // Explain finds the tier and block that set each of the app's keys at or below key. It reads no cluster.
-func (i *Inspector) Explain(ctx context.Context, tenant config.Tenant, policy plan.Policy, app, key string) ([]Result, error) {
-	policy.Inspect, policy.Offline = true, true
-	return i.inspectAll(ctx, "explained", []config.Tenant{tenant}, policy, func(request observe.Request, result *Result) error {
+func (i *Inspector) Explain(ctx context.Context, tenant config.Tenant, op operation.Operation, app, key string) ([]Result, error) {
+	op.Offline = true
+	return i.inspectAll(ctx, "explained", []config.Tenant{tenant}, op, func(request observe.Request, result *Result) error {
 		stack, err := i.loadStack(ctx, request, result)
 		if err != nil {
 			return err
@@ -63,9 +63,8 @@ func (i *Inspector) Explain(ctx context.Context, tenant config.Tenant, policy pl
 }
 
 func (i *Inspector) loadStack(ctx context.Context, request observe.Request, result *Result) (document.Stack, error) {
-	snapshot, err := i.Observer.Load(ctx, request)
-	result.copySnapshot(snapshot)
-	return snapshot.BuildStack(snapshot.Tiers, request.Tenant.GroupedApps), err
+	run, err := i.start(ctx, request, result)
+	return run.Snapshot.BuildStack(run.Snapshot.Details.Tiers, request.Operation), err
 }
 
 // inferApps returns the named apps and app, unless app looks like a misspelling of one of them.

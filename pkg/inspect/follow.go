@@ -7,7 +7,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
@@ -32,15 +32,15 @@ type AppStatus struct {
 }
 
 // StartFollowing reads the tenant, and watches it until ctx ends.
-func (i *Inspector) StartFollowing(ctx context.Context, tenant config.Tenant, policy plan.Policy) (*Follower, error) {
-	policy.Preview, policy.Inspect = true, true
-	reader := &statusReader{inspector: i, tenant: tenant, start: i.Observer.Now(), applicationNames: map[string]string{}}
-	sessions, err := observe.OpenSessions(ctx, i.Deliveries, []config.Tenant{tenant}, policy)
+func (i *Inspector) StartFollowing(ctx context.Context, tenant config.Tenant, op operation.Operation) (*Follower, error) {
+	op.Kind, op.Mode = operation.Inspect, operation.ModePreview
+	reader := &statusReader{inspector: i, tenant: tenant, start: i.Observer.Now(), operation: op, applicationNames: map[string]string{}}
+	sessions, err := observe.OpenSessions(ctx, i.Deliveries, []config.Tenant{tenant}, op)
 	if err != nil {
 		return nil, err
 	}
 	defer observe.CloseSessions(sessions)
-	if err := reader.readAll(ctx, observe.Request{Tenant: tenant, Policy: policy, Sessions: sessions, Loader: i.Observer.NewLoader()}, &Result{}); err != nil {
+	if err := reader.readAll(ctx, reader.newRequest(sessions), &Result{}); err != nil {
 		return nil, err
 	}
 	// A kind without objects has no workload that the change could break, and each watch costs memory.
@@ -75,14 +75,14 @@ func (f *Follower) Evaluate() ([]AppStatus, error) {
 // Reload reads the Secrets, the deliveries and the Argo CD Applications again, which are not watched.
 func (f *Follower) Reload(ctx context.Context) error {
 	reader := f.reader
-	sessions, err := observe.OpenSessions(ctx, reader.inspector.Deliveries, []config.Tenant{reader.tenant}, reader.policy)
+	sessions, err := observe.OpenSessions(ctx, reader.inspector.Deliveries, []config.Tenant{reader.tenant}, reader.operation)
 	if err != nil {
 		return err
 	}
 	defer observe.CloseSessions(sessions)
-	snapshot, err := reader.readInput(ctx, observe.Request{Tenant: reader.tenant, Policy: reader.policy, Sessions: sessions, Loader: reader.inspector.Observer.NewLoader()})
+	run, err := reader.readInput(ctx, reader.newRequest(sessions), &Result{})
 	if err == nil {
-		reader.readApplications(ctx, snapshot.Bindings)
+		reader.readApplications(ctx, run.Connection.Bindings)
 	}
 	return err
 }

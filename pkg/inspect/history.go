@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/desired"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
@@ -24,7 +25,7 @@ type Version struct {
 	ID        string    `json:"id"`
 	CreatedAt time.Time `json:"saved"`
 	Current   bool      `json:"current"`
-	// Live marks the version that the deployed values come from, and Rejected one that a hold keeps from being deployed.
+	// Live marks the version that the deployed values come from, and Rejected one that has the rejected content of a held key.
 	Live     bool `json:"live"`
 	Rejected bool `json:"rejected,omitempty"`
 	// ValidationError is why apply would reject the document.
@@ -44,7 +45,7 @@ type AppDifference struct {
 type Page struct{ Skip, Limit int }
 
 type tierVersion struct {
-	source.Version
+	source.HistoryEntry
 
 	tierIndex  int
 	previousID string
@@ -52,34 +53,32 @@ type tierVersion struct {
 
 // History returns the tenant's revisions, and a page of the versions of all its sources, newest first.
 // It reads the versions on the page, and the one before each.
-func (i *Inspector) History(ctx context.Context, tenant config.Tenant, policy plan.Policy, page Page) ([]Result, error) {
-	policy.Inspect, policy.LoadRevisions = true, true
-	return i.inspectAll(ctx, "read", []config.Tenant{tenant}, policy, func(request observe.Request, result *Result) error {
-		snapshot, err := i.Observer.Observe(ctx, request)
-		if result.copySnapshot(snapshot); err != nil {
-			return err
-		}
-		versions, err := listTierVersions(ctx, request.Loader, snapshot.CurrentTiers)
+func (i *Inspector) History(ctx context.Context, tenant config.Tenant, op operation.Operation, page Page) ([]Result, error) {
+	return i.inspectAll(ctx, "read", []config.Tenant{tenant}, op, func(request observe.Request, result *Result) error {
+		run, decision, err := i.decide(ctx, request, result)
 		if err != nil {
 			return err
 		}
-		if len(versions) == 0 && len(snapshot.Input.State.Revisions) == 0 {
-			return usererror.New("%s has no source with versions, and no revisions", tenant.Name).Hint("source versions need an aws-sm:// or aws-ssm:// source")
-		}
-		if err := i.describeRevisions(ctx, snapshot, tenant, result); err != nil {
+		versions, err := pipeline.Evaluate(ctx, run, listTierVersions)
+		if err != nil {
 			return err
 		}
-		liveVersions := findLiveVersions(snapshot, result)
+		if len(versions) == 0 && len(run.Snapshot.State.Revisions) == 0 {
+			return usererror.New("%s has no source with versions, and no revisions", tenant.Name).Hint("source versions need an aws-sm:// or aws-ssm:// source")
+		}
+		if err := i.describeRevisions(ctx, run.Snapshot, result); err != nil {
+			return err
+		}
+		liveVersions := findLiveVersions(run.Snapshot, decision.Resolution, result)
 		result.Details.OlderVersionCount = max(len(versions)-page.Skip-page.Limit, 0)
 		versions = versions[min(page.Skip, len(versions)):min(page.Skip+page.Limit, len(versions))]
-		comparer := versionComparer{loader: request.Loader, tiers: snapshot.CurrentTiers, stack: snapshot.BuildStack(nil, tenant.GroupedApps)}
+		comparer := versionComparer{loader: request.Loader, snapshot: run.Snapshot, operation: op}
 		result.Details.Versions, err = parallel.Map(maxConcurrentVersionReads, versions, func(listed tierVersion) (Version, error) {
-			tier := snapshot.CurrentTiers[listed.tierIndex]
-			live, _ := liveVersions.Find(tier.Identity)
-			hold, _ := snapshot.Input.Desired.Holds.FindSourceHold(tier.Identity)
+			tier := run.Snapshot.Details.Tiers[listed.tierIndex]
+			identified := source.Version{Source: tier.Version.Source, ID: listed.ID}
 			version := Version{
 				Source: tier.Config.Ref.String(), ID: listed.ID, CreatedAt: listed.CreatedAt.UTC(), Current: listed.Current,
-				Live: live.Version == listed.ID, Rejected: slices.Contains(hold.RejectedVersions, listed.ID),
+				Live: liveVersions.Contains(identified), Rejected: decision.Resolution.Holds.ListVersions().Contains(identified),
 			}
 			err := comparer.describe(ctx, listed, &version)
 			return version, err
@@ -88,26 +87,29 @@ func (i *Inspector) History(ctx context.Context, tenant config.Tenant, policy pl
 	})
 }
 
-func listTierVersions(ctx context.Context, loader *desired.Loader, tiers desired.Tiers) ([]tierVersion, error) {
-	histories, err := loader.ListHistories(ctx, tiers)
+func listTierVersions(reader *snapshot.Reader) ([]tierVersion, error) {
+	tiers := reader.GetTiers()
 	var versions []tierVersion
-	for tierIndex, history := range histories {
-		for index, version := range history {
+	for tierIndex, tier := range tiers {
+		if tiers.FindFirstUse(tierIndex) != tierIndex {
+			continue
+		}
+		for index, entry := range reader.GetHistory(tier) {
 			if index > 0 {
-				versions[len(versions)-1].previousID = version.ID
+				versions[len(versions)-1].previousID = entry.ID
 			}
-			versions = append(versions, tierVersion{Version: version, tierIndex: tierIndex})
+			versions = append(versions, tierVersion{HistoryEntry: entry, tierIndex: tierIndex})
 		}
 	}
 	slices.SortStableFunc(versions, func(a, b tierVersion) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	return versions, err
+	return versions, nil
 }
 
 // versionComparer compares a version with the one before it, with the other tiers at their current versions.
 type versionComparer struct {
-	loader *desired.Loader
-	tiers  desired.Tiers
-	stack  document.Stack
+	loader    *observe.Loader
+	snapshot  *snapshot.Snapshot
+	operation operation.Operation
 }
 
 func (c versionComparer) describe(ctx context.Context, listed tierVersion, version *Version) error {
@@ -127,7 +129,7 @@ func (c versionComparer) describe(ctx context.Context, listed tierVersion, versi
 		return err
 	}
 	differences := map[[2]string]document.Difference{}
-	for _, app := range c.stack.Apps {
+	for _, app := range c.snapshot.Apps {
 		hashes := [2]string{before[app].Hash, after[app].Hash}
 		if _, isComputed := differences[hashes]; !isComputed {
 			differences[hashes] = document.DiffPayloads(before[app].Payload, after[app].Payload)
@@ -140,16 +142,17 @@ func (c versionComparer) describe(ctx context.Context, listed tierVersion, versi
 }
 
 func (c versionComparer) resolve(ctx context.Context, tierIndex int, versionID string) (map[string]document.Value, document.Findings, error) {
-	tiers := slices.Clone(c.tiers)
+	tiers := slices.Clone(c.snapshot.Details.Tiers)
 	for index, tier := range tiers {
-		if tiers.FindFirstUse(index) != tierIndex {
+		if tiers.FindFirstUse(index) != tierIndex || tier.Version.ID == versionID {
 			continue
 		}
-		var err error
-		if tiers[index], err = c.loader.ReadVersion(ctx, tier, versionID); err != nil {
+		content, err := c.loader.ReadVersion(ctx, tier.GetRef(versionID))
+		if err != nil {
 			return nil, nil, err
 		}
+		tiers[index] = snapshot.NewTier(tier.Config, content)
 	}
-	values, findings := tiers.BuildStack(c.stack).Resolve()
+	values, findings := c.snapshot.BuildStack(tiers, c.operation).Resolve()
 	return values, findings, nil
 }

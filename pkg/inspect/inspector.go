@@ -1,8 +1,9 @@
 // Package inspect implements the read-only operations: status, validate, explain, history and render.
-// It reads through package observe, and cannot write.
+// It reads through package pipeline, and cannot write.
 package inspect
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
@@ -10,7 +11,10 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
 )
 
@@ -51,9 +55,8 @@ type Details struct {
 type inspectFunc func(request observe.Request, result *Result) error
 
 // inspectAll calls inspect for each tenant concurrently. The returned error is that of all tenants; each Result has its own.
-func (i *Inspector) inspectAll(ctx context.Context, stage string, tenants []config.Tenant, policy plan.Policy, inspect inspectFunc) ([]Result, error) {
-	policy.Preview = true
-	sessions, err := observe.OpenSessions(ctx, i.Deliveries, tenants, policy)
+func (i *Inspector) inspectAll(ctx context.Context, stage string, tenants []config.Tenant, op operation.Operation, inspect inspectFunc) ([]Result, error) {
+	sessions, err := observe.OpenSessions(ctx, i.Deliveries, tenants, op)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +67,7 @@ func (i *Inspector) inspectAll(ctx context.Context, stage string, tenants []conf
 	}
 	reportProgress := func(doneCount, totalCount int) { i.ReportProgress(stage, doneCount, totalCount) }
 	errs := parallel.EachWithProgress(ctx, i.Parallelism, indexes, reportProgress, func(index int) error {
-		return inspect(observe.Request{Tenant: tenants[index], Policy: policy, Sessions: sessions, Loader: loader}, &results[index])
+		return inspect(observe.Request{Tenant: tenants[index], Operation: op, Sessions: sessions, Loader: loader}, &results[index])
 	})
 	var knownApps []string
 	anySucceeded := false
@@ -74,10 +77,26 @@ func (i *Inspector) inspectAll(ctx context.Context, stage string, tenants []conf
 	if !anySucceeded {
 		return results, nil
 	}
-	return results, policy.ValidateOnly(knownApps)
+	return results, op.ValidateOnly(knownApps)
 }
 
-// copySnapshot takes what every operation reports from a snapshot, which may be incomplete.
-func (r *Result) copySnapshot(snapshot *observe.Snapshot) {
-	r.Subject, r.Warnings, r.knownApps = snapshot.Input.Subject, snapshot.Input.Warnings, snapshot.Input.ListKnownApps()
+// start reads the tenant and its sources, and describes them in result.
+func (i *Inspector) start(ctx context.Context, request observe.Request, result *Result) (*pipeline.Run, error) {
+	run, err := pipeline.Start(ctx, i.Observer, request)
+	tiers := run.Snapshot.Details.Tiers
+	result.Subject = plan.NewSubject(run.Snapshot, request.Operation, resolve.Resolution{Tiers: tiers, ActiveHolds: run.Snapshot.State.Holds})
+	result.knownApps = plan.ListKnownApps(run.Snapshot)
+	return run, cmp.Or(err, tiers.Err())
+}
+
+// decide is start, followed by the plan of the request's operation.
+func (i *Inspector) decide(ctx context.Context, request observe.Request, result *Result) (*pipeline.Run, pipeline.Decision, error) {
+	run, err := i.start(ctx, request, result)
+	if err != nil {
+		return run, pipeline.Decision{}, err
+	}
+	decision, err := run.Decide(ctx, nil)
+	result.Subject, result.Warnings = decision.Plan.Subject, decision.Plan.Warnings
+	result.knownApps = plan.ListKnownApps(run.Snapshot)
+	return run, decision, err
 }

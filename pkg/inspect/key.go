@@ -7,12 +7,14 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/desired"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/payload"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
@@ -31,14 +33,13 @@ func (s KeyStatus) IsOutdated() bool { return s.OutdatedPodCount+s.UnknownPodCou
 
 // CompareKey compares the value that each pod was started with to the sources' newest versions, at and below key.
 // Holds and waves do not apply: a tenant that they keep on an earlier version is outdated.
-func (i *Inspector) CompareKey(ctx context.Context, tenants []config.Tenant, policy plan.Policy, key string) ([]Result, error) {
-	policy.Inspect = true
-	results, err := i.inspectAll(ctx, "observed", tenants, policy, func(request observe.Request, result *Result) error {
-		snapshot, err := i.Observer.Load(ctx, request)
-		if result.copySnapshot(snapshot); err != nil {
+func (i *Inspector) CompareKey(ctx context.Context, tenants []config.Tenant, op operation.Operation, key string) ([]Result, error) {
+	results, err := i.inspectAll(ctx, "observed", tenants, op, func(request observe.Request, result *Result) error {
+		run, err := i.start(ctx, request, result)
+		if err != nil {
 			return err
 		}
-		result.Details.Key, err = i.compareTenantKey(ctx, request, snapshot, key)
+		result.Details.Key, err = i.compareTenantKey(ctx, run, key)
 		return err
 	})
 	if err == nil && !slices.ContainsFunc(results, func(result Result) bool { return result.Err != nil || len(result.Details.Key) > 0 }) {
@@ -47,8 +48,9 @@ func (i *Inspector) CompareKey(ctx context.Context, tenants []config.Tenant, pol
 	return results, err
 }
 
-func (i *Inspector) compareTenantKey(ctx context.Context, request observe.Request, snapshot *observe.Snapshot, key string) ([]KeyStatus, error) {
-	newest, findings := snapshot.BuildStack(snapshot.CurrentTiers, request.Tenant.GroupedApps).Resolve()
+func (i *Inspector) compareTenantKey(ctx context.Context, run *pipeline.Run, key string) ([]KeyStatus, error) {
+	request, apps := run.Connection.Request, run.Snapshot.Apps
+	newest, findings := run.Snapshot.BuildStack(run.Snapshot.Details.Tiers, request.Operation).Resolve()
 	if err := findings.Err(); err != nil {
 		return nil, err
 	}
@@ -56,13 +58,13 @@ func (i *Inspector) compareTenantKey(ctx context.Context, request observe.Reques
 	if err != nil {
 		return nil, err
 	}
-	pods, err := listAppPods(ctx, client, request.Tenant, snapshot.Input.Desired.Apps)
+	pods, err := listAppPods(ctx, client, request.Tenant, apps)
 	if err != nil {
 		return nil, err
 	}
-	values, err := findPodValues(ctx, client, request, snapshot, pods, newest)
+	values, err := findPodValues(ctx, run, pods, newest)
 	var statuses []KeyStatus
-	for _, app := range snapshot.Input.Desired.Apps {
+	for _, app := range apps {
 		counts := KeyStatus{App: app}
 		hasKey, _ := document.CompareKey(newest[app].Payload, payload.Payload{}, key)
 		podCounts := map[string]int{}
@@ -71,14 +73,16 @@ func (i *Inspector) compareTenantKey(ctx context.Context, request observe.Reques
 		}
 		for hash, podCount := range podCounts {
 			value, isKnown := values[hash]
-			isPresent, isEqual := document.CompareKey(value, newest[app].Payload, key)
-			if counts.PodCount, hasKey = counts.PodCount+podCount, hasKey || isPresent; !isKnown {
+			isPresent, isEqual := document.CompareKey(value.Payload, newest[app].Payload, key)
+			counts.PodCount += podCount
+			hasKey = hasKey || isPresent
+			if !isKnown {
 				counts.UnknownPodCount += podCount
 			} else if !isEqual {
 				counts.OutdatedPodCount += podCount
 			}
 		}
-		if hasKey && request.Policy.Selects(app) {
+		if hasKey && request.Operation.Selects(app) {
 			statuses = append(statuses, counts)
 		}
 	}
@@ -87,8 +91,8 @@ func (i *Inspector) compareTenantKey(ctx context.Context, request observe.Reques
 
 // appPod is a pod that reads an app's Secret. hash is empty if it has no annotation.
 type appPod struct {
-	secretName, hash string
-	isServing        bool
+	hash      string
+	isServing bool
 }
 
 // listAppPods returns each app's pods that have not finished.
@@ -96,52 +100,32 @@ func listAppPods(ctx context.Context, client *cluster.Client, tenant config.Tena
 	objects, err := client.ListObjects(ctx, tenant.Namespace, workloadstate.KindPod)
 	secretIndex, pods := status.NewSecretIndex(tenant.Name, tenant.Names, apps), map[string][]appPod{}
 	for _, pod := range objects {
-		if app, variable := secretIndex.FindApp(pod.Template); app != "" && !pod.Inactive {
-			pods[app] = append(pods[app], appPod{secretName: variable.Secret, hash: pod.Annotations[tenant.Names.Annotation], isServing: pod.Ready && !pod.Terminating})
+		if app, _ := secretIndex.FindApp(pod.Template); app != "" && !pod.Inactive {
+			pods[app] = append(pods[app], appPod{hash: pod.Annotations[tenant.Names.Annotation], isServing: pod.Ready && !pod.Terminating})
 		}
 	}
 	return pods, err
 }
 
-// findPodValues returns values by hash: from newest, else from the pods' Secrets, else from the sources' earlier versions.
-func findPodValues(
-	ctx context.Context, client *cluster.Client, request observe.Request, snapshot *observe.Snapshot, pods map[string][]appPod, newest map[string]document.Value,
-) (map[string]payload.Payload, error) {
-	values := map[string]payload.Payload{}
+// findPodValues returns values by hash: from newest, else from the Secrets, else from the sources' earlier versions.
+func findPodValues(ctx context.Context, run *pipeline.Run, pods map[string][]appPod, newest map[string]document.Value) (map[string]document.Value, error) {
+	values := map[string]document.Value{}
 	for _, value := range newest {
-		if value.Hash != "" {
-			values[value.Hash] = value.Payload
-		}
+		values[value.Hash] = value
 	}
-	_, secretNames := listUnknownValues(pods, values)
-	secrets, err := client.GetSecrets(ctx, request.Tenant.Namespace, slices.Collect(maps.Keys(secretNames)), request.Tenant.Names.Key)
-	for _, observed := range secrets {
-		if !observed.Value.IsEmpty() {
-			values[observed.Hash] = observed.Value
-		}
-	}
-	hashes, _ := listUnknownValues(pods, values)
-	if err != nil || len(hashes) == 0 {
-		return values, err
-	}
-	recorded, err := client.GetState(ctx, request.Tenant.Namespace, request.Tenant.Name)
-	if err != nil {
-		return values, err
-	}
-	found, err := request.Loader.FindValues(ctx, desired.Search{Tiers: snapshot.CurrentTiers, Stack: snapshot.BuildStack(nil, nil), Hashes: hashes, Revisions: recorded.Revisions})
-	maps.Copy(values, found.Values)
-	return values, err
-}
-
-// listUnknownValues returns each app's hashes that values lacks, and the names of the Secrets from which its pods read them.
-func listUnknownValues(pods map[string][]appPod, values map[string]payload.Payload) (hashes map[string][]string, secretNames map[string]bool) {
-	hashes, secretNames = map[string][]string{}, map[string]bool{}
+	hashes := map[string][]string{}
 	for app, appPods := range pods {
 		for _, pod := range appPods {
-			if _, isKnown := values[pod.hash]; !isKnown && pod.hash != "" && !slices.Contains(hashes[app], pod.hash) {
-				hashes[app], secretNames[pod.secretName] = append(hashes[app], pod.hash), true
+			if _, isKnown := values[pod.hash]; !isKnown && pod.hash != "" {
+				hashes[app] = append(hashes[app], pod.hash)
 			}
 		}
 	}
-	return hashes, secretNames
+	resolver := resolve.New(run.Connection.Operation)
+	found, err := pipeline.Evaluate(ctx, run, func(reader *snapshot.Reader) (map[string]document.Value, error) {
+		return resolver.FindValues(reader, hashes)
+	})
+	maps.Copy(values, found)
+	delete(values, "") // a pod without a hash has an unknown value
+	return values, err
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 )
 
 // RenderOptions say what to render, and how.
@@ -29,28 +29,26 @@ type RenderOptions struct {
 }
 
 // Render returns the injected manifests of the selected apps, or none if the result has an error.
-func (i *Inspector) Render(ctx context.Context, tenant config.Tenant, policy plan.Policy, options RenderOptions) (manifests []byte, results []Result, err error) {
-	policy.RequireCurrentSecrets = true
-	results, err = i.inspectAll(ctx, "rendered", []config.Tenant{tenant}, policy, func(request observe.Request, result *Result) error {
-		snapshot, err := i.Observer.Observe(ctx, request)
-		if result.copySnapshot(snapshot); err != nil {
+func (i *Inspector) Render(ctx context.Context, tenant config.Tenant, op operation.Operation, options RenderOptions) (manifests []byte, results []Result, err error) {
+	results, err = i.inspectAll(ctx, "rendered", []config.Tenant{tenant}, op, func(request observe.Request, result *Result) error {
+		_, decision, err := i.decide(ctx, request, result)
+		if err != nil {
 			return err
 		}
-		computed, err := plan.Compute(&snapshot.Input)
-		if err = cmp.Or(err, policy.ValidateOnly(result.knownApps), plan.Validate(&snapshot.Input, computed)); err != nil {
+		if err := op.ValidateOnly(result.knownApps); err != nil {
 			return err
 		}
-		specs := snapshot.Input.BuildSpecs(snapshot.Input.SelectTargets())
+		specs := decision.Draft.Specs
 		if options.Path != "" && len(specs) == 0 {
-			return usererror.New("%s is not among the apps from %s", policy.Only[0], result.Subject.AppsFrom).Hint("name the apps with --apps")
+			return usererror.New("%s is not among the apps from %s", op.Only[0], result.Subject.AppsFrom).Hint("name the apps with --apps")
 		}
 		var getCapabilities render.CapabilitiesFunc
-		if policy.Offline {
-			runtime.GC() // Observe has parsed the same manifests, and both parses together would double the peak memory
+		if op.Offline {
+			runtime.GC() // the decision has parsed the same manifests, and both parses together would double the peak memory
 		} else {
 			getCapabilities = sync.OnceValues(func() (render.Capabilities, error) { return i.readCapabilities(ctx, tenant) })
 		}
-		manifests, err = renderApps(ctx, tenant, specs, policy.Adopt, options, getCapabilities)
+		manifests, err = renderApps(ctx, tenant, specs, op.Lifts(operation.GuardUnmanaged), options, getCapabilities)
 		return err
 	})
 	return manifests, results, err

@@ -9,27 +9,29 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/shellquote"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
 // Status follows each app's value from the source to its pods. Its requests do not grow with the number of deployed apps.
 // With a positive wait.Timeout, it then watches all tenants until they are rolled out, one fails, or the timeout expires.
-func (i *Inspector) Status(ctx context.Context, tenants []config.Tenant, policy plan.Policy, wait WaitOptions) ([]Result, error) {
-	policy.Inspect = true
+func (i *Inspector) Status(ctx context.Context, tenants []config.Tenant, op operation.Operation, wait WaitOptions) ([]Result, error) {
 	start := i.Observer.Now()
 	readers := make(map[string]*statusReader, len(tenants))
 	for _, tenant := range tenants {
 		readers[tenant.Name] = &statusReader{inspector: i, tenant: tenant, start: start, applicationNames: map[string]string{}}
 	}
-	results, err := i.inspectAll(ctx, "observed", tenants, policy, func(request observe.Request, result *Result) error {
+	results, err := i.inspectAll(ctx, "observed", tenants, op, func(request observe.Request, result *Result) error {
 		return readers[request.Tenant.Name].readAll(ctx, request, result)
 	})
 	if err == nil && wait.Timeout > 0 {
@@ -47,7 +49,7 @@ func (i *Inspector) Status(ctx context.Context, tenants []config.Tenant, policy 
 type statusReader struct {
 	inspector *Inspector
 	tenant    config.Tenant
-	policy    plan.Policy
+	operation operation.Operation
 	start     time.Time
 	client    *cluster.Client
 
@@ -64,12 +66,11 @@ func (r *statusReader) readAll(ctx context.Context, request observe.Request, res
 	if r.client, err = r.inspector.Observer.Clusters.GetClient(r.tenant.Context); err != nil {
 		return err
 	}
-	r.policy = request.Policy
-	var snapshot *observe.Snapshot
+	r.operation = request.Operation
+	var run *pipeline.Run
 	var customListings []cluster.Listing
 	err = parallel.Do(func() (err error) {
-		snapshot, err = r.readInput(ctx, request)
-		result.copySnapshot(snapshot)
+		run, err = r.readInput(ctx, request, result)
 		return err
 	}, func() error {
 		r.listings = r.client.ListKinds(ctx, r.tenant.Namespace, append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob))
@@ -82,36 +83,49 @@ func (r *statusReader) readAll(ctx context.Context, request observe.Request, res
 		return err
 	}
 	r.listings = append(r.listings, customListings...)
-	r.readApplications(ctx, snapshot.Bindings)
+	r.readApplications(ctx, run.Connection.Bindings)
 	return r.evaluate(result)
 }
 
+func (r *statusReader) newRequest(sessions []delivery.Session) observe.Request {
+	return observe.Request{Tenant: r.tenant, Operation: r.operation, Sessions: sessions, Loader: r.inspector.Observer.NewLoader()}
+}
+
 // readInput reads the source, the Secrets and the deliveries. It leaves r unchanged on an error.
-func (r *statusReader) readInput(ctx context.Context, request observe.Request) (*observe.Snapshot, error) {
-	snapshot, err := r.inspector.Observer.Observe(ctx, request)
+func (r *statusReader) readInput(ctx context.Context, request observe.Request, result *Result) (*pipeline.Run, error) {
+	run, decision, err := r.inspector.decide(ctx, request, result)
 	if err != nil {
-		return snapshot, err
+		return run, err
 	}
-	computed, err := plan.Compute(&snapshot.Input)
-	if err != nil {
-		return snapshot, err
-	}
-	r.values = snapshot.Input.Desired.Values
+	r.values = decision.Resolution.Values
 	r.input = status.Input{
-		Tenant: r.tenant.Name, Names: r.tenant.Names, SourceInvalid: snapshot.Findings.Err() != nil, KubectlFlags: formatKubectlFlags(r.tenant),
-		FormatCommand: func(command string) string { return r.policy.FormatCommand(command, r.tenant.Name) },
+		Tenant:        r.tenant.Name,
+		Names:         r.tenant.Names,
+		SourceInvalid: decision.Resolution.Findings.Err() != nil,
+		KubectlFlags:  formatKubectlFlags(r.tenant),
+		FormatCommand: func(command string) string { return r.operation.FormatCommand(command, r.tenant.Name) },
 	}
-	for _, change := range computed.Secrets {
-		r.input.Apps = append(r.input.Apps, newAppInput(snapshot, change))
+	specs := slices.Clone(decision.Draft.Specs)
+	for index, change := range decision.Plan.Secrets {
+		app := newAppInput(run.Snapshot.Secrets, change)
+		app.HoldDescription = describeHolds(decision.Plan.Subject.Holds, change.App)
+		specs[index].Secret, specs[index].Hash = app.Injection.Secret, app.Injection.Hash
+		r.input.Apps = append(r.input.Apps, app)
 	}
-	return snapshot, nil
+	statuses := make([]status.Delivery, len(specs))
+	for _, binding := range run.Connection.Bindings {
+		statuses = binding.Observation.GetStatus(specs, statuses)
+	}
+	for index, delivered := range statuses {
+		r.input.Apps[index].Delivery = delivered
+	}
+	return run, nil
 }
 
 // newAppInput compares the later conditions with the Secret that holds the desired value or, if none does, with the current one.
-func newAppInput(snapshot *observe.Snapshot, change plan.SecretChange) status.AppInput {
-	in := &snapshot.Input
-	app := status.AppInput{Name: change.App, Injection: change.Injection, Secret: in.Secrets.Get(change.Injection.Secret), HoldDescription: describeHolds(in.Subject.Holds, change.App)}
-	current := in.Secrets.GetCurrent(change.App)
+func newAppInput(secrets snapshot.Inventory, change plan.SecretChange) status.AppInput {
+	app := status.AppInput{Name: change.App, Injection: change.Injection, Secret: secrets.Get(change.Injection.Secret)}
+	current := secrets.GetCurrent(change.App)
 	switch {
 	case change.Terminating:
 		app.SecretState = status.SecretTerminating
@@ -121,12 +135,10 @@ func newAppInput(snapshot *observe.Snapshot, change plan.SecretChange) status.Ap
 	case current == nil || change.Action == plan.ActionCreate && !change.ReplacesSecret:
 		app.SecretState = status.SecretMissing
 	default:
-		if app.SecretState, app.Secret = status.SecretOutdated, current; current.RecordedHash != "" {
+		app.SecretState, app.Secret = status.SecretOutdated, current
+		if current.RecordedHash != "" {
 			app.Injection.Secret, app.Injection.Hash = current.Name, current.RecordedHash
 		}
-	}
-	for _, binding := range snapshot.Bindings {
-		app.Delivery = binding.Target.GetStatus(change.App, app.Injection, app.Delivery)
 	}
 	return app
 }
@@ -134,12 +146,8 @@ func newAppInput(snapshot *observe.Snapshot, change plan.SecretChange) status.Ap
 func describeHolds(holds []plan.Hold, app string) string {
 	var descriptions []string
 	for _, hold := range holds {
-		switch {
-		case hold.Apps != nil && !slices.Contains(hold.Apps, app):
-		case hold.Source == "":
-			descriptions = append(descriptions, "a rollback holds the app at an earlier value")
-		default:
-			descriptions = append(descriptions, "a rollback holds "+hold.Source+" at version "+source.ShortenVersion(hold.Version))
+		if hold.Apps == nil || slices.Contains(hold.Apps, app) {
+			descriptions = append(descriptions, hold.Describe()+" is held")
 		}
 	}
 	return strings.Join(descriptions, "; ")
@@ -157,7 +165,8 @@ func (r *statusReader) buildInput() (in status.Input, err error) {
 	in = r.input
 	for _, listing := range r.listings {
 		in.Objects = append(in.Objects, listing.Objects...)
-		if err = cmp.Or(err, listing.Err); listing.Err != nil {
+		err = cmp.Or(err, listing.Err)
+		if listing.Err != nil {
 			in.PodsListFailed = true
 			in.WorkloadsListFailed = in.WorkloadsListFailed || listing.Kind != workloadstate.KindPod
 		}

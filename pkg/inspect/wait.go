@@ -101,16 +101,15 @@ func (r *statusReader) wait(ctx context.Context, deadline time.Time, result *Res
 
 // reloadInput evaluates the current state. initial is the state at the start of the wait.
 func (r *statusReader) reloadInput(ctx context.Context, initial []status.AppInput, result *Result) error {
-	sessions, err := observe.OpenSessions(ctx, r.inspector.Deliveries, []config.Tenant{r.tenant}, r.policy)
+	sessions, err := observe.OpenSessions(ctx, r.inspector.Deliveries, []config.Tenant{r.tenant}, r.operation)
 	if err != nil {
 		return err
 	}
 	defer observe.CloseSessions(sessions)
-	snapshot, err := r.readInput(ctx, observe.Request{Tenant: r.tenant, Policy: r.policy, Sessions: sessions, Loader: r.inspector.Observer.NewLoader()})
+	run, err := r.readInput(ctx, r.newRequest(sessions), result)
 	if err != nil {
 		return err
 	}
-	result.copySnapshot(snapshot)
 	initialInjections := make(map[string]naming.Injection, len(initial))
 	for _, app := range initial {
 		initialInjections[app.Name] = app.Injection
@@ -125,7 +124,7 @@ func (r *statusReader) reloadInput(ctx context.Context, initial []status.AppInpu
 		switch {
 		case app.SecretState == status.SecretMissing && awaited.Secret == "":
 			app.Injection, app.SecretState, app.Delivery.Current, hasNewerVersion = awaited, status.SecretCurrent, true, true
-		case app.SecretState == status.SecretOutdated && snapshot.Input.Secrets.Get(awaited.Secret) != nil:
+		case app.SecretState == status.SecretOutdated && run.Snapshot.Secrets.Get(awaited.Secret) != nil:
 			app.SecretState, hasNewerVersion = status.SecretCurrent, true
 		}
 		app.IsRedelivering = app.Injection != awaited
@@ -133,6 +132,6 @@ func (r *statusReader) reloadInput(ctx context.Context, initial []status.AppInpu
 	if hasNewerVersion {
 		result.Warnings = append(result.Warnings, "the source changed during the wait, and its new version is not applied")
 	}
-	r.readApplications(ctx, snapshot.Bindings)
+	r.readApplications(ctx, run.Connection.Bindings)
 	return r.evaluate(result)
 }

@@ -23,6 +23,9 @@ type InjectionSpec struct {
 	Projection Projection
 }
 
+// GetInjection returns the spec's Secret and hash.
+func (s InjectionSpec) GetInjection() Injection { return Injection{Secret: s.Secret, Hash: s.Hash} }
+
 // HasConfig reports whether the app is to be injected.
 func (s InjectionSpec) HasConfig() bool { return s.Secret != "" }
 

@@ -14,6 +14,9 @@ import (
 // hashDigits is the length of the hash prefix at the end of an immutable Secret's name.
 const hashDigits = 10
 
+// PublishedNamespace contains the published ConfigMaps, in Argo CD's cluster.
+const PublishedNamespace = "tiersecret"
+
 // Scheme is the configurable part of the names.
 type Scheme struct {
 	// Secret is a pattern with {app} and, optionally, {tenant}.
@@ -43,6 +46,13 @@ func (s Scheme) FormatFixedName(tenant, app string) string {
 
 // ShortenHash returns the prefix of a hash that the name of an immutable Secret ends with. A shorter text is returned whole.
 func ShortenHash(hash string) string { return hash[:min(len(hash), hashDigits)] }
+
+// IsSameHash reports whether two hashes, either of which may be abbreviated, are those of one value.
+// The empty hash, of an app with no config, equals only itself.
+func IsSameHash(a, b string) bool {
+	length := min(len(a), len(b))
+	return a == b || length > 0 && a[:length] == b[:length]
+}
 
 // IsShortHash reports whether text can be the result of ShortenHash for a hash.
 func IsShortHash(text string) bool {

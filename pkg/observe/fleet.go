@@ -7,53 +7,48 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/desired"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
-// Fleet tells a tenant that is new to a shared source which version of it has passed the waves.
-// It reads the other tenants' states at most once, and only for such a tenant.
+// Fleet reads the other tenants' states at most once, and only for a decision that asks for them.
 type Fleet struct {
-	// Select returns all tenants.
-	Select func() ([]config.Tenant, error)
+	Tenants config.TenantSelector
+	states  parallel.Memo[struct{}, []state.State]
+}
 
-	states parallel.Memo[struct{}, []state.State]
+// ReadStates returns each tenant's state and its error. keep selects the part to retain, because a fleet's are large.
+func ReadStates(ctx context.Context, clusters *cluster.Pool, tenants []config.Tenant, keep func(state.State) state.State) ([]state.State, []error) {
+	states := make([]state.State, len(tenants))
+	errs := parallel.Each(cluster.MaxInFlight, tenants, func(index int, tenant config.Tenant) error {
+		client, err := clusters.GetClient(tenant.Context)
+		if err != nil {
+			return err
+		}
+		observed, err := client.GetState(ctx, tenant.Namespace, tenant.Name)
+		states[index] = keep(observed.State)
+		return err
+	})
+	return states, errs
 }
 
 // ReadProgress returns each tenant's holds and progress, or the zero value where its state cannot be read.
 func ReadProgress(ctx context.Context, clusters *cluster.Pool, tenants []config.Tenant) []state.State {
-	states, _ := parallel.Map(cluster.MaxInFlight, tenants, func(tenant config.Tenant) (state.State, error) {
-		client, err := clusters.GetClient(tenant.Context)
-		if err != nil {
-			return state.State{}, err
-		}
-		observed, err := client.GetState(ctx, tenant.Namespace, tenant.Name)
-		return state.State{Holds: observed.Holds, Progress: observed.Progress}, err
+	states, _ := ReadStates(ctx, clusters, tenants, func(s state.State) state.State {
+		return state.State{Holds: s.Holds, Progress: s.Progress}
 	})
 	return states
 }
 
-// findInitialVersion returns the version that the tenant of the latest wave is on. If none has a record, it returns newest.
-func (o *observation) findInitialVersion(ctx context.Context, tier desired.Tier, newest string) (string, error) {
-	fleet := o.Versions.Fleet
-	if fleet == nil {
-		return newest, nil
+// getStates returns those of the last wave first. The result is not nil, though f may be.
+func (f *Fleet) getStates(ctx context.Context, clusters *cluster.Pool) ([]state.State, error) {
+	if f == nil {
+		return []state.State{}, nil
 	}
-	states, err := fleet.states.Get(struct{}{}, func() ([]state.State, error) {
-		tenants, err := fleet.Select()
-		slices.SortStableFunc(tenants, func(a, b config.Tenant) int {
-			return cmp.Compare(cmp.Or(b.Rollout, &config.Rollout{}).Wave, cmp.Or(a.Rollout, &config.Rollout{}).Wave)
-		})
-		return ReadProgress(ctx, o.clusters, tenants), cmp.Or(err, ctx.Err())
+	return f.states.Get(struct{}{}, func() ([]state.State, error) {
+		tenants, err := f.Tenants.ListAll()
+		getWave := func(tenant config.Tenant) int { return cmp.Or(tenant.Rollout, &config.Rollout{}).Wave }
+		slices.SortStableFunc(tenants, func(a, b config.Tenant) int { return cmp.Compare(getWave(b), getWave(a)) })
+		return ReadProgress(ctx, clusters, tenants), cmp.Or(err, ctx.Err())
 	})
-	for _, other := range states {
-		if recorded, isRecorded := other.Progress.SharedVersions.Find(tier.Identity); isRecorded && !other.Progress.IsDeploying() {
-			return recorded.Version, err
-		}
-		if hold, _ := other.Holds.FindSourceHold(tier.Identity); slices.Contains(hold.RejectedVersions, newest) {
-			return hold.Version, err
-		}
-	}
-	return newest, err
 }

@@ -11,7 +11,7 @@ import (
 
 // Basis is what a plan was computed from, besides its Subject. A saved plan is applied only while its basis holds.
 type Basis struct {
-	// SourceVersions has the version of each configured tier, before holds. It is empty for a source that does not exist.
+	// SourceVersions has the version of each configured tier. It is empty for a source that does not exist.
 	SourceVersions []string `json:"sourceVersions"`
 	// ConfigDigest covers the effective configuration and the list of apps.
 	ConfigDigest string `json:"configDigest"`
@@ -21,18 +21,29 @@ type Basis struct {
 	CurrentHashes map[string]string `json:"currentHashes,omitempty"`
 }
 
-func computeBasis(in *Input, targets []Target) (*Basis, error) {
-	config := in.Desired.Config
+// computeBasis returns nil for a plan that can neither be saved nor be compared with a saved one.
+func computeBasis(in Input, targets []Target) (*Basis, error) {
+	if !in.Operation.IsPreview() && in.Operation.Versions.Saved == nil {
+		return nil, nil
+	}
+	config := in.Resolution.Config
 	config.ArgoCD.Server = "" // it is recorded by the first run, and is not configured
 	encoded, err := json.Marshal(struct {
 		Config   state.Config
 		Apps     []string
 		Metadata secret.CustomMetadata
-	}{config, in.Desired.Apps, in.Desired.SecretMetadata}, json.Deterministic(true))
+	}{config, in.Snapshot.Apps, getCustomMetadata(in)}, json.Deterministic(true))
 	digest := sha256.Sum256(encoded)
-	basis := &Basis{SourceVersions: in.Desired.SelectedVersions, ConfigDigest: hex.EncodeToString(digest[:]), StateUID: in.State.Precondition.UID, CurrentHashes: map[string]string{}}
+	basis := &Basis{
+		ConfigDigest:  hex.EncodeToString(digest[:]),
+		StateUID:      in.Snapshot.State.Precondition.UID,
+		CurrentHashes: map[string]string{},
+	}
+	for _, tier := range in.Resolution.Tiers {
+		basis.SourceVersions = append(basis.SourceVersions, tier.Version.GetLabel())
+	}
 	for _, target := range targets {
-		if current := in.Secrets.GetCurrent(target.App); current != nil {
+		if current := in.getSecrets().GetCurrent(target.App); current != nil {
 			basis.CurrentHashes[target.App] = current.Hash
 		}
 	}

@@ -1,6 +1,9 @@
 package plan
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
@@ -16,14 +19,16 @@ type Delivery struct {
 	Changes  []DeliveryChange `json:"changes,omitempty"`
 	Removals []DeliveryChange `json:"removals,omitempty"`
 
-	// Delivered has each app's injection before the changes, for the apps that were read.
+	// Delivered has each app's injection before the changes. It is set only where a saved plan needs it.
 	Delivered map[string]naming.Injection `json:"delivered,omitempty"`
 	// Rollouts says whether an app's pod template changes, for the apps of which the delivery can tell.
 	Rollouts map[string]bool `json:"rollouts,omitempty"`
 	// FirstDeliveries are the apps whose Secret the delivery is about to refer to for the first time.
 	FirstDeliveries map[string]bool `json:"firstDeliveries,omitempty"`
-	// Workloads has the names of the workloads in each app's manifests, for the apps that were read.
-	Workloads map[string][]string `json:"workloads,omitempty"`
+	// RejectedApps maps each app that the delivery omits, so that it does not block the others, to the cause.
+	RejectedApps map[string]error `json:"-"`
+	// Publication is set if Changes has entries.
+	Publication *Publication `json:"-"`
 	// IdentifiesCluster reports that the delivery has itself verified that it belongs to this cluster.
 	IdentifiesCluster bool `json:"identifiesCluster,omitzero"`
 	// NewServer is the address of Argo CD's cluster, if it is to be recorded.
@@ -33,11 +38,21 @@ type Delivery struct {
 	Warnings     []string `json:"warnings,omitempty"`
 }
 
-// DeliveryChange is one step of a delivery, for one app. The fields after Projection are for display.
+// Publication is what changes of entries are applied to.
+type Publication struct {
+	// Stored is the published ConfigMap as it was read, or nil if there was none.
+	Stored *corev1.ConfigMap
+	// NamespaceUID is empty if the tenant's namespace did not exist.
+	NamespaceUID string
+}
+
+// DeliveryChange is one step of a delivery, for one app. The fields after Files are for display.
 type DeliveryChange struct {
 	ID        ChangeID         `json:"id"`
 	Action    string           `json:"action"`
 	Injection naming.Injection `json:"injection,omitzero"`
+	// Removed is the injection that an edit or a removal replaces.
+	Removed naming.Injection `json:"-"`
 	// Projection is set for an entry to publish.
 	Projection naming.Projection `json:"projection,omitzero"`
 
@@ -61,6 +76,10 @@ const (
 type FileEdit struct {
 	Path  string `json:"path"`
 	Lines []Line `json:"lines"`
+
+	AbsolutePath string `json:"-"`
+	// Before is empty for a file to create, and After for a file to delete. Users' files can contain secret values.
+	Before, After sensitive.Bytes `json:"-"`
 }
 
 // Line is an added or a removed line. It contains only injected text.
@@ -78,10 +97,4 @@ func (d Delivery) HasChanges() bool {
 		}
 	}
 	return false
-}
-
-// isStale reports whether a delivery that this run does not update carries another injection than the target's.
-func (d Delivery) isStale(target Target) bool {
-	delivered := d.Delivered[target.App]
-	return !d.Deploys && delivered.Hash != "" && delivered != target.Injection
 }

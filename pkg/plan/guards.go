@@ -1,130 +1,145 @@
 package plan
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
-// Validate applies the guards that reject a plan as a likely accident. p must be the result of Compute(in).
-func Validate(in *Input, p Plan) error {
-	if err := cmp.Or(validateSecretsCurrent(in, p), validateProposal(in, p), validateWatchable(in, p)); err != nil || in.Policy.Goal != GoalCurrent {
-		return err
+// Validate applies the guards that reject a plan as a likely accident. p must be the result of Compute for in.
+func Validate(in Input, draft Draft, p Plan) error {
+	guards := []func(Input, Plan) error{validateSecretsCurrent, validateProposal, validateWatchable, validateRollbackDelivered}
+	if in.Operation.Kind.FollowsSources() {
+		guards = append(guards, validateDeliveredKnown)
 	}
-	return cmp.Or(validateDeliveredKnown(in, p), validateNotEmptied(in, p), validateRemovals(in, p), validateGroupsKept(in, p), validateFixedNameUsers(in), validateCrashFixDelivered(in, p))
+	if in.Resolution.DeliversEdits {
+		guards = append(guards, validateNotEmptied, validateRemovals)
+	}
+	if in.Resolution.DeliversEdits && draft.ConfigConflict == nil {
+		guards = append(guards, validateGroupsKept)
+	}
+	for _, guard := range append(guards, validateFixedNameUsers, validateCrashFixDelivered) {
+		if err := guard(in, p); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // validateSecretsCurrent keeps a hash from being delivered before its Secret holds the value.
-func validateSecretsCurrent(in *Input, p Plan) error {
+func validateSecretsCurrent(in Input, p Plan) error {
+	if !in.Operation.Kind.RequiresCurrentSecrets() || in.Operation.Offline {
+		return nil
+	}
 	var apps []string
 	for _, change := range p.Secrets {
-		if in.Policy.RequireCurrentSecrets && !in.Policy.Offline && change.Injection.Secret != "" && !change.SecretIsCurrent {
+		if change.Injection.Secret != "" && !change.SecretIsCurrent {
 			apps = append(apps, change.App)
 		}
 	}
 	if len(apps) == 0 {
 		return nil
 	}
-	return usererror.New("the Secrets of %s do not hold the source's value yet", formatList(apps)).
-		Hint("run `%s` first, or the pods would roll out without their value; --offline is for previews", in.Policy.FormatCommand("apply", in.Subject.Tenant))
+	return usererror.New("the Secrets of %s do not hold the source's value yet", wording.FormatList(apps)).
+		Hint("run `%s` first, or the pods would roll out without their value; --offline is for previews", in.formatCommand("apply"))
 }
 
-// ValidateAppNames rejects a run in which an app disappears, a new one appears, and only the old one has a _perApp block.
-func ValidateAppNames(in *Input) error {
-	if in.Policy.AllowUnknownApps || in.Policy.Goal != GoalCurrent || !in.State.HasPayload {
+// validateAppNames rejects a run in which an app disappears, a new one appears, and only the old one has a _perApp block.
+func validateAppNames(in Input) error {
+	if !in.Resolution.DeliversEdits || in.Operation.Kind == operation.Inspect || in.Operation.Lifts(operation.GuardUnknownApps) {
 		return nil
 	}
-	latest, namedApps := in.GetRevisions().GetLatest(), map[string]bool{}
-	for _, tier := range in.Desired.Tiers {
-		for _, app := range tier.NamedApps {
-			namedApps[app] = true
+	latest, isNamed := in.getLatest(), map[string]bool{}
+	for _, tier := range in.Resolution.Tiers {
+		if tier.Document == nil {
+			continue
+		}
+		for _, app := range tier.Document.ListNamedApps() {
+			isNamed[app] = true
 		}
 	}
-	removedApps := slices.DeleteFunc(latest.ListApps(), func(app string) bool { return in.Desired.HasApp(app) || !namedApps[app] })
-	addedApps := slices.DeleteFunc(slices.Clone(in.Desired.Apps), func(app string) bool {
-		_, isRecorded := latest.Apps[app]
-		return isRecorded || namedApps[app] || in.Secrets.GetCurrent(app) != nil || in.Desired.Values[app].Hash == ""
+	removedApps := slices.DeleteFunc(latest.ListApps(), func(app string) bool { return in.Snapshot.HasApp(app) || !isNamed[app] })
+	addedApps := slices.DeleteFunc(slices.Clone(in.Snapshot.Apps), func(app string) bool {
+		return latest.HasApp(app) || isNamed[app] || in.getSecrets().GetCurrent(app) != nil || !in.hasConfig(app)
 	})
 	if len(removedApps) == 0 || len(addedApps) == 0 {
 		return nil
 	}
-	return usererror.New("_perApp has a block for %s, which is no longer an app, and none for the new app %s, which would get only the common keys", formatList(removedApps), formatList(addedApps)).
+	return usererror.New("_perApp has a block for %s, which is no longer an app, and none for the new app %s, which would get only the common keys",
+		wording.FormatList(removedApps), wording.FormatList(addedApps)).
 		Hint("if the app was renamed, rename it in _perApp too; if the apps are unrelated, pass --allow-unknown-apps")
 }
 
-// validateDeliveredKnown rejects a run against a cluster that did not produce the delivered hashes: the context is wrong, or the cluster was rebuilt.
-func validateDeliveredKnown(in *Input, p Plan) error {
-	if in.Policy.Reconfigure || in.Policy.Offline || !in.Policy.WriteSecrets {
+// validateDeliveredKnown rejects a run against a cluster that did not produce the delivered hashes:
+// the context is wrong, or the cluster was rebuilt.
+func validateDeliveredKnown(in Input, p Plan) error {
+	if in.Operation.Lifts(operation.GuardConfig) || in.Operation.Offline || !in.Operation.Kind.WritesSecrets() {
 		return nil
 	}
-	isNewTenant := in.isNewTenant()
-	for _, delivery := range in.Deliveries {
-		if delivery.IdentifiesCluster || !isNewTenant && (!in.State.HasPayload || !in.State.IsValid || !delivery.Deploys) {
+	for index, delivery := range p.Deliveries {
+		isChecked := in.Snapshot.IsNewTenant() || in.Snapshot.State.IsValid && delivery.Deploys
+		if delivery.IdentifiesCluster || !isChecked || in.Snapshot.GetDeliveries() == nil {
 			continue
 		}
-		var unknownApps []string
-		knownCount := 0
-		for _, change := range p.Secrets {
-			switch delivered := delivery.Delivered[change.App]; {
-			case delivered.Hash == "" || delivered == change.Injection && (!isNewTenant || !delivery.Deploys):
-			case in.isKnownInjection(change.App, delivered):
-				knownCount++
-			default:
-				unknownApps = append(unknownApps, change.App)
-			}
-		}
-		if len(unknownApps) > 0 && knownCount == 0 {
-			return usererror.New("the manifests of %s refer to Secrets that namespace %s in context %s has no record of", formatList(unknownApps), in.Subject.Namespace, in.Subject.Context).
-				Hint("check --context; if the cluster was rebuilt or the tenant has moved, run `%s` first", in.Policy.FormatCommand("restore", in.Subject.Tenant))
+		if apps := listUnknownApps(in, p, delivery, in.Snapshot.GetDeliveries()[index]); len(apps) > 0 {
+			return usererror.New("the manifests of %s refer to Secrets that namespace %s in context %s has no record of",
+				wording.FormatList(apps), in.Snapshot.Tenant.Namespace, in.Snapshot.Context).
+				Hint("check --context; if the cluster was rebuilt or the tenant has moved, run `%s` first", in.formatCommand("restore"))
 		}
 	}
 	return nil
 }
 
-func (in *Input) isKnownInjection(app string, injection naming.Injection) bool {
-	return in.Secrets.Get(injection.Secret) != nil ||
-		slices.ContainsFunc(in.State.Revisions, func(revision state.Revision) bool { return revision.Apps[app].Secret == injection.Secret })
+// listUnknownApps returns the apps whose delivered Secret the cluster has no record of, or none if it knows any app's.
+func listUnknownApps(in Input, p Plan, delivery Delivery, carried snapshot.Delivery) []string {
+	var apps []string
+	for _, change := range p.Secrets {
+		delivered := carried.Injections[change.App]
+		isExpected := delivered == change.Injection && (!in.Snapshot.IsNewTenant() || !delivery.Deploys)
+		if delivered.Hash == "" || isExpected {
+			continue
+		}
+		_, isRecorded := in.Snapshot.State.Revisions.FindLast(func(revision state.Revision) bool {
+			return revision.Apps[change.App].Secret == delivered.Secret
+		})
+		if isRecorded || in.getSecrets().Get(delivered.Secret) != nil {
+			return nil
+		}
+		apps = append(apps, change.App)
+	}
+	return apps
 }
 
-// validateFixedNameUsers rejects moving an app off its fixed-name Secret while a workload that will not follow reads it.
-func validateFixedNameUsers(in *Input) error {
-	if len(in.Workloads) == 0 {
+// validateRollbackDelivered rejects a rollback that cannot reach a delivery through which the change went out.
+func validateRollbackDelivered(in Input, p Plan) error {
+	if in.Operation.Kind != operation.Rollback || len(p.Secrets) == 0 {
 		return nil
 	}
-	for _, app := range in.ListAppsLeavingFixedName() {
-		name := in.Secrets.GetCurrent(app).Name
-		users := slices.DeleteFunc(slices.Clone(in.Workloads), func(workload workloadstate.Object) bool { return !slices.Contains(workload.Secrets, name) })
-		for _, workload := range users {
-			if !in.isAppWorkload(app, name, workload, users) {
-				return usererror.New("%s reads Secret %s and is not in the manifests of %s, so it would keep the old value when the new one goes to an immutable Secret", workload.Ref, name, app).
-					Hint("move that workload into the app's manifests, or keep the fixed name with `appOverrides: {%s: {immutable: false}}`", app)
-			}
+	deployed, _ := in.Resolution.Baseline.Revisions.Find(in.Resolution.Revision.Parent)
+	reachedCount := 0
+	for _, delivery := range p.Deliveries {
+		if delivery.Deploys || len(delivery.Changes) > 0 {
+			reachedCount++
 		}
 	}
-	return nil
-}
-
-func (in *Input) isAppWorkload(app, secretName string, workload workloadstate.Object, users []workloadstate.Object) bool {
-	isInjected := func(candidate workloadstate.Object) bool {
-		return candidate.Annotations[in.Desired.Config.Names.Annotation] != "" &&
-			(candidate.Annotations[naming.FormatAnnotation] != "" || slices.ContainsFunc(candidate.Variables, func(variable workloadstate.Variable) bool { return variable.Secret == secretName }))
+	if reachedCount >= len(deployed.Deliveries) {
+		return nil
 	}
-	isInManifests := slices.ContainsFunc(in.Deliveries, func(delivery Delivery) bool { return slices.Contains(delivery.Workloads[app], workload.Name) })
-	return isInManifests || isInjected(workload) || workload.Name == app || workload.Name == in.Subject.Tenant+"-"+app ||
-		workload.Application != "" && slices.ContainsFunc(users, func(other workloadstate.Object) bool {
-			return other.Application == workload.Application && isInjected(other)
-		})
+	return usererror.New("revision %d of %s was delivered through %s, and this run finds no injected manifests to change",
+		deployed.Number, in.Snapshot.Tenant.Name, strings.Join(deployed.Deliveries, " and ")).
+		Hint("run it in a clone of the tenant's repository, with the pipeline's config")
 }
 
-// validateCrashFixDelivered rejects --only-crashing where it cannot help: a crashing pod reads a new immutable Secret only once its template names it.
-func validateCrashFixDelivered(in *Input, p Plan) error {
-	if !in.Policy.OnlyCrashing || slices.ContainsFunc(in.Deliveries, func(delivery Delivery) bool { return delivery.Deploys || len(delivery.Changes) > 0 }) {
+// validateCrashFixDelivered rejects --only-crashing where it cannot help: a crashing pod reads a new immutable Secret
+// only once its template names it.
+func validateCrashFixDelivered(in Input, p Plan) error {
+	delivers := slices.ContainsFunc(p.Deliveries, func(delivery Delivery) bool { return delivery.Deploys || len(delivery.Changes) > 0 })
+	if in.Operation.Kind != operation.Heal || delivers {
 		return nil
 	}
 	for _, change := range p.Secrets {
@@ -134,13 +149,4 @@ func validateCrashFixDelivered(in *Input, p Plan) error {
 		}
 	}
 	return nil
-}
-
-// formatList joins the first few names, and counts the rest.
-func formatList(names []string) string {
-	const maxShown = 5
-	if len(names) > maxShown {
-		names = append(names[:maxShown:maxShown], fmt.Sprintf("%d more", len(names)-maxShown))
-	}
-	return strings.Join(names, ", ")
 }

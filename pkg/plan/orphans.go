@@ -2,8 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
@@ -21,92 +24,77 @@ type Orphan struct {
 	Delete bool `json:"delete,omitzero"`
 }
 
-// Reference is one user of a Secret.
-type Reference struct {
-	User string
-	// Retained marks a ReplicaSet or ControllerRevision without pods, to which a rollback could return.
-	Retained bool
-}
-
-// References maps a Secret's name to its most relevant user.
-type References map[string]Reference
-
-// GetKeepReason returns why the named Secret must not be deleted, or "" if nothing refers to it.
-func (r References) GetKeepReason(name string) string {
-	switch reference, found := r[name]; {
-	case !found:
-		return ""
-	case reference.Retained:
-		return "retained for " + reference.User
-	default:
-		return "used by " + reference.User
-	}
-}
-
-func (r References) isActive(observed *secret.Observed) bool {
-	reference, found := r[observed.Name]
-	return found && !reference.Retained
-}
-
-func planOrphans(in *Input, changes []SecretChange, stateChange *StateChange) []Orphan {
-	if in.Policy.Goal != GoalCurrent && in.Policy.Goal != GoalOffboard || in.Policy.OnlyCrashing || in.Policy.RequireCurrentSecrets {
+func planOrphans(p planner, changes []SecretChange, stateChange *StateChange) []Orphan {
+	kind := p.Operation.Kind
+	knowsAllTargets := p.Resolution.DeliversEdits && kind != operation.Heal && !kind.RequiresCurrentSecrets()
+	if !knowsAllTargets && kind != operation.Offboard {
 		return nil
 	}
 	changesByApp := make(map[string]SecretChange, len(changes))
 	for _, change := range changes {
 		changesByApp[change.App] = change
 	}
-	revisions := in.State.Revisions
+	revisions := p.Resolution.Baseline.Revisions
 	if stateChange != nil { // pruning follows its write
 		revisions = stateChange.Next.Revisions
 	}
-	orphans := make([]Orphan, 0, max(len(in.Secrets.byName)-len(changes), 0))
-	branchesBySecret := in.State.Revisions.ListProposedSecrets()
-	for _, app := range in.Secrets.ListApps() {
-		if in.Policy.Selects(app) {
-			orphans = appendAppOrphans(orphans, in, app, changesByApp[app], revisions)
+	var orphans []Orphan
+	for _, app := range p.getSecrets().ListApps() {
+		if p.selects(app) {
+			orphans = appendAppOrphans(orphans, p, app, changesByApp[app], revisions)
 		}
 	}
-	for index, orphan := range orphans {
-		if branch := branchesBySecret[orphan.Secret]; branch != "" && orphan.Delete && in.Policy.Goal != GoalOffboard {
-			orphans[index].Delete, orphans[index].KeepReason = false, "proposed in branch "+branch
-		}
+	if kind != operation.Offboard {
+		keepProposed(orphans, p.Snapshot.State.Revisions.ListOpenProposals())
 	}
 	return orphans
 }
 
-func appendAppOrphans(orphans []Orphan, in *Input, app string, change SecretChange, revisions state.Revisions) []Orphan {
+// keepProposed keeps the Secrets that merging a review branch would deploy.
+func keepProposed(orphans []Orphan, proposals map[string]state.Revision) {
+	for _, branch := range slices.Sorted(maps.Keys(proposals)) {
+		for index, orphan := range orphans {
+			if orphan.Delete && proposals[branch].Apps[orphan.App].Secret == orphan.Secret {
+				orphans[index].Delete, orphans[index].KeepReason = false, "proposed in branch "+branch
+			}
+		}
+	}
+}
+
+func appendAppOrphans(orphans []Orphan, p planner, app string, change SecretChange, revisions state.Revisions) []Orphan {
+	tenant, secrets := p.Snapshot.Tenant, p.getSecrets()
 	hasTarget := change.Injection.Secret != ""
 	targetWillExist := change.SecretIsCurrent || change.Write != nil
 	retainedCount := 0
-	if in.Desired.HasApp(app) && in.Desired.Config.IsImmutable(app) {
-		if retainedCount = in.Desired.KeepRevisions; targetWillExist {
-			retainedCount--
-		}
+	if p.Snapshot.HasApp(app) && p.Resolution.Config.IsImmutable(app) {
+		retainedCount = tenant.KeepRevisions
 	}
-	var rollbackHashes []string
-	if retainedCount > 0 {
-		rollbackHashes = listRollbackHashes(revisions, app, change.Injection.Hash, retainedCount)
+	if targetWillExist {
+		retainedCount--
 	}
-	secrets := slices.DeleteFunc(slices.Clone(in.Secrets.byApp[app]), func(observed *secret.Observed) bool { return observed.Name == change.Injection.Secret })
-	retentionReason := fmt.Sprintf("one of its app's last %d values", in.Desired.KeepRevisions)
-	for index, observed := range secrets {
+	rollbackHashes := listRollbackHashes(revisions, app, change.Injection.Hash, retainedCount)
+	retentionReason := fmt.Sprintf("one of its app's last %d values", tenant.KeepRevisions)
+	candidates := slices.DeleteFunc(slices.Clone(secrets.List(app)), func(observed *secret.Observed) bool {
+		return observed.Name == change.Injection.Secret
+	})
+	for index, observed := range candidates {
 		orphan := Orphan{App: app, Secret: observed.Name, Precondition: observed.Precondition, Superseded: hasTarget}
+		hasHash := func(hash string) bool { return naming.IsSameHash(hash, observed.RecordedHash) }
 		switch {
 		case observed.Terminating:
 			orphan.KeepReason, orphan.Superseded = "terminating, and waiting for its finalizers", false
-		case observed.HasUnmanagedKeys(in.Secrets.schemes):
+		case secrets.HasUnmanagedKeys(observed):
 			orphan.KeepReason = "holds other data keys"
-		case index < retainedCount, slices.Contains(rollbackHashes, observed.RecordedHash) && in.Desired.Config.Names.Owns(in.Subject.Tenant, app, observed.Name):
+		case index < retainedCount, slices.ContainsFunc(rollbackHashes, hasHash) && tenant.Names.Owns(tenant.Name, app, observed.Name):
 			orphan.KeepReason = retentionReason
-		case hasTarget && !targetWillExist && observed == in.Secrets.GetCurrent(app):
+		case hasTarget && !targetWillExist && observed == secrets.GetCurrent(app):
 			orphan.KeepReason, orphan.Superseded = "its replacement is not written yet", false
-		case in.Policy.Preview && in.Policy.Prune:
-			// Superseded Secrets are routine, so they are not a difference, and their references are not read.
-			orphan.KeepReason = in.References.GetKeepReason(observed.Name)
-			orphan.Delete = orphan.KeepReason == "" && !hasTarget
-		default:
-			orphan.Delete = in.Policy.Prune
+		case !p.Operation.Kind.Prunes():
+		case !p.Operation.IsPreview():
+			orphan.Delete = true
+		case !hasTarget: // superseded Secrets are routine, so they are no difference, and their references are not read
+			orphan.KeepReason = p.Snapshot.GetReference(observed.Name).GetKeepReason()
+			orphan.Delete = orphan.KeepReason == ""
 		}
 		orphans = append(orphans, orphan)
 	}
@@ -118,8 +106,11 @@ func appendAppOrphans(orphans []Orphan, in *Input, app string, change SecretChan
 func listRollbackHashes(revisions state.Revisions, app, currentHash string, maxCount int) []string {
 	var hashes []string
 	for _, revision := range slices.Backward(revisions) {
+		if len(hashes) >= maxCount {
+			break
+		}
 		hash := revision.Apps[app].Hash
-		if len(hashes) < maxCount && hash != "" && hash != currentHash && !revision.Pending && !revisions.IsRolledBack(revision.Number) && !slices.Contains(hashes, hash) {
+		if hash != "" && !naming.IsSameHash(hash, currentHash) && !slices.Contains(hashes, hash) && revisions.IsGood(revision) {
 			hashes = append(hashes, hash)
 		}
 	}

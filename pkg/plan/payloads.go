@@ -2,7 +2,9 @@ package plan
 
 import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/payload"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 )
 
 // Payloads is the secret data that applying a plan needs, and that the plan itself must not contain.
@@ -14,20 +16,30 @@ type Payloads struct {
 }
 
 // CollectPayloads returns what the writes of p need, so that the rest of the input can be garbage collected.
-func (in *Input) CollectPayloads(p Plan) Payloads {
+func CollectPayloads(s *snapshot.Snapshot, resolution resolve.Resolution, p Plan) Payloads {
 	payloads := Payloads{Values: map[string]payload.Payload{}, Existing: map[string]*secret.Observed{}}
 	for _, change := range p.Secrets {
-		if change.Write != nil {
-			payloads.Existing[change.Write.Name] = in.Secrets.Get(change.Write.Name)
-			if value := in.Desired.Values[change.App]; value.Hash == change.Write.Hash && !value.IsEmpty() {
-				payloads.Values[value.Hash] = value.Payload
-			}
+		if change.Write == nil {
+			continue
+		}
+		payloads.Existing[change.Write.Name] = s.Secrets.Get(change.Write.Name)
+		if value := resolution.Values[change.App]; value.Hash == change.Write.Hash && !value.IsEmpty() {
+			payloads.Values[value.Hash] = value.Payload
 		}
 	}
-	for _, target := range in.Desired.AdditionalTargets {
-		if !target.Value.IsEmpty() {
-			payloads.Values[target.Value.Hash] = target.Value.Payload
-		}
+	for _, live := range resolution.LiveValues {
+		payloads.Values[live.Value.Hash] = live.Value.Payload
 	}
 	return payloads
+}
+
+// ListOverwritten returns the values that writes in place replace, by hash. No Secret retains them afterwards.
+func (p Payloads) ListOverwritten() map[string]payload.Payload {
+	overwritten := map[string]payload.Payload{}
+	for _, existing := range p.Existing {
+		if existing != nil && existing.HasPayload() && !existing.Immutable && existing.Hash != "" {
+			overwritten[existing.Hash] = existing.Value
+		}
+	}
+	return overwritten
 }

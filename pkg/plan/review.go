@@ -7,11 +7,11 @@ import (
 )
 
 // validateProposal rejects a review branch if anything would reach the pods before it is merged.
-func validateProposal(in *Input, p Plan) error {
-	if !slices.ContainsFunc(in.Deliveries, func(delivery Delivery) bool { return delivery.Branch != "" }) {
+func validateProposal(_ Input, p Plan) error {
+	if !slices.ContainsFunc(p.Deliveries, func(delivery Delivery) bool { return delivery.Branch != "" }) {
 		return nil
 	}
-	if slices.ContainsFunc(in.Deliveries, func(delivery Delivery) bool { return delivery.Deploys && delivery.Branch == "" }) {
+	if slices.ContainsFunc(p.Deliveries, func(delivery Delivery) bool { return delivery.Deploys && delivery.Branch == "" }) {
 		return usererror.New("--create-branch cannot hold back the Argo CD plugin, which needs no commit").Hint("review the change with `diff --out`, and deliver it with `apply --plan`")
 	}
 	for _, change := range p.Secrets {
@@ -24,9 +24,9 @@ func validateProposal(in *Input, p Plan) error {
 }
 
 // validateWatchable rejects waiting for a change that the run does not deliver, which would end in a timeout and a rollback.
-func validateWatchable(in *Input, p Plan) error {
-	if !in.Policy.TrackRollout || len(p.ListRollingApps()) == 0 || slices.ContainsFunc(in.Deliveries, func(delivery Delivery) bool { return delivery.Deploys }) {
+func validateWatchable(in Input, p Plan) error {
+	if !in.Operation.AwaitsRollout || len(p.ListRollingApps()) == 0 || slices.ContainsFunc(p.Deliveries, func(delivery Delivery) bool { return delivery.Deploys }) {
 		return nil
 	}
-	return usererror.New("this run waits for the rollout of %s, but delivers no hash", in.Subject.Tenant).Hint("use sync, or apply with --argocd")
+	return usererror.New("this run waits for the rollout of %s, but delivers no hash", p.Subject.Tenant).Hint("use sync, or apply with --argocd")
 }

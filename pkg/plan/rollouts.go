@@ -3,59 +3,82 @@ package plan
 import (
 	"slices"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
 // predictRollouts corrects TriggersRollout, and sets Undelivered, where the deliveries or the workloads know more than the Secrets.
-func predictRollouts(in *Input, changes []SecretChange) {
-	revisions := in.State.Revisions
-	latest := revisions.GetLatest()
-	completed, _ := revisions.FindLast(func(revision state.Revision) bool { return !revision.Pending })
+func predictRollouts(p planner, changes []SecretChange) {
+	kind := p.Operation.Kind
+	delivers := kind.WritesSecrets() && kind != operation.Restore || kind.RequiresCurrentSecrets()
 	for index := range changes {
 		change := &changes[index]
-		target := Target{App: change.App, Injection: change.Injection}
-		switch rolls, isDecided := in.findRolloutDecision(change.App); {
-		case change.SkipReason != "" || change.Terminating:
+		if change.SkipReason != "" || change.Terminating {
 			continue
-		case !in.Policy.WriteSecrets && !in.Policy.RequireCurrentSecrets, in.Policy.Goal == GoalRestore:
-			change.TriggersRollout = false
-		case isDecided:
-			change.TriggersRollout = rolls
-		case change.Action == ActionNoConfig:
-			change.TriggersRollout = slices.ContainsFunc(in.Secrets.byApp[change.App], in.References.isActive)
-		case in.Policy.PredictRollouts && in.isFirstDelivery(target):
-			change.TriggersRollout = !slices.ContainsFunc(in.Workloads, func(workload workloadstate.Object) bool { return in.carriesInjection(workload, target) })
-		case change.Action == ActionCreate && latest.Apps[change.App] == change.Injection:
-			change.TriggersRollout = false // someone deleted the Secret
 		}
-		if in.Policy.Preview && change.Write == nil {
-			isUnobserved := len(in.listDelivered(change.App)) == 0
-			change.Undelivered = isUnobserved && latest.Pending && latest.Apps[change.App] != completed.Apps[change.App] ||
-				slices.ContainsFunc(in.Deliveries, func(delivery Delivery) bool { return delivery.isStale(target) })
+		change.TriggersRollout = delivers && predictRollout(p, *change)
+		if p.Operation.IsPreview() && kind != operation.Render && change.Write == nil {
+			change.Undelivered = isUndelivered(p, *change)
 			change.TriggersRollout = change.TriggersRollout || change.Undelivered
 		}
 	}
 }
 
+func predictRollout(p planner, change SecretChange) bool {
+	if rolls, isDecided := findRolloutDecision(p.deliveries, change.App); isDecided {
+		return rolls
+	}
+	switch {
+	case change.Action == ActionNoConfig:
+		return p.predictsRollouts() && isInUse(p, change.App)
+	case p.predictsRollouts() && p.Operation.Kind.WritesSecrets() && isFirstDelivery(p, change):
+		workloads := p.Snapshot.ListObjects(workloadstate.ListWorkloadKinds()...) // an error only makes the prediction less exact
+		return !slices.ContainsFunc(workloads.Objects, func(workload workloadstate.Object) bool {
+			hash := workload.Annotations[p.Snapshot.Tenant.Names.Annotation]
+			return hash == change.Injection.Hash && slices.Contains(workload.Secrets, change.Injection.Secret)
+		})
+	case change.Action == ActionCreate && p.Snapshot.State.Revisions.GetLatest().Apps[change.App] == change.Injection:
+		return false // someone deleted the Secret
+	default:
+		return change.TriggersRollout
+	}
+}
+
+// isInUse reports whether anything but a retained ReplicaSet or ControllerRevision refers to one of the app's Secrets.
+func isInUse(p planner, app string) bool {
+	return slices.ContainsFunc(p.getSecrets().List(app), func(observed *secret.Observed) bool {
+		reference := p.Snapshot.GetReference(observed.Name)
+		return reference.User != "" && !reference.Retained
+	})
+}
+
 // findRolloutDecision combines the deliveries that can tell whether the app's pod template changes.
-func (in *Input) findRolloutDecision(app string) (rolls, isDecided bool) {
-	for _, delivery := range in.Deliveries {
+func findRolloutDecision(deliveries []Delivery, app string) (rolls, isDecided bool) {
+	for _, delivery := range deliveries {
 		decision, found := delivery.Rollouts[app]
 		rolls, isDecided = rolls || decision, isDecided || found
 	}
 	return rolls, isDecided
 }
 
-// isFirstDelivery reports whether only the workloads can tell if the target's hash is deployed already.
-func (in *Input) isFirstDelivery(target Target) bool {
-	if _, isDecided := in.findRolloutDecision(target.App); isDecided || target.Injection.Secret == "" {
-		return false
-	}
-	return in.Secrets.GetCurrent(target.App) == nil && in.Secrets.Get(target.Injection.Secret) == nil ||
-		slices.ContainsFunc(in.Deliveries, func(delivery Delivery) bool { return delivery.FirstDeliveries[target.App] })
+// isFirstDelivery reports whether only the workloads can tell if the change's hash is deployed already.
+func isFirstDelivery(p planner, change SecretChange) bool {
+	hasNoSecret := p.getSecrets().GetCurrent(change.App) == nil && p.getSecrets().Get(change.Injection.Secret) == nil
+	return hasNoSecret || slices.ContainsFunc(p.deliveries, func(delivery Delivery) bool { return delivery.FirstDeliveries[change.App] })
 }
 
-func (in *Input) carriesInjection(workload workloadstate.Object, target Target) bool {
-	return workload.Annotations[in.Desired.Config.Names.Annotation] == target.Injection.Hash && slices.Contains(workload.Secrets, target.Injection.Secret)
+// isUndelivered reports whether a delivery that this run does not update carries another injection. Where no delivery
+// can be seen, the revisions tell.
+func isUndelivered(p planner, change SecretChange) bool {
+	for index, carried := range p.Snapshot.GetDeliveries() {
+		injection := carried.Injections[change.App]
+		if !p.deliveries[index].Deploys && injection.Hash != "" && injection != change.Injection {
+			return true
+		}
+	}
+	revisions := p.Snapshot.State.Revisions
+	delivered, _ := revisions.FindLast(state.Revision.IsDelivered)
+	return len(p.Snapshot.ListDelivered(change.App)) == 0 && revisions.GetLatest().Apps[change.App] != delivered.Apps[change.App]
 }

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
@@ -13,16 +13,16 @@ import (
 // StateChange is the plan for the state Secret. It is written after the apps' Secrets and before any delivery,
 // so its precondition orders concurrent runs. If a delivery follows, a second write marks the revision complete.
 type StateChange struct {
-	Precondition secret.Precondition `json:"precondition,omitzero"`
+	Precondition secret.Precondition
 	// Next is the state after every change has succeeded.
-	Next state.State `json:"next"`
+	Next state.State
 	// Previous has the apps' injections before the change. An app whose write fails keeps its own.
-	Previous state.Injections `json:"previous,omitempty"`
+	Previous state.Injections
 
-	AddsRevision    bool `json:"addsRevision,omitzero"`
-	ChangesConfig   bool `json:"changesConfig,omitzero"`
-	ChangesHolds    bool `json:"changesHolds,omitzero"`
-	ChangesProgress bool `json:"changesProgress,omitzero"`
+	AddsRevision    bool
+	ChangesConfig   bool
+	ChangesHolds    bool
+	ChangesProgress bool
 }
 
 func (c *StateChange) changesSettings() bool {
@@ -32,142 +32,156 @@ func (c *StateChange) changesSettings() bool {
 // BuildPendingState returns the state to record while deliveries are outstanding, or after the writes of failedApps
 // failed. It returns false if that would record nothing new.
 func (c *StateChange) BuildPendingState(failedApps map[string]bool) (state.State, bool) {
-	changesSettings := c.changesSettings()
 	if !c.AddsRevision {
-		return c.Next, changesSettings
+		return c.Next, c.changesSettings()
 	}
 	revision := c.Next.Revisions.GetLatest()
 	revision.Pending, revision.Apps = true, maps.Clone(revision.Apps)
-	if revision.Cause != state.CauseUpdate { // its app hold makes a rerun converge on the revision's values
-		return c.Next.ReplaceLatest(revision), true
+	if revision.Cause != state.CauseUpdate { // its hold keeps the revision's values, so that a rerun converges on them
+		return c.Next.ReplaceRevision(revision), true
 	}
 	for app := range failedApps {
 		revision.Apps[app] = c.Previous[app]
-	}
-	return c.Next.ReplaceLatest(revision), changesSettings || !revision.Apps.Equal(c.Previous)
-}
-
-// GetRevisions returns the recorded revisions. If there are none, it returns one that describes the existing Secrets.
-func (in *Input) GetRevisions() state.Revisions {
-	if len(in.State.Revisions) > 0 || in.Secrets.IsEmpty() {
-		return in.State.Revisions
-	}
-	imported := state.Revision{Number: in.State.Latest.Number + 1, Cause: state.CauseImport, Apps: state.Injections{}}
-	var newest []*secret.Observed
-	for _, app := range in.Secrets.ListApps() {
-		current := in.Secrets.GetCurrent(app)
-		imported.Apps[app], newest = naming.Injection{Secret: current.Name, Hash: current.RecordedHash}, append(newest, current)
-		for _, delivery := range in.Deliveries {
-			if delivered, wasRead := delivery.Delivered[app]; wasRead && delivered.Secret == "" && in.Desired.Values[app].Hash == "" || current.RecordedHash == "" {
-				imported.Apps[app] = naming.Injection{} // the Secret has outlived the app's config
-			}
+		if _, existed := c.Previous[app]; !existed {
+			delete(revision.Apps, app)
 		}
 	}
-	secret.SortNewestFirst(newest)
-	imported.Time = newest[0].History.GetLatestTime()
-	if tiers := in.getRecordedTiers(newest[0]); len(tiers) == len(newest[0].Versions) {
-		for index, tier := range tiers {
-			imported.Sources = append(imported.Sources, state.SourceVersion{Source: tier.Source, Version: newest[0].Versions[index]})
-		}
-	}
-	return state.Revisions{imported}
+	return c.Next.ReplaceRevision(revision), c.changesSettings() || !revision.Apps.Equal(c.Previous)
 }
 
-// getRecordedTiers returns the tiers that the Secret's Versions most likely refer to.
-func (in *Input) getRecordedTiers(observed *secret.Observed) []state.Tier {
-	if observed.Format1 != nil {
-		return state.ConvertFormat1Config(observed.Format1).Tiers
+// ComputeStateUpdate returns the plan of an operation that involves no app's value.
+func ComputeStateUpdate(in Input) Plan {
+	computed := Plan{Subject: NewSubject(in.Snapshot.Snapshot, in.Operation, in.Resolution)}
+	change := newStateChange(in)
+	if slices.Contains(in.Operation.Changes.Revisions, in.getLatest().Number) {
+		change.Next.Progress = change.Next.Progress.Finish()
 	}
-	return in.Desired.Config.Tiers
+	change.ChangesProgress = !change.Next.Progress.Equal(in.Snapshot.State.Progress)
+	if computed.Progress = change.Next.Progress; change.changesSettings() && in.Snapshot.State.IsValid {
+		computed.State = change
+	}
+	return computed
 }
 
-func planState(in *Input, changes []SecretChange, progress state.Progress) *StateChange {
-	writesSecret := slices.ContainsFunc(changes, func(change SecretChange) bool { return change.Write != nil })
-	if !in.State.HasPayload || in.KeepState || !in.Policy.WriteSecrets || in.Policy.OnlyCrashing && !writesSecret {
-		return nil
-	}
-	change := newStateChange(in, progress)
-	if !in.State.IsValid && !in.Secrets.hasFormat2 && !writesSecret && !change.changesSettings() {
-		return nil // a tenant in format 1 is migrated by its first change
-	}
-	latest := change.Next.Revisions.GetLatest()
-	changesValue := slices.ContainsFunc(changes, func(change SecretChange) bool { return latest.Apps[change.App] != change.Injection })
-	if in.Policy.Preview && !changesValue && !change.changesSettings() && len(in.State.Revisions) > 0 {
-		return nil // recording that an app has left, or that a delivery has completed, is not a difference
-	}
-	if updatesRevisions := change.planRevision(in, newRevision(in, changes, latest)); updatesRevisions || change.changesSettings() {
-		change.Next.SupersededHashes = in.listSupersededHashes(change.Next.Revisions.GetLatest().Apps)
-		return change
-	}
-	return nil
-}
-
-func newStateChange(in *Input, progress state.Progress) *StateChange {
-	recorded := in.State.Progress
-	recorded.SharedVersions = progress.SharedVersions // a run without waves records them only along with another change
+// newStateChange returns the change to the resolution's baseline and holds.
+func newStateChange(in Input) *StateChange {
+	resolution := in.Resolution
 	change := &StateChange{
-		Precondition: in.State.Precondition, Next: in.State.State, ChangesConfig: in.hasConfigChanged(), ChangesHolds: !in.Desired.Holds.Equal(in.State.Holds),
-		ChangesProgress: in.changesSharedVersions() || !progress.Equal(recorded),
+		Precondition: in.Snapshot.State.Precondition,
+		Next:         resolution.Baseline,
+		Previous:     in.getLatest().Apps,
+		AddsRevision: in.getLatest().Number != in.Snapshot.State.Revisions.GetLatest().Number,
+		ChangesHolds: resolution.ChangesHolds,
 	}
-	next := &change.Next
-	next.FormerSchemes, next.Config = in.ListFormerSchemes(), in.Desired.Config
-	for _, delivery := range in.Deliveries {
-		next.Config.ArgoCD.Server = cmp.Or(delivery.NewServer, next.Config.ArgoCD.Server)
+	change.Next.Holds = resolution.Holds
+	if resolution.SharedVersions != nil {
+		change.Next.Progress.SharedVersions = resolution.SharedVersions
 	}
-	next.Holds, next.Progress, next.Revisions = in.Desired.Holds, progress, in.GetRevisions()
-	change.Previous = next.Revisions.GetLatest().Apps
 	return change
 }
 
-// planRevision adds revision unless it repeats the latest one, which it may complete instead. It reports whether it did either.
-func (c *StateChange) planRevision(in *Input, revision state.Revision) bool {
-	latest := c.Next.Revisions.GetLatest()
-	isRerun := revision.Cause == latest.Cause && revision.RollbackTo == latest.RollbackTo
-	isNew := !revision.Apps.Equal(latest.Apps) || revision.Cause != state.CauseUpdate && !isRerun
-	if c.AddsRevision = isNew || len(in.State.Revisions) == 0; isNew || len(c.Next.Revisions) == 0 {
-		if latest.Pending && in.isDelivered(latest) { // its branch was merged, or its run ended before it recorded the delivery
-			latest.Pending = false
-			c.Next = c.Next.ReplaceLatest(latest)
-		}
-		c.Next.AddRevision(revision)
-		return true
+// planState returns nil if the state does not change. The progress is the tenant's once the plan is applied.
+func planState(p planner, changes []SecretChange) (*StateChange, state.Progress, error) {
+	recorded := p.Snapshot.State
+	if !recordsState(p, changes) {
+		return nil, recorded.Progress, nil
 	}
-	return c.completeLatest(in, revision) || c.AddsRevision
+	change := newStateChange(p.Input)
+	change.ChangesConfig = hasConfigChanged(p.Input) || findOriginalNamespace(p.Input) != ""
+	next := &change.Next
+	next.Namespace, next.Config = p.Snapshot.Tenant.Namespace, p.Resolution.Config
+	next.FormerSchemes = p.Snapshot.ListFormerSchemes()
+	for _, delivery := range p.deliveries {
+		next.Config.ArgoCD.Server = cmp.Or(delivery.NewServer, next.Config.ArgoCD.Server)
+	}
+	updatesRevisions := change.planRevision(p, newRevision(p, changes))
+	var err error
+	if next.Progress, err = planProgress(p, *next, changes); err != nil {
+		return nil, state.Progress{}, err
+	}
+	change.ChangesProgress = changesProgress(p.Input, next.Progress)
+	changesValue := slices.ContainsFunc(changes, func(change SecretChange) bool { return p.getLatest().Apps[change.App] != change.Injection })
+	switch {
+	case change.changesSettings():
+	case !recorded.IsValid && !p.getSecrets().ExpectsState() && !writesSecret(changes):
+		return nil, recorded.Progress, nil // a tenant in format 1 is migrated by its first change
+	case !updatesRevisions, p.Operation.IsPreview() && !changesValue && len(recorded.Revisions) > 0:
+		return nil, recorded.Progress, nil // that an app has left, or that a delivery has completed, is no difference
+	}
+	return change, next.Progress, nil
 }
 
-// completeLatest records that the run delivers the latest revision, which equals revision. It reports whether that changes it.
-func (c *StateChange) completeLatest(in *Input, revision state.Revision) bool {
-	latest := c.Next.Revisions.GetLatest()
-	// Only a run with the pending revision's deliveries can complete it.
-	delivers := len(revision.Deliveries) > 0
-	completesPending := latest.Pending && (delivers || len(latest.Deliveries) == 0) && in.Policy.Only == nil && in.Policy.Goal != GoalFinishRollout
-	isRedelivered := delivers && slices.ContainsFunc(in.Deliveries, Delivery.HasChanges) && (!slices.Equal(latest.Deliveries, revision.Deliveries) || revision.Pending)
-	if (!completesPending && !isRedelivered) || latest.Pending && revision.Pending && latest.Branch == revision.Branch {
+// recordsState reports whether the run may write the state.
+func recordsState(p planner, changes []SecretChange) bool {
+	if !p.Operation.Kind.WritesSecrets() || p.draft.ConfigConflict != nil || p.Resolution.Revision.Cause == "" {
 		return false
 	}
-	latest.Pending, latest.Deliveries, latest.Branch = revision.Pending, revision.Deliveries, cmp.Or(revision.Branch, latest.Branch)
-	c.Next = c.Next.ReplaceLatest(latest)
+	// The role of a healing job may lack the right to create the state, which is left to the pipeline.
+	return p.Operation.Kind != operation.Heal || p.Snapshot.State.IsValid && writesSecret(changes)
+}
+
+// planRevision adds revision unless it repeats the latest one, which it may complete instead.
+// It reports whether the revisions differ from the recorded ones.
+func (c *StateChange) planRevision(p planner, revision state.Revision) bool {
+	latest := c.Next.Revisions.GetLatest()
+	if revision.Apps.Equal(latest.Apps) && len(c.Next.Revisions) > 0 {
+		isCompleted := completeRevision(p, &latest, revision)
+		isRenewed := renewRotatingKeys(&latest, revision)
+		c.Next = c.Next.ReplaceRevision(latest)
+		return isCompleted || isRenewed || c.AddsRevision
+	}
+	// Its branch was merged, or its run ended before it recorded the delivery.
+	isCarried := func(earlier state.Revision) bool { return earlier.Pending && p.Snapshot.IsCarried(earlier) }
+	if carried, found := c.Next.Revisions.FindLast(isCarried); found {
+		carried.Pending = false
+		c.Next = c.Next.ReplaceRevision(carried)
+	}
+	c.Next, c.AddsRevision = c.Next.AddRevision(revision), true
 	return true
 }
 
-// isDelivered reports whether each of the revision's deliveries is seen to carry it.
-func (in *Input) isDelivered(revision state.Revision) bool {
-	for _, name := range revision.Deliveries {
-		index := slices.IndexFunc(in.Deliveries, func(delivery Delivery) bool { return delivery.Name == name })
-		if index < 0 || revision.Apps.HasDifferentHash(in.Deliveries[index].Delivered) {
-			return false
-		}
+// completeRevision records that the run delivers latest, which has the values of repeated. It reports whether that changes it.
+func completeRevision(p planner, latest *state.Revision, repeated state.Revision) bool {
+	delivers := len(repeated.Deliveries) > 0
+	// Only a run with the pending revision's deliveries can complete it.
+	completesPending := latest.Pending && (delivers || len(latest.Deliveries) == 0) && !p.isPartial()
+	isRedelivered := delivers && slices.ContainsFunc(p.deliveries, Delivery.HasChanges) &&
+		(!slices.Equal(latest.Deliveries, repeated.Deliveries) || repeated.Pending)
+	newBranches := slices.DeleteFunc(slices.Clone(repeated.Branches), func(branch string) bool { return slices.Contains(latest.Branches, branch) })
+	isProposedAgain := latest.Pending && repeated.Pending && len(newBranches) == 0
+	if !completesPending && !isRedelivered || isProposedAgain {
+		return false
 	}
-	return len(revision.Deliveries) > 0
+	latest.Pending, latest.Deliveries = repeated.Pending, repeated.Deliveries
+	latest.Branches = slices.Concat(latest.Branches, newBranches)
+	return true
 }
 
-func newRevision(in *Input, changes []SecretChange, latest state.Revision) state.Revision {
-	revision := state.Revision{
-		Time: secret.NextTimestamp(latest.Time, in.Now), Sources: in.Desired.ListSourceVersions(), Apps: state.Injections{}, Formats: in.Desired.Config.Formats,
-		Cause: in.Desired.Cause, RollbackFrom: in.Desired.RollbackFrom, RollbackTo: in.Desired.RollbackTo,
+// renewRotatingKeys gives latest the rotating keys of repeated, and reports whether that must be recorded. A key can come
+// to rotate without a new value, as when an equal override is removed, and its next change must then count as a rotation.
+func renewRotatingKeys(latest *state.Revision, repeated state.Revision) bool {
+	recorded := latest.RotatingKeys
+	latest.RotatingKeys = repeated.RotatingKeys
+	for _, group := range repeated.RotatingKeys {
+		for _, app := range group.Apps {
+			known := recorded.List(app)
+			isNew := func(rotating state.RotatingKey) bool { return !state.IsRotation(rotating.Key, known, group.Items) }
+			if slices.ContainsFunc(group.Items, isNew) {
+				return true
+			}
+		}
 	}
-	for app, injection := range latest.Apps {
-		if in.Desired.HasApp(app) || !in.Policy.Selects(app) || in.Policy.Goal != GoalCurrent {
+	return false
+}
+
+func newRevision(p planner, changes []SecretChange) state.Revision {
+	revision := p.Resolution.Revision
+	parent, _ := p.Resolution.Baseline.Revisions.Find(revision.Parent)
+	revision.Time = secret.NextTimestamp(p.getLatest().Time, p.Snapshot.Now)
+	revision.Apps, revision.Deliveries, revision.Branches, revision.Pending = state.Injections{}, nil, nil, false
+	for app, injection := range parent.Apps {
+		hasLeft := p.Resolution.DeliversEdits && p.selects(app) && !p.Snapshot.HasApp(app)
+		if !hasLeft {
 			revision.Apps[app] = injection
 		}
 	}
@@ -176,13 +190,16 @@ func newRevision(in *Input, changes []SecretChange, latest state.Revision) state
 			revision.Apps[change.App] = change.Injection
 		}
 	}
-	// A run for some apps cannot vouch for the delivery of the others.
-	for _, delivery := range in.Deliveries {
-		if delivery.Deploys && in.Policy.Only == nil {
+	for index, delivery := range p.deliveries {
+		// A run for some apps cannot verify the delivery of the others.
+		if delivery.Deploys && !p.isPartial() {
 			revision.Deliveries = append(revision.Deliveries, delivery.Name)
 		}
-		if delivery.Branch != "" && revision.Apps.HasDifferentHash(delivery.Delivered) {
-			revision.Branch, revision.Pending = delivery.Branch, true
+		if delivery.Branch == "" {
+			continue
+		}
+		if carried := p.Snapshot.GetDeliveries(); carried != nil && revision.Apps.HasDifferentHash(carried[index].Injections) {
+			revision.Branches, revision.Pending = []string{delivery.Branch}, true
 		}
 	}
 	return revision

@@ -59,11 +59,11 @@ func Write(path string, file File) error {
 	return nil
 }
 
-// trimPlan omits what neither a reviewer nor Review needs: the recorded revisions, the orphans that it does not
-// delete, and the writes, which the applying run computes anew.
+// trimPlan omits what neither a reviewer nor Review needs: the orphans that it does not delete,
+// and the writes, which the applying run computes anew.
 func trimPlan(p plan.Plan) plan.Plan {
 	trimmed := p
-	trimmed.State, trimmed.Secrets, trimmed.Orphans = nil, slices.Clone(p.Secrets), nil
+	trimmed.Secrets, trimmed.Orphans = slices.Clone(p.Secrets), nil
 	for index := range trimmed.Secrets {
 		trimmed.Secrets[index].Write = nil
 	}

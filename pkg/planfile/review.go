@@ -8,6 +8,9 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
@@ -20,25 +23,26 @@ func (f *File) ListTenants() []string {
 	return names
 }
 
-// ListSourceVersions returns each tenant's source versions.
-func (f *File) ListSourceVersions() map[string][]string {
-	versions := make(map[string][]string, len(f.Plans))
+// ListTenantOptions returns each tenant's source versions.
+func (f *File) ListTenantOptions() map[string]reconcile.TenantOptions {
+	options := make(map[string]reconcile.TenantOptions, len(f.Plans))
 	for _, saved := range f.Plans {
-		versions[saved.Subject.Tenant] = saved.Basis.SourceVersions
+		options[saved.Subject.Tenant] = reconcile.TenantOptions{SavedVersions: append([]string{}, saved.Basis.SourceVersions...)}
 	}
-	return versions
+	return options
 }
 
 // Review returns an error unless computed, the plan of in, makes the saved changes to the saved state. An interrupted
-// run of the same file does not count as a change. It limits the deletions of computed to those of the saved plan,
+// run of the same file does not count as a change, nor does a rotation.
+// It limits the deletions of computed to those of the saved plan,
 // and to the earlier values that retention no longer needs, which a preview does not list.
-func (f *File) Review(in *plan.Input, computed *plan.Plan) error {
-	index, found := slices.BinarySearchFunc(f.Plans, in.Subject.Tenant, func(saved plan.Plan, tenant string) int { return cmp.Compare(saved.Subject.Tenant, tenant) })
+func (f *File) Review(in plan.Input, computed *plan.Plan) error {
+	index, found := slices.BinarySearchFunc(f.Plans, computed.Subject.Tenant, func(saved plan.Plan, tenant string) int { return cmp.Compare(saved.Subject.Tenant, tenant) })
 	if !found {
-		return usererror.New("the plan does not cover %s", in.Subject.Tenant).Hint(newPlanHint)
+		return usererror.New("the plan does not cover %s", computed.Subject.Tenant).Hint(newPlanHint)
 	}
 	saved := f.Plans[index]
-	if reason := cmp.Or(compareTarget(saved, *computed), compareRevision(saved, in), compareApps(saved, *computed)); reason != "" {
+	if reason := cmp.Or(compareTarget(saved, *computed), compareRevision(saved, in), compareApps(saved, *computed, in)); reason != "" {
 		return usererror.New("the plan is outdated: %s", reason).Hint(newPlanHint + ", with the same config and flags, and review it")
 	}
 	isDeletable := make(map[string]bool, len(saved.Orphans))
@@ -68,36 +72,59 @@ func compareTarget(saved, computed plan.Plan) string {
 	}
 }
 
-// compareRevision accepts the revisions that runs of this plan record: a first state's import, and one or, after a failed write, several at its versions.
-func compareRevision(saved plan.Plan, in *plan.Input) string {
-	before, now := saved.Subject.Revision, in.Subject.Revision
-	isForeign := func(revision state.Revision) bool {
-		isAtPlanVersions := (revision.Cause == state.CauseUpdate || revision.Cause == state.CauseRevert) && revision.Sources.Equal(in.Desired.ListSourceVersions())
-		return revision.Number > before && revision.Cause != state.CauseImport && !isAtPlanVersions
+// compareRevision accepts a later revision if it is a rotation, or if a run of this plan can have recorded it: an import,
+// a revert, or one at the plan's versions.
+func compareRevision(saved plan.Plan, in plan.Input) string {
+	before, revisions := saved.Subject.Revision, in.Snapshot.State.Revisions
+	isWrittenByOtherRun := func(revision state.Revision) bool {
+		switch revision.Cause {
+		case state.CauseImport, state.CauseRevert:
+			return false
+		case state.CauseUpdate, state.CausePin:
+			return revision.Number > before && !revision.IsRotation() && !hasPlanVersions(revision, in.Resolution.Tiers)
+		default:
+			return revision.Number > before
+		}
 	}
-	// The revisions are not read if the latest one already has the plan's values.
-	if now >= before && !slices.ContainsFunc(in.State.Revisions, isForeign) {
+	now := revisions.GetLatest().Number
+	if now >= before && !slices.ContainsFunc(revisions, isWrittenByOtherRun) {
 		return ""
 	}
 	return fmt.Sprintf("it was made at revision %d, and the tenant is at revision %d", before, now)
 }
 
-func compareApps(saved, computed plan.Plan) string {
+func hasPlanVersions(revision state.Revision, tiers snapshot.Tiers) bool {
+	return slices.EqualFunc(revision.Sources, tiers.ListExisting(), func(version source.Version, tier snapshot.Tier) bool {
+		return version.Equal(tier.Version) || tier.Config.Rotates && version.HasSameSource(tier.Version)
+	})
+}
+
+// compareApps accepts the hashes of the later revisions, which compareRevision has accepted.
+func compareApps(saved, computed plan.Plan, in plan.Input) string {
 	if len(saved.Secrets) != len(computed.Secrets) {
 		return fmt.Sprintf("it covers %d apps, and this run %d", len(saved.Secrets), len(computed.Secrets))
 	}
 	for index, change := range computed.Secrets {
 		app, reviewed := change.App, saved.Secrets[index]
-		if reviewed.App != app || reviewed.Injection != change.Injection {
+		isRotated := in.Resolution.ReviewedHashes[app] != "" && in.Resolution.ReviewedHashes[app] == reviewed.Injection.Hash
+		if reviewed.App != app || reviewed.Injection != change.Injection && !isRotated {
 			return fmt.Sprintf("%s would get another value than the reviewed one", app)
 		}
-		if hash := computed.Basis.CurrentHashes[app]; hash != saved.Basis.CurrentHashes[app] && hash != change.Injection.Hash {
+		accepted := []naming.Injection{change.Injection, reviewed.Injection}
+		for _, revision := range in.Snapshot.State.Revisions {
+			if revision.Number > saved.Subject.Revision && revision.Cause == state.CauseUpdate {
+				accepted = append(accepted, revision.Apps[app])
+			}
+		}
+		hash := computed.Basis.CurrentHashes[app]
+		isAccepted := slices.ContainsFunc(accepted, func(injection naming.Injection) bool { return injection.Hash == hash })
+		if hash != saved.Basis.CurrentHashes[app] && !isAccepted {
 			return fmt.Sprintf("the Secret of %s has changed", app)
 		}
 		for index := range min(len(saved.Deliveries), len(computed.Deliveries)) {
 			before, wasRead := saved.Deliveries[index].Delivered[app]
 			now, isRead := computed.Deliveries[index].Delivered[app]
-			if wasRead && isRead && !slices.Contains([]naming.Injection{before, change.Injection}, now) {
+			if wasRead && isRead && now != before && !slices.Contains(accepted, now) {
 				return fmt.Sprintf("another hash has been delivered for %s", app)
 			}
 		}

@@ -1,15 +1,20 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/payload"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
 // execution is the progress of applying one tenant's plan.
@@ -29,7 +34,8 @@ type execution struct {
 	statePrecondition secret.Precondition
 	isStateFinal      bool
 	// deletions are the orphans that nothing referred to when the references were read.
-	deletions []plan.Orphan
+	deletions   []plan.Orphan
+	overwritten map[string]payload.Payload
 }
 
 // Apply executes the plans, and returns each tenant's attempt at its index in batch.Tenants. A tenant that fails stops no other.
@@ -39,14 +45,8 @@ type execution struct {
 func (r *Reconciler) Apply(ctx context.Context, batch *Batch) []Attempt {
 	executions := make([]*execution, len(batch.Tenants))
 	for index, tenant := range batch.Tenants {
-		e := &execution{TenantPlan: tenant, request: batch.request, err: tenant.Err, blockedApps: map[string]bool{}}
-		if e.mustVerify = tenant.Plan.MayOverwriteNewerVersion && batch.request.Policy.WriteSecrets; e.err == nil && !batch.request.Policy.Offline {
-			e.cluster, e.err = r.GetCluster(tenant.Tenant.Context)
-		}
-		e.blockRejectedApps()
-		executions[index] = e
+		executions[index] = r.newExecution(tenant, batch.request)
 	}
-
 	r.verifyVersions(ctx, executions)
 	r.runStage(ctx, "applied", executions, (*execution).writeSecretsAndState)
 	r.verifyVersions(ctx, executions)
@@ -54,8 +54,8 @@ func (r *Reconciler) Apply(ctx context.Context, batch *Batch) []Attempt {
 		deliver(ctx, session, executions)
 	}
 	r.runStage(ctx, "", executions, (*execution).completeRevision)
-	if batch.request.Policy.Prune { // last, because the deliveries are what frees an orphan
-		r.runStage(ctx, "", executions, func(e *execution, ctx context.Context) error { return e.selectDeletions(ctx, r.Observer) })
+	if batch.request.Operation.Kind.Prunes() { // last, because the deliveries are what frees an orphan
+		r.runStage(ctx, "", executions, func(e *execution, ctx context.Context) error { return e.selectDeletions(ctx, r.Planner) })
 		r.verifyVersions(ctx, executions)
 		r.runStage(ctx, "pruned", executions, (*execution).prune)
 	}
@@ -63,9 +63,39 @@ func (r *Reconciler) Apply(ctx context.Context, batch *Batch) []Attempt {
 
 	attempts := make([]Attempt, len(executions))
 	for index, e := range executions {
-		attempts[index] = Attempt{Plan: e.Plan, Events: e.log.ListEvents(), Err: errors.Join(e.writeErr, e.err)}
+		attempts[index] = e.newAttempt()
 	}
 	return attempts
+}
+
+// newExecution treats each app that a delivery rejected like one whose Secret could not be written.
+func (r *Reconciler) newExecution(tenant *TenantPlan, request Request) *execution {
+	e := &execution{TenantPlan: tenant, request: request, err: tenant.Err, blockedApps: map[string]bool{}}
+	e.mustVerify = tenant.Plan.MayOverwriteNewerVersion && request.Operation.Kind.WritesSecrets()
+	if e.err == nil && !request.Operation.Offline {
+		e.cluster, e.err = r.GetCluster(tenant.Tenant.Context)
+	}
+	if request.Operation.AwaitsRollout {
+		e.overwritten = tenant.Payloads.ListOverwritten()
+	}
+	for _, planned := range tenant.Plan.Deliveries {
+		for _, app := range slices.Sorted(maps.Keys(planned.RejectedApps)) {
+			e.blockedApps[app] = true
+			e.writeErr = errors.Join(e.writeErr, planned.RejectedApps[app])
+		}
+	}
+	return e
+}
+
+func (e *execution) newAttempt() Attempt {
+	hasFailed := e.writeErr != nil || e.err != nil && e.Err == nil
+	return Attempt{
+		Plan:        e.Plan,
+		Events:      e.log.ListEvents(),
+		Err:         errors.Join(e.Rejection, e.writeErr, e.err),
+		IsRejected:  e.IsRejected && !hasFailed,
+		Overwritten: e.overwritten,
+	}
 }
 
 // runStage runs step for each execution that has not failed.
@@ -79,17 +109,17 @@ func (r *Reconciler) runStage(ctx context.Context, name string, executions []*ex
 func (r *Reconciler) verifyVersions(ctx context.Context, executions []*execution) {
 	reader := r.NewVersionReader()
 	r.runStage(ctx, "", executions, func(e *execution, ctx context.Context) error {
-		if !e.mustVerify || e.Plan.ExpectedVersions == nil || e.request.Policy.DryRun {
+		if !e.mustVerify || len(e.Plan.ExpectedVersions) == 0 || e.isDryRun() {
 			return nil
 		}
-		versions, err := reader.ReadVersionIDs(ctx, e.Tenant)
+		refs := slices.SortedFunc(maps.Keys(e.Plan.ExpectedVersions), func(a, b source.Ref) int { return cmp.Compare(a.Name, b.Name) })
+		versions, err := reader.ReadVersionIDs(ctx, e.Tenant, refs)
 		if err != nil {
 			return err
 		}
-		for index, version := range versions {
-			if expected := e.Plan.ExpectedVersions[index]; version != expected {
-				ref := e.Tenant.Tiers[index].Ref
-				return usererror.New("source %s %w, from version %q to %q", ref, ErrSourceVersionChanged, expected, version).
+		for index, ref := range refs {
+			if expected := e.Plan.ExpectedVersions[ref]; versions[index] != expected {
+				return usererror.New("source %s %w, from version %q to %q", ref, ErrSourceVersionChanged, expected, versions[index]).
 					Hint("the retry limit (%d attempts) is reached; rerun after the updates to %s have finished", maxAttempts, ref)
 			}
 		}
@@ -103,11 +133,12 @@ func deliver(ctx context.Context, session delivery.Session, executions []*execut
 	var jobs []delivery.Job
 	var owners []*execution
 	for _, e := range executions {
-		for index, binding := range e.bindings {
-			if e.err != nil || binding.Session != session || e.request.Policy.DryRun || !e.Plan.Deliveries[index].HasChanges() {
+		for index, ownSession := range e.Sessions {
+			if e.err != nil || ownSession != session || e.isDryRun() || !e.Plan.Deliveries[index].HasChanges() {
 				continue
 			}
-			if e.err = ctx.Err(); e.err == nil {
+			e.err = ctx.Err()
+			if e.err == nil {
 				jobs, owners = append(jobs, e.newJob(index)), append(owners, e)
 			}
 		}
@@ -121,15 +152,15 @@ func deliver(ctx context.Context, session delivery.Session, executions []*execut
 	}
 }
 
-func (e *execution) newJob(bindingIndex int) delivery.Job {
-	return delivery.Job{Target: e.bindings[bindingIndex].Target, Subject: e.Plan.Subject, Plan: e.Plan.Deliveries[bindingIndex], BlockedApps: e.blockedApps, Log: &e.log}
+func (e *execution) newJob(sessionIndex int) delivery.Job {
+	return delivery.Job{Tenant: e.Tenant, Subject: e.Plan.Subject, Plan: e.Plan.Deliveries[sessionIndex], BlockedApps: e.blockedApps, Log: &e.log}
 }
 
 // record logs the outcome of a write to the cluster, and returns err.
 func (e *execution) record(change plan.ChangeID, err error) error {
 	outcome := delivery.ClassifyWrite(err)
 	switch {
-	case !e.request.Policy.DryRun:
+	case !e.isDryRun():
 	case err == nil:
 		outcome = plan.OutcomePlanned
 	case outcome == plan.OutcomeUnknown:
@@ -140,4 +171,6 @@ func (e *execution) record(change plan.ChangeID, err error) error {
 }
 
 // sendsWrites is false for a client-side dry run.
-func (e *execution) sendsWrites() bool { return !e.request.Policy.DryRun || e.request.ServerDryRun }
+func (e *execution) sendsWrites() bool { return e.request.Operation.Mode != operation.ModeDryRun }
+
+func (e *execution) isDryRun() bool { return e.request.Operation.Mode.IsDryRun() }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/desired"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
@@ -77,7 +76,7 @@ func (o fakeObserver) Observe(_ context.Context, request observe.Request) (*obse
 	name, names := request.Tenant.Name, request.Tenant.Names
 	err := o.record("observe %s", name)
 	o.mutex.Lock()
-	o.policies = append(o.policies, request.Policy)
+	o.policies = append(o.policies, request.Operation)
 	o.mutex.Unlock()
 	data := sensitive.New([]byte(`{"a":"CANARY"}`))
 	value := document.Value{JSON: data, Hash: data.Hash()}
@@ -85,7 +84,7 @@ func (o fakeObserver) Observe(_ context.Context, request observe.Request) (*obse
 	return &observe.Snapshot{
 		Bindings: []observe.Binding{{Session: request.Sessions[0], Target: o.recorder}},
 		Input: plan.Input{
-			Subject: plan.Subject{Tenant: name}, Policy: request.Policy, State: state.Observed{HasPayload: true},
+			Subject: plan.Subject{Tenant: name}, Policy: request.Operation, State: state.Observed{HasPayload: true},
 			Secrets: plan.NewInventory(name, []naming.Scheme{names}, []*secret.Observed{orphan}),
 			Desired: plan.Desired{
 				Config: state.Config{Names: names}, Apps: []string{"api", "web"}, Values: map[string]document.Value{"api": value, "web": value},

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
@@ -20,7 +20,7 @@ func (e *execution) mayPrune() bool {
 }
 
 // selectDeletions reads the references of the planned deletions, and keeps every orphan that has one. A failed read deletes nothing.
-func (e *execution) selectDeletions(ctx context.Context, observer Observer) error {
+func (e *execution) selectDeletions(ctx context.Context, planner Planner) error {
 	if !e.mayPrune() {
 		return nil
 	}
@@ -30,12 +30,16 @@ func (e *execution) selectDeletions(ctx context.Context, observer Observer) erro
 		for index, orphan := range candidates {
 			names[index] = orphan.Secret
 		}
-		references, err := observer.ListReferences(ctx, e.Tenant, e.bindings, names, e.log.Warn)
+		jobs := make([]observe.SessionJob, len(e.Sessions))
+		for index, session := range e.Sessions {
+			jobs[index] = observe.SessionJob{Session: session, Job: e.newJob(index)}
+		}
+		references, err := planner.ListReferences(ctx, e.Tenant, jobs, names, e.log.Warn)
 		if err != nil {
 			return err
 		}
 		for _, orphan := range candidates {
-			event := plan.Event{Change: plan.ChangeID{Kind: plan.KindDeletion, Name: orphan.Secret}, Outcome: plan.OutcomeKept, Detail: references.GetKeepReason(orphan.Secret)}
+			event := plan.Event{Change: plan.ChangeID{Kind: plan.KindDeletion, Name: orphan.Secret}, Outcome: plan.OutcomeKept, Detail: references[orphan.Secret].GetKeepReason()}
 			if event.Detail == "" {
 				event.Outcome, e.deletions = plan.OutcomePlanned, append(e.deletions, orphan)
 			}
@@ -46,23 +50,17 @@ func (e *execution) selectDeletions(ctx context.Context, observer Observer) erro
 		return nil
 	}
 	e.mustVerify = true
-	for _, binding := range e.bindings {
-		if err := binding.Target.ValidateCurrent(ctx); err != nil {
-			return err
-		}
-		if err := e.keepDeployed(ctx, binding.Target); err != nil {
+	for index := range e.Sessions {
+		if err := e.keepDeployed(ctx, index); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// keepDeployed cancels the deletions of the Secrets that the target's deployed state still needs.
-func (e *execution) keepDeployed(ctx context.Context, target delivery.Target) error {
-	if len(e.deletions) == 0 {
-		return nil
-	}
-	users, err := target.ListDeployedReferences(ctx, e.deletions)
+// keepDeployed cancels the deletions of the Secrets that a delivery's deployed state still needs.
+func (e *execution) keepDeployed(ctx context.Context, sessionIndex int) error {
+	users, err := e.Sessions[sessionIndex].ListDeployedReferences(ctx, e.newJob(sessionIndex), e.deletions)
 	e.deletions = slices.DeleteFunc(e.deletions, func(orphan plan.Orphan) bool {
 		user, isUsed := users[orphan.Secret]
 		if isUsed {
@@ -78,10 +76,10 @@ func (e *execution) prune(ctx context.Context) error {
 	if !e.mayPrune() || !e.sendsWrites() {
 		return nil
 	}
-	for index, binding := range e.bindings {
-		if len(e.Plan.Deliveries[index].Removals) > 0 && !e.request.Policy.DryRun {
+	for index, session := range e.Sessions {
+		if len(e.Plan.Deliveries[index].Removals) > 0 && !e.isDryRun() {
 			e.mustVerify = true
-			if err := binding.Target.ApplyRemovals(ctx, e.newJob(index)); err != nil {
+			if err := session.ApplyRemovals(ctx, e.newJob(index)); err != nil {
 				return err
 			}
 		}
@@ -89,16 +87,16 @@ func (e *execution) prune(ctx context.Context) error {
 	e.mustVerify = e.mustVerify || len(e.deletions) > 0
 	err := errors.Join(parallel.Each(cluster.MaxInFlight, e.deletions, func(_ int, orphan plan.Orphan) error {
 		return e.record(plan.ChangeID{Kind: plan.KindDeletion, Name: orphan.Secret},
-			e.cluster.DeleteSecret(ctx, e.Tenant.Namespace, orphan.Secret, orphan.Precondition, e.request.Policy.DryRun))
+			e.cluster.DeleteSecret(ctx, e.Tenant.Namespace, orphan.Secret, orphan.Precondition, e.isDryRun()))
 	})...)
 	switch {
 	case err != nil:
 		return err
-	case e.writeErr != nil && len(e.deletions) > 0 && !e.request.Policy.DryRun:
+	case e.writeErr != nil && len(e.deletions) > 0 && !e.isDryRun():
 		return usererror.New("the Secret quota was full, and %w", errQuotaFreed).Hint("run the command again")
 	case e.Plan.StateDeletion != secret.Precondition{} && len(e.deletions) == len(e.Plan.Orphans):
 		return e.record(plan.ChangeID{Kind: plan.KindState},
-			e.cluster.DeleteSecret(ctx, e.Tenant.Namespace, state.FormatName(e.Tenant.Name), e.Plan.StateDeletion, e.request.Policy.DryRun))
+			e.cluster.DeleteSecret(ctx, e.Tenant.Namespace, state.FormatName(e.Tenant.Name), e.Plan.StateDeletion, e.isDryRun()))
 	default:
 		return nil
 	}

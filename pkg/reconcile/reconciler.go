@@ -5,19 +5,22 @@ package reconcile
 import (
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/desired"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/payload"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
 // Reconciler has no mutable state, so its methods can be called repeatedly and concurrently.
 type Reconciler struct {
-	Observer Observer
+	Planner Planner
 	// GetCluster returns the client of a kubeconfig context.
 	GetCluster func(contextName string) (Cluster, error)
 	// NewVersionReader returns a reader whose results are newer than the call. Tenants that share it share their reads.
@@ -28,16 +31,9 @@ type Reconciler struct {
 	ReportProgress func(stage string, doneCount, totalCount int)
 }
 
-// Observer reads what plans and deletions depend on. *observe.Observer implements it.
-type Observer interface {
-	NewLoader() *desired.Loader
-	Observe(ctx context.Context, request observe.Request) (*observe.Snapshot, error)
-	ListReferences(ctx context.Context, tenant config.Tenant, bindings []observe.Binding, secretNames []string, warn func(string)) (plan.References, error)
-}
-
-// VersionReader returns the current version of each of a tenant's tiers. *desired.Loader implements it.
+// VersionReader returns the current version of some of a tenant's sources. *observe.Loader implements it.
 type VersionReader interface {
-	ReadVersionIDs(ctx context.Context, tenant config.Tenant) ([]string, error)
+	ReadVersionIDs(ctx context.Context, tenant config.Tenant, refs []source.Ref) ([]string, error)
 }
 
 // Cluster performs conditional writes. *cluster.Client implements it.
@@ -46,25 +42,29 @@ type Cluster interface {
 	CreateNamespace(ctx context.Context, name string, dryRun bool) (string, error)
 	WriteSecret(ctx context.Context, namespace string, write secret.Write, existing *secret.Observed, value payload.Payload, dryRun bool) error
 	DeleteSecret(ctx context.Context, namespace, name string, precondition secret.Precondition, dryRun bool) error
-	WriteState(ctx context.Context, namespace, tenant string, next state.State, precondition secret.Precondition, dryRun bool) (secret.Precondition, error)
+	WriteState(ctx context.Context, namespace string, object *corev1.Secret, dryRun bool) (secret.Precondition, error)
 }
 
 // Request says what to reconcile.
 type Request struct {
-	// SelectTenants returns the tenants, sorted by name. It is called again when a delivery has updated local files.
-	SelectTenants func() ([]config.Tenant, error)
-	Policy        plan.Policy
+	// Tenants is asked again when a delivery has updated local files.
+	Tenants   config.TenantSelector
+	Operation operation.Operation
 	// Deliveries are asked for the app list in this order.
 	Deliveries []delivery.Delivery
-	// ServerDryRun makes a dry run send its writes of Secrets to the API server, which validates and discards them.
-	ServerDryRun bool
-	// MaxRollouts rejects a run in which more apps would roll out. It is nil for no limit.
-	MaxRollouts *int
-	Versions    observe.VersionSelection
-	// Revisions overrides Policy.ToRevision for each tenant that it lists.
-	Revisions map[string]int
-	// Review may reject or restrict each computed plan. If it is set, the run writes nothing unless every tenant can be planned.
-	Review func(*plan.Input, *plan.Plan) error
+	// TenantOptions has what differs between tenants, by name.
+	TenantOptions map[string]TenantOptions
+	// Review may be nil. If it is set, the run writes nothing unless every tenant can be planned.
+	Review pipeline.Review
+}
+
+// TenantOptions are one tenant's part of a Request.
+type TenantOptions struct {
+	// SavedVersions and Revisions complete the Operation's selectors.
+	SavedVersions []string
+	Revisions     []int
+	// KnownValues are those of Attempt.Overwritten.
+	KnownValues map[string]payload.Payload
 }
 
 // Attempt is one plan for a tenant, and the result of applying it.
@@ -73,6 +73,10 @@ type Attempt struct {
 	Plan   plan.Plan
 	Events []plan.Event
 	Err    error
+	// IsRejected reports that Err is nothing but an invalid document or a guard, which no retry resolves.
+	IsRejected bool
+	// Overwritten has the values that a watched change replaced in place, by hash, so that its rollback needs no source.
+	Overwritten map[string]payload.Payload
 }
 
 // Result is a tenant's attempts in order. The last one's error is the tenant's.
@@ -87,7 +91,7 @@ func (r Result) GetLastAttempt() Attempt { return r.Attempts[len(r.Attempts)-1] 
 // New returns a Reconciler over the real sources and clusters of observer.
 func New(observer *observe.Observer, parallelism int, reportProgress func(stage string, doneCount, totalCount int)) *Reconciler {
 	return &Reconciler{
-		Observer:         observer,
+		Planner:          pipelinePlanner{observer},
 		GetCluster:       func(contextName string) (Cluster, error) { return observer.Clusters.GetClient(contextName) },
 		NewVersionReader: func() VersionReader { return observer.NewLoader() },
 		Parallelism:      parallelism, ReportProgress: reportProgress,

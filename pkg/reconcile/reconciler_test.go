@@ -40,7 +40,7 @@ func runReconcile(t *testing.T, r *recorder, request reconcile.Request) (results
 func TestReconcileOrdersItsStages(t *testing.T) {
 	r := &recorder{}
 	request := r.newRequest("a")
-	request.Policy.CreateNamespace = true
+	request.Operation.CreateNamespace = true
 	if results, err := runReconcile(t, r, request); err != nil || results[0].GetLastAttempt().Err != nil {
 		t.Fatal(results, err)
 	}
@@ -145,10 +145,10 @@ func TestReconcilePlansAllTenantsFirstAndRetriesOnlyTheConflicted(t *testing.T) 
 
 func TestReconcileWritesNothing(t *testing.T) {
 	for name, modify := range map[string]func(*reconcile.Request){
-		"in a preview":              func(request *reconcile.Request) { request.Policy.Preview = true },
-		"in a client dry run":       func(request *reconcile.Request) { request.Policy.DryRun = true },
-		"over the rollout limit":    func(request *reconcile.Request) { request.MaxRollouts = new(3) },
-		"for an unknown --only app": func(request *reconcile.Request) { request.Policy.Only = []string{"wbe"} },
+		"in a preview":              func(request *reconcile.Request) { request.Operation.IsPreview() = true },
+		"in a client dry run":       func(request *reconcile.Request) { request.Operation.Mode.IsDryRun() = true },
+		"over the rollout limit":    func(request *reconcile.Request) { request.Operation.MaxRollouts = new(3) },
+		"for an unknown --only app": func(request *reconcile.Request) { request.Operation.Only = []string{"wbe"} },
 	} {
 		r := &recorder{}
 		request := r.newRequest("a", "b")

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 )
 
@@ -31,7 +33,7 @@ var errQuotaFreed = errors.New("orphans were deleted afterwards")
 // history has each tenant's attempts so far.
 type history map[string][]Attempt
 
-// Reconcile plans and, unless the policy is a preview, applies. It repeats both for the tenants that had a conflict, for
+// Reconcile plans and, unless the operation is a preview, applies. It repeats both for the tenants that had a conflict, for
 // at most maxAttempts attempts. The results are sorted by tenant, and are valid even if the error stopped the whole run.
 func (r *Reconciler) Reconcile(ctx context.Context, request Request) ([]Result, error) {
 	attempts := history{}
@@ -53,11 +55,11 @@ func (r *Reconciler) runPass(ctx context.Context, request Request, attempts hist
 	batch, err := r.planPass(ctx, request, attempts)
 	defer batch.Close() //nolint:staticcheck // the batch is valid after an error too
 	var results []Attempt
-	if err == nil && !request.Policy.Preview {
+	if err == nil && !request.Operation.IsPreview() {
 		results = r.Apply(ctx, batch)
 	} else {
 		for _, tenant := range batch.Tenants {
-			results = append(results, Attempt{Plan: tenant.Plan, Err: tenant.Err})
+			results = append(results, Attempt{Plan: tenant.Plan, Err: cmp.Or(tenant.Err, tenant.Rejection), IsRejected: tenant.IsRejected})
 		}
 	}
 	for index, tenant := range batch.Tenants {
@@ -85,19 +87,21 @@ func isRetryable(err error) bool {
 		(errors.Is(err, cluster.ErrConflict) || errors.Is(err, delivery.ErrConflict) || errors.Is(err, ErrSourceVersionChanged))
 }
 
-// adjustPolicy returns the policy for the tenant's next attempt. After a conflict, Secret names are verified, and a
-// Secret that was deleted just as a new source version came to need it may be created again.
-func (h history) adjustPolicy(policy plan.Policy, tenant string) plan.Policy {
-	policy.Recreate = slices.Clone(policy.Recreate)
+// describeRetry returns nil before the tenant's first attempt.
+func (h history) describeRetry(tenant string) *operation.Retry {
+	if len(h[tenant]) == 0 {
+		return nil
+	}
+	retry := &operation.Retry{}
 	for _, attempt := range h[tenant] {
-		policy.VerifyNames = true
 		for _, event := range attempt.Events {
-			if event.Change.Kind == plan.KindDeletion && (event.Outcome == plan.OutcomeDone || event.Outcome == plan.OutcomeUnknown) {
-				policy.Recreate = append(policy.Recreate, event.Change.Name)
+			mayBeDone := event.Outcome == plan.OutcomeDone || event.Outcome == plan.OutcomeUnknown
+			if event.Change.Kind == plan.KindDeletion && mayBeDone {
+				retry.DeletedSecrets = append(retry.DeletedSecrets, event.Change.Name)
 			}
 		}
 	}
-	return policy
+	return retry
 }
 
 func (h history) listResults() []Result {

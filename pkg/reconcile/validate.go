@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 )
 
@@ -25,23 +26,23 @@ func (b *Batch) validateAllReviewed() error {
 }
 
 func (b *Batch) validateOnly() error {
-	if b.request.Policy.Only == nil || !slices.ContainsFunc(b.Tenants, func(tenant *TenantPlan) bool { return tenant.Err == nil }) {
+	if b.request.Operation.Only == nil || !slices.ContainsFunc(b.Tenants, func(tenant *TenantPlan) bool { return tenant.Err == nil }) {
 		return nil
 	}
 	var knownApps []string
 	for _, tenant := range b.Tenants {
-		knownApps = append(knownApps, tenant.knownApps...)
+		knownApps = append(knownApps, tenant.KnownApps...)
 	}
-	return b.request.Policy.ValidateOnly(knownApps)
+	return b.request.Operation.ValidateOnly(knownApps)
 }
 
 // validateOffboarded rejects `prune TENANT --offboard APP`, which would remove the whole tenant.
 func (b *Batch) validateOffboarded() error {
-	if b.request.Policy.Goal != plan.GoalOffboard || len(b.Tenants) == 1 {
+	if b.request.Operation.Kind != operation.Offboard || len(b.Tenants) == 1 {
 		return nil
 	}
 	for _, tenant := range b.Tenants {
-		if tenant.Err == nil && len(tenant.knownApps) == 0 {
+		if tenant.Err == nil && len(tenant.KnownApps) == 0 {
 			return usererror.New("--offboard: tenant %q has no managed Secrets or published entries in namespace %q", tenant.Tenant.Name, tenant.Tenant.Namespace).
 				Hint("leave it out; to name an app, use --only")
 		}
@@ -58,18 +59,18 @@ func (b *Batch) validateNoCollisions() error {
 	for _, tenant := range b.Tenants {
 		name := tenant.Tenant.Name
 		for _, change := range tenant.Plan.Secrets {
-			if change.Injection.Secret == "" || tenant.server == "" {
+			if change.Injection.Secret == "" || tenant.Server == "" {
 				continue
 			}
 			// Tenants whose fixed names collide would collide whenever they have equal values.
-			key := secretKey{tenant.server, tenant.Tenant.Namespace, tenant.Tenant.Names.FormatFixedName(name, change.App)}
-			if owner := claim(secretOwners, key, name); owner != name {
+			key := secretKey{tenant.Server, tenant.Tenant.Namespace, tenant.Tenant.Names.FormatFixedName(name, change.App)}
+			if owner := assignOwner(secretOwners, key, name); owner != name {
 				return newCollisionError(owner, name, fmt.Sprintf("Secret %s/%s on %s", key.namespace, key.name, key.server))
 			}
 		}
 		for _, delivery := range tenant.Plan.Deliveries {
 			for _, key := range delivery.ResourceKeys {
-				if owner := claim(resourceOwners, key, name); owner != name {
+				if owner := assignOwner(resourceOwners, key, name); owner != name {
 					return newCollisionError(owner, name, key)
 				}
 			}
@@ -78,8 +79,8 @@ func (b *Batch) validateNoCollisions() error {
 	return nil
 }
 
-// claim assigns key to tenant unless it has an owner, and returns its owner.
-func claim[K comparable](owners map[K]string, key K, tenant string) string {
+// assignOwner assigns key to tenant unless it has an owner, and returns its owner.
+func assignOwner[K comparable](owners map[K]string, key K, tenant string) string {
 	owners[key] = cmp.Or(owners[key], tenant)
 	return owners[key]
 }
@@ -91,7 +92,7 @@ func newCollisionError(first, second, resource string) error {
 
 // validateRolloutCount also counts the apps of earlier attempts, each once.
 func (b *Batch) validateRolloutCount(earlier history) error {
-	if b.request.MaxRollouts == nil {
+	if b.request.Operation.MaxRollouts == nil {
 		return nil
 	}
 	rolling := map[[2]string]bool{}
@@ -108,7 +109,7 @@ func (b *Batch) validateRolloutCount(earlier history) error {
 			add(attempt.Plan)
 		}
 	}
-	if limit := *b.request.MaxRollouts; len(rolling) > limit {
+	if limit := *b.request.Operation.MaxRollouts; len(rolling) > limit {
 		return usererror.New("--max-rollouts is %d, and the number of apps that would roll out is %d", limit, len(rolling)).
 			Hint("the report lists them; raise the limit, or proceed in parts with --only or fewer tenants")
 	}

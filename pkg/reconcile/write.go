@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
@@ -31,15 +32,15 @@ func (e *execution) ensureNamespace(ctx context.Context) (exists bool, err error
 		return true, err
 	}
 	if e.sendsWrites() {
-		_, err = e.cluster.CreateNamespace(ctx, e.Tenant.Namespace, e.request.Policy.DryRun)
+		_, err = e.cluster.CreateNamespace(ctx, e.Tenant.Namespace, e.isDryRun())
 	}
-	return !e.request.Policy.DryRun, e.record(plan.ChangeID{Kind: plan.KindNamespace}, err)
+	return !e.isDryRun(), e.record(plan.ChangeID{Kind: plan.KindNamespace}, err)
 }
 
 // writeSecrets returns only the errors that end the attempt. Any other failure blocks its own app and no other.
 func (e *execution) writeSecrets(ctx context.Context) error {
 	changes := slices.DeleteFunc(slices.Clone(e.Plan.Secrets), func(change plan.SecretChange) bool {
-		return e.blockedApps[change.App] || change.Write == nil && (!change.Terminating || !e.request.Policy.WriteSecrets)
+		return e.blockedApps[change.App] || change.Write == nil && (!change.Terminating || !e.request.Operation.Kind.WritesSecrets())
 	})
 	errs := parallel.Each(cluster.MaxInFlight, changes, func(_ int, change plan.SecretChange) error {
 		id, write := plan.ChangeID{Kind: plan.KindSecret, Name: change.Injection.Secret}, change.Write
@@ -47,9 +48,9 @@ func (e *execution) writeSecrets(ctx context.Context) error {
 			return e.record(id, usererror.New("Secret %s is terminating, so its hash is not delivered", id.Name).
 				Hint("let the controller of its finalizers finish, then run the command again, which creates it anew"))
 		}
-		return e.record(id, e.cluster.WriteSecret(ctx, e.Tenant.Namespace, *write, e.payloads.Existing[write.Name], e.payloads.Values[write.Hash], e.request.Policy.DryRun))
+		return e.record(id, e.cluster.WriteSecret(ctx, e.Tenant.Namespace, *write, e.Payloads.Existing[write.Name], e.Payloads.Values[write.Hash], e.isDryRun()))
 	})
-	e.payloads, e.mustVerify = plan.Payloads{}, len(changes) > 0
+	e.Payloads, e.mustVerify = plan.Payloads{}, len(changes) > 0
 	for index, err := range errs {
 		if err != nil {
 			e.blockedApps[changes[index].App] = true
@@ -70,13 +71,14 @@ func (e *execution) writeSecrets(ctx context.Context) error {
 // recordRevision writes the state before any delivery. The revision is pending if a delivery follows or a write failed.
 func (e *execution) recordRevision(ctx context.Context) error {
 	change := e.Plan.State
-	if e.isStateFinal = change == nil; e.isStateFinal {
+	if change == nil {
 		return nil
 	}
 	e.statePrecondition = change.Precondition
 	awaitsDelivery := slices.ContainsFunc(e.Plan.Deliveries, func(planned plan.Delivery) bool { return planned.Deploys && planned.HasChanges() })
 	next := change.Next
-	if e.isStateFinal = !awaitsDelivery && e.writeErr == nil; !e.isStateFinal {
+	e.isStateFinal = !awaitsDelivery && e.writeErr == nil
+	if !e.isStateFinal {
 		var hasNewContent bool
 		if next, hasNewContent = change.BuildPendingState(e.blockedApps); !hasNewContent {
 			return nil
@@ -95,13 +97,20 @@ func (e *execution) recordRevision(ctx context.Context) error {
 
 // completeRevision records that the deliveries have succeeded.
 func (e *execution) completeRevision(ctx context.Context) error {
-	if e.Plan.State != nil && !e.isStateFinal && e.writeErr == nil && !e.request.Policy.DryRun {
+	if e.Plan.State != nil && !e.isStateFinal && e.writeErr == nil && !e.isDryRun() {
 		return e.writeState(ctx, e.Plan.State.Next)
 	}
 	return nil
 }
 
-func (e *execution) writeState(ctx context.Context, next state.State) (err error) {
-	e.statePrecondition, err = e.cluster.WriteState(ctx, e.Tenant.Namespace, e.Tenant.Name, next, e.statePrecondition, e.request.Policy.DryRun)
+func (e *execution) writeState(ctx context.Context, next state.State) error {
+	object, omittedCount, err := next.BuildObject(e.Tenant.Name, e.statePrecondition)
+	if err != nil {
+		return err
+	}
+	if omittedCount > 0 {
+		e.log.Warn(fmt.Sprintf("only the last %d revisions fit into Secret %s", len(next.Revisions)-omittedCount, object.Name))
+	}
+	e.statePrecondition, err = e.cluster.WriteState(ctx, e.Tenant.Namespace, object, e.isDryRun())
 	return e.record(plan.ChangeID{Kind: plan.KindState}, err)
 }

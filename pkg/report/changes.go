@@ -5,6 +5,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
 )
 
 // printChanges prints the body of every command that plans changes.
@@ -21,7 +22,7 @@ func (r Report) printChanges(w *textWriter, tenant TenantReport) {
 		if w.omitsTenantNames {
 			row.Secret = ""
 		}
-		if row.Action == plan.ActionCreate && !row.replacesSecret && (!r.ReadOnly || r.Command == Restore) {
+		if row.Action == plan.ActionCreate && !row.ReplacesSecret && (!r.isReadOnly() || r.Command == Restore) {
 			row.Changes = nil // every key is new
 		}
 		row.TriggersRollout = row.TriggersRollout && (tenant.Rollout == nil || row.Outcome == "") // the rollout's outcome follows
@@ -39,10 +40,10 @@ func (r Report) printChanges(w *textWriter, tenant TenantReport) {
 }
 
 // isHidden reports whether the text omits a row. Where edits are printed, they say which apps roll out.
-func (r Report) isHidden(row SecretRow) bool {
+func (r Report) isHidden(row summary.SecretRow) bool {
 	showsRollout := row.TriggersRollout && r.Command != Sync
 	switch {
-	case row.isRetainedRevision():
+	case isRetainedRevision(row):
 		return true
 	case row.Reason == plan.ReasonReservation:
 		return (row.Outcome == plan.OutcomePlanned || row.Outcome == plan.OutcomeDone) && !showsRollout
@@ -52,17 +53,17 @@ func (r Report) isHidden(row SecretRow) bool {
 }
 
 // isRetainedRevision reports whether the row is an earlier value that stays, which is routine and only counted.
-func (row SecretRow) isRetainedRevision() bool {
+func isRetainedRevision(row summary.SecretRow) bool {
 	return row.Superseded && (row.Outcome == "" || row.Outcome == plan.OutcomeKept)
 }
 
-func getSymbol(row SecretRow) string {
+func getSymbol(row summary.SecretRow) string {
 	switch {
 	case row.Outcome == plan.OutcomeFailed || row.Outcome == plan.OutcomeUnknown || row.Terminating:
 		return "!"
 	case row.Outcome == plan.OutcomeKept:
 		return "="
-	case row.Action == plan.ActionCreate && !row.replacesSecret:
+	case row.Action == plan.ActionCreate && !row.ReplacesSecret:
 		return "+"
 	case row.Action == plan.ActionOrphan || row.Action == plan.ActionNoConfig:
 		return "-"
@@ -74,7 +75,7 @@ func getSymbol(row SecretRow) string {
 // verb is an operation in the two forms that outcomes need.
 type verb struct{ infinitive, participle string }
 
-func getVerb(row SecretRow) verb {
+func getVerb(row summary.SecretRow) verb {
 	switch {
 	case row.Reason == plan.ReasonAdoption:
 		return verb{"adopt", "adopted"}
@@ -82,7 +83,7 @@ func getVerb(row SecretRow) verb {
 		return verb{"restore", "restored"}
 	case row.Reason == plan.ReasonMetadata || row.Reason == plan.ReasonReservation:
 		return verb{"annotate", "annotated"}
-	case row.Action == plan.ActionCreate && !row.replacesSecret:
+	case row.Action == plan.ActionCreate && !row.ReplacesSecret:
 		return verb{"create", "created"}
 	case row.Action == plan.ActionOrphan:
 		return verb{"delete", "deleted"}
@@ -99,14 +100,14 @@ func (r Report) describeOutcome(outcome plan.Outcome, operation verb) string {
 		return "failed to " + operation.infinitive
 	case outcome == plan.OutcomeUnknown:
 		return "perhaps " + operation.participle
-	case r.ReadOnly:
+	case r.isReadOnly():
 		return "to " + operation.infinitive
 	default:
 		return "not " + operation.participle
 	}
 }
 
-func (r Report) describeSecret(row SecretRow) string {
+func (r Report) describeSecret(row summary.SecretRow) string {
 	if description := r.describeUnwritten(row); description != "" {
 		return description
 	}
@@ -123,14 +124,14 @@ func (r Report) describeSecret(row SecretRow) string {
 	if row.Reason == plan.ReasonDriftCorrection {
 		parts = append(parts, "as someone edited it")
 	}
-	if row.TriggersRollout && (r.ReadOnly && row.Outcome == plan.OutcomePlanned || row.Outcome == plan.OutcomeDone || row.Outcome == "") {
+	if row.TriggersRollout && (r.isReadOnly() && row.Outcome == plan.OutcomePlanned || row.Outcome == plan.OutcomeDone || row.Outcome == "") {
 		parts = append(parts, "will roll out")
 	}
 	return strings.Join(parts, ", ")
 }
 
 // describeUnwritten returns "" unless the row is a Secret that this run leaves as it is for a reason of its own.
-func (r Report) describeUnwritten(row SecretRow) string {
+func (r Report) describeUnwritten(row summary.SecretRow) string {
 	switch {
 	case row.Terminating:
 		return "terminating"

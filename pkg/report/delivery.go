@@ -3,12 +3,13 @@ package report
 import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/stamp"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
 )
 
 // commitIDLength is how much of a commit's ID is printed.
 const commitIDLength = 8
 
-func (r Report) printEntries(w *textWriter, entries []EntryRow) {
+func (r Report) printEntries(w *textWriter, entries []summary.EntryRow) {
 	var appsByLabel orderedGroups[string]
 	for _, entry := range entries {
 		switch entry.Action {
@@ -21,7 +22,7 @@ func (r Report) printEntries(w *textWriter, entries []EntryRow) {
 		case plan.EntryPublish:
 			appsByLabel.add(r.describeOutcome(entry.Outcome, verb{"publish", "published"}), entry.App)
 		}
-		if len(entry.Applications) == 0 && (r.ReadOnly || entry.Refreshed == plan.OutcomeDone || entry.Refreshed == plan.OutcomeUnknown) {
+		if len(entry.Applications) == 0 && (r.isReadOnly() || entry.Refreshed == plan.OutcomeDone || entry.Refreshed == plan.OutcomeUnknown) {
 			appsByLabel.add("no Application uses the plugin for", entry.App)
 			continue
 		}
@@ -36,7 +37,7 @@ func (r Report) printEntries(w *textWriter, entries []EntryRow) {
 }
 
 func (r Report) printEdits(w *textWriter, tenant TenantReport) {
-	showsLines := r.Command == Stamp && r.ReadOnly
+	showsLines := r.Command == Stamp && r.isReadOnly()
 	var rows [][]string
 	var files []plan.FileEdit
 	var appsByNote orderedGroups[string]
@@ -48,8 +49,8 @@ func (r Report) printEdits(w *textWriter, tenant TenantReport) {
 			if w.omitsTenantNames && !showsLines {
 				file.Path = ""
 			}
-			symbol, operation := describeEditAction(stamp.Action(edit.Action))
-			rows, files = append(rows, []string{symbol + " " + edit.App, file.Path, r.describeOutcome(edit.Outcome, operation)}), append(files, file)
+			symbol, action := describeEditAction(stamp.Action(edit.Action))
+			rows, files = append(rows, []string{symbol + " " + edit.App, file.Path, r.describeOutcome(edit.Outcome, action)}), append(files, file)
 		}
 	}
 	w.writeChangeTable(rows, func(int) bool { return showsLines }, func(rowIndex int) {
@@ -66,7 +67,7 @@ func (r Report) printEdits(w *textWriter, tenant TenantReport) {
 	printCommits(w, tenant.Commits)
 }
 
-func printCommits(w *textWriter, commits []Commit) {
+func printCommits(w *textWriter, commits []summary.Commit) {
 	for _, commit := range commits {
 		switch {
 		case commit.Pushed && commit.Branch != "":
@@ -79,7 +80,7 @@ func printCommits(w *textWriter, commits []Commit) {
 	}
 }
 
-func describeEditAction(action stamp.Action) (symbol string, operation verb) {
+func describeEditAction(action stamp.Action) (symbol string, phrase verb) {
 	switch action {
 	case stamp.ActionInject:
 		return "+", verb{"inject", "injected"}
@@ -106,12 +107,12 @@ func (r Report) printState(w *textWriter, tenant TenantReport) {
 	withoutState := tenant
 	withoutState.State = nil
 	switch {
-	case tenant.RollbackTo > 0 && row.Revision > 0:
-		w.writeLine("%s: revision %d, a rollback to revision %d", record, row.Revision, tenant.RollbackTo)
-	case r.ReadOnly && withoutState.hasDifference(), w.omitsTenantNames && withoutState.hasOutcome(plan.OutcomeDone):
+	case len(tenant.Reverts) > 0 && row.Revision > 0:
+		w.writeLine("%s: revision %d, %s", record, row.Revision, describeRollback("a rollback", tenant.Subject))
+	case r.isReadOnly() && withoutState.hasDifference(), w.omitsTenantNames && withoutState.HasOutcome(plan.OutcomeDone):
 	case row.Revision > 0:
 		w.writeLine("%s: revision %d", record, row.Revision)
-	case !row.ChangesConfig && !row.ClearsHolds && !withoutState.hasOutcome(plan.OutcomeDone):
+	case !row.ChangesConfig && !row.ClearsHolds && !withoutState.HasOutcome(plan.OutcomeDone):
 		w.writeLine("%s: the tenant's state", r.describeOutcome(row.Outcome, verb{"update", "updated"}))
 	}
 }

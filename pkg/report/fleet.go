@@ -74,21 +74,21 @@ func (r Report) printTenants(w *textWriter) {
 }
 
 func (r Report) formatFleetSummary() string {
-	summary := r.Summarize()
+	totals := r.CountTotals()
 	differingLabel, otherLabel := "with changes", "unchanged"
 	if r.Command == Status || r.Command == Validate {
 		differingLabel, otherLabel = "with problems", "fine"
 	}
-	text := fmt.Sprintf("%s: %d %s, %d %s, %d failed", formatCount(summary.Tenants, "tenant"),
-		summary.Differing, differingLabel, summary.Tenants-summary.Differing-summary.Failed-summary.NotStarted, otherLabel, summary.Failed)
-	if summary.NotStarted > 0 {
-		text += fmt.Sprintf(", %d not started", summary.NotStarted)
+	text := fmt.Sprintf("%s: %d %s, %d %s, %d failed", formatCount(totals.Tenants, "tenant"),
+		totals.Differing, differingLabel, totals.Tenants-totals.Differing-totals.Failed-totals.NotStarted, otherLabel, totals.Failed)
+	if totals.NotStarted > 0 {
+		text += fmt.Sprintf(", %d not started", totals.NotStarted)
 	}
-	if summary.RolledBack > 0 {
-		text += fmt.Sprintf("; %d rolled back", summary.RolledBack)
+	if totals.RolledBack > 0 {
+		text += fmt.Sprintf("; %d rolled back", totals.RolledBack)
 	}
-	if summary.Rolling > 0 {
-		text += "; " + formatCount(summary.Rolling, "app") + " " + r.describeRollout(r.Tenants...)
+	if totals.Rolling > 0 {
+		text += "; " + formatCount(totals.Rolling, "app") + " " + r.describeRollout(r.Tenants...)
 	}
 	return text
 }

@@ -11,7 +11,7 @@ type jsonReport struct {
 	Command  Command      `json:"command"`
 	ReadOnly bool         `json:"preview"`
 	Tenants  []jsonTenant `json:"tenants"`
-	Summary  Summary      `json:"summary"`
+	Summary  Totals       `json:"summary"`
 	Errors   []jsonError  `json:"errors,omitempty"`
 }
 
@@ -27,7 +27,7 @@ type jsonError struct {
 
 // WriteJSON prints one document, of the same shape for one tenant as for many.
 func (r Report) WriteJSON(out io.Writer) error {
-	document := jsonReport{Command: r.Command, ReadOnly: r.ReadOnly, Tenants: []jsonTenant{}, Summary: r.Summarize(), Errors: convertErrors(r.Err)}
+	document := jsonReport{Command: r.Command, ReadOnly: r.isReadOnly(), Tenants: []jsonTenant{}, Summary: r.CountTotals(), Errors: convertErrors(r.Err)}
 	for _, tenant := range r.Tenants {
 		document.Tenants = append(document.Tenants, jsonTenant{TenantReport: tenant, Errors: convertErrors(tenant.Err)})
 	}

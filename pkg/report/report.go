@@ -11,9 +11,12 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
 )
 
 // Command is the name of a command, which selects the wording and the layout.
@@ -38,11 +41,8 @@ const (
 
 // Report is the output of a finished command.
 type Report struct {
-	Command Command
-	// ReadOnly reports that nothing was to be written, and DryRun that the reason is --dry-run.
-	ReadOnly, DryRun bool
-	// Offline reports that no cluster was read.
-	Offline bool
+	Command   Command
+	Operation operation.Operation
 	// Key is the path that status --key asks about.
 	Key     string
 	Tenants []TenantReport
@@ -52,25 +52,13 @@ type Report struct {
 
 // TenantReport is one tenant's part of a report. Its JSON form is part of the command-line interface.
 type TenantReport struct {
-	plan.Subject
-
-	CreateNamespace plan.Outcome `json:"createNamespace,omitempty"`
-	Apps            []SecretRow  `json:"apps,omitempty"`
-	Orphans         []SecretRow  `json:"orphans,omitempty"`
-	Entries         []EntryRow   `json:"entries,omitempty"`
-	Edits           []EditRow    `json:"edits,omitempty"`
-	Commits         []Commit     `json:"commits,omitempty"`
-	State           *StateRow    `json:"state,omitempty"`
-	Rollout         *RolloutRow  `json:"rollout,omitempty"`
-
+	summary.Summary
+	Rollout *RolloutRow `json:"rollout,omitempty"`
 	inspect.Details
-
-	Warnings []string `json:"warnings,omitempty"`
-	Err      error    `json:"-"`
 }
 
-// Summary counts over all tenants.
-type Summary struct {
+// Totals counts over all tenants.
+type Totals struct {
 	Tenants int `json:"tenants"`
 	// Differing tenants had something to change or to fix, and did not fail.
 	Differing int `json:"differing"`
@@ -81,10 +69,25 @@ type Summary struct {
 	NotStarted int `json:"notStarted,omitempty"`
 }
 
+// AddResults appends a TenantReport for each result.
+func (r *Report) AddResults(results []reconcile.Result) {
+	for _, result := range results {
+		r.Tenants = append(r.Tenants, newTenantReport(result, r.Operation))
+	}
+}
+
+func newTenantReport(result reconcile.Result, op operation.Operation) TenantReport {
+	tenant := TenantReport{Summary: summary.Summarize(result, op)}
+	tenant.Err = describeInterrupt(tenant.Err)
+	return tenant
+}
+
 // AddInspections appends a TenantReport for each result.
 func (r *Report) AddInspections(results []inspect.Result) {
 	for _, result := range results {
-		r.Tenants = append(r.Tenants, TenantReport{Subject: result.Subject, Details: result.Details, Warnings: result.Warnings, Err: describeInterrupt(result.Err)})
+		tenant := TenantReport{Subject: result.Subject, Warnings: result.Warnings, Details: result.Details}
+		tenant.Err = describeInterrupt(result.Err)
+		r.Tenants = append(r.Tenants, tenant)
 	}
 }
 
@@ -97,70 +100,66 @@ func describeInterrupt(err error) error {
 	return errors.Join(append(others, usererror.New("interrupted").Hint("running the command again completes it"))...)
 }
 
-// Summarize counts the report.
-func (r Report) Summarize() Summary {
-	summary := Summary{Tenants: len(r.Tenants)}
+// CountTotals counts the report.
+func (r Report) CountTotals() Totals {
+	totals := Totals{Tenants: len(r.Tenants)}
 	for _, tenant := range r.Tenants {
-		summary.Rolling += r.countRollouts(tenant)
-		if tenant.getRolloutOutcome() == rollout.OutcomeRolledBack {
-			summary.RolledBack++
+		outcome := tenant.getRolloutOutcome()
+		totals.Rolling += r.countRollouts(tenant)
+		if outcome == rollout.OutcomeRolledBack {
+			totals.RolledBack++
 		}
-		switch outcome := tenant.getRolloutOutcome(); {
+		wasWatched := outcome != "" && outcome != rollout.OutcomeUnchanged
+		switch {
 		case tenant.Err != nil:
-			summary.Failed++
+			totals.Failed++
 		case outcome == rollout.OutcomeNotStarted:
-			summary.NotStarted++
-		case tenant.hasDifference(), tenant.hasOutcome(plan.OutcomeDone), tenant.hasOutcome(plan.OutcomeUnknown), outcome != "" && outcome != rollout.OutcomeUnchanged:
-			summary.Differing++
+			totals.NotStarted++
+		case tenant.hasDifference(), tenant.HasActed(), wasWatched:
+			totals.Differing++
 		}
 	}
-	return summary
+	return totals
 }
 
-// HasKeptOrphan reports whether any tenant has an orphan that was not deleted.
-func (r Report) HasKeptOrphan() bool {
+// HasFailed reports whether the run, or any tenant, has an error.
+func (r Report) HasFailed() bool {
+	return r.Err != nil || slices.ContainsFunc(r.Tenants, func(tenant TenantReport) bool { return tenant.Err != nil })
+}
+
+// IsIncomplete reports whether a preview found a difference, or a run left part of its work undone.
+func (r Report) IsIncomplete() bool {
+	isOffboarding := r.Operation.Kind == operation.Offboard && r.Operation.Mode == operation.ModeApply
 	return slices.ContainsFunc(r.Tenants, func(tenant TenantReport) bool {
-		return slices.ContainsFunc(tenant.Orphans, func(row SecretRow) bool { return row.Outcome == plan.OutcomeKept })
+		return r.Operation.IsPreview() && tenant.hasDifference() ||
+			tenant.getRolloutOutcome() == rollout.OutcomeWaiting ||
+			len(tenant.UnrevertedApps) > 0 ||
+			isOffboarding && tenant.CountOrphans(plan.OutcomeKept) > 0
 	})
 }
 
-// countRollouts counts, in a run that writes, only the apps whose changes were made.
+// isReadOnly reports that nothing was to be written.
+func (r Report) isReadOnly() bool { return r.Operation.Mode != operation.ModeApply }
+
 func (r Report) countRollouts(tenant TenantReport) int {
 	if outcome := tenant.getRolloutOutcome(); outcome == rollout.OutcomeRolledBack || outcome == rollout.OutcomeFailed {
 		return 0
 	}
-	counts := func(outcome plan.Outcome) bool { return r.ReadOnly || outcome == "" || outcome == plan.OutcomeDone }
-	apps := map[string]bool{}
-	for _, row := range tenant.Apps {
-		apps[row.App] = apps[row.App] || row.TriggersRollout && counts(row.Outcome)
-	}
-	for _, row := range tenant.Edits {
-		if len(row.Files) > 0 {
-			apps[row.App] = counts(row.Outcome) || len(tenant.Entries) > 0 && apps[row.App]
-		}
-	}
-	count := 0
-	for _, rollsOut := range apps {
-		if rollsOut {
-			count++
-		}
-	}
-	return count
+	return tenant.CountRollouts(r.isReadOnly())
 }
 
 // hasDifference reports whether a read-only run found something to change or to fix.
 func (t TenantReport) hasDifference() bool {
-	return t.hasOutcome(plan.OutcomePlanned) ||
-		slices.ContainsFunc(t.Apps, func(row SecretRow) bool { return row.Undelivered || row.Terminating }) ||
+	return t.HasDifference() ||
 		slices.ContainsFunc(t.Status, func(app status.App) bool { return app.FirstFailedCondition != nil }) ||
 		slices.ContainsFunc(t.Key, inspect.KeyStatus.IsOutdated) ||
 		len(t.Findings.FilterBySeverity(document.Error)) > 0
 }
 
 // listSecretRows does not copy the rows, of which a tenant has one for each retained Secret.
-func (t TenantReport) listSecretRows() iter.Seq[SecretRow] {
-	return func(yield func(SecretRow) bool) {
-		for _, rows := range [][]SecretRow{t.Apps, t.Orphans} {
+func (t TenantReport) listSecretRows() iter.Seq[summary.SecretRow] {
+	return func(yield func(summary.SecretRow) bool) {
+		for _, rows := range [][]summary.SecretRow{t.Apps, t.Orphans} {
 			for _, row := range rows {
 				if !yield(row) {
 					return
@@ -168,12 +167,4 @@ func (t TenantReport) listSecretRows() iter.Seq[SecretRow] {
 			}
 		}
 	}
-}
-
-func (t TenantReport) hasOutcome(outcome plan.Outcome) bool {
-	isSecretOutcome := func(row SecretRow) bool { return row.Outcome == outcome }
-	return slices.ContainsFunc(t.Apps, isSecretOutcome) || slices.ContainsFunc(t.Orphans, isSecretOutcome) ||
-		slices.ContainsFunc(t.Edits, func(row EditRow) bool { return row.Outcome == outcome }) ||
-		slices.ContainsFunc(t.Entries, func(row EntryRow) bool { return row.Outcome == outcome || row.Refreshed == outcome }) ||
-		t.State != nil && t.State.Outcome == outcome
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
 )
 
 func TestReportEscapesControlCharacters(t *testing.T) {
@@ -66,7 +67,7 @@ func newChangedTenant(name string, appCount, keyCount int, formatKey func(index 
 	}
 	difference.Changes = append(difference.Changes, document.Change{Op: document.Removed, Path: "last"})
 	for index := range appCount {
-		tenant.Apps = append(tenant.Apps, SecretRow{
+		tenant.Apps = append(tenant.Apps, summary.SecretRow{
 			App: fmt.Sprint("app", index), Secret: "name", Action: plan.ActionUpdate, Outcome: plan.OutcomePlanned, TriggersRollout: true, Difference: difference,
 		})
 	}

@@ -2,8 +2,12 @@ package report
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 )
@@ -19,21 +23,16 @@ type RolloutRow struct {
 // AddRollouts appends a TenantReport for each result.
 func (r *Report) AddRollouts(results []rollout.Result) {
 	for _, result := range results {
-		tenant := r.convertResult(result.Delivery)
+		tenant := newTenantReport(result.Delivery, r.Operation)
 		tenant.Tenant, tenant.Wave, tenant.Err = result.Tenant, result.Wave, errors.Join(tenant.Err, describeInterrupt(result.Err))
 		if result.Outcome != "" {
 			tenant.Rollout = &RolloutRow{Outcome: result.Outcome, Notes: result.Notes}
 		}
 		if len(result.Rollback.Attempts) > 0 {
-			tenant.Rollout.Rollback = new(r.convertResult(result.Rollback))
+			tenant.Rollout.Rollback = new(newTenantReport(result.Rollback, operation.Operation{Kind: operation.Rollback}))
 		}
 		r.Tenants = append(r.Tenants, tenant)
 	}
-}
-
-// HasUnverifiedRollout reports whether any tenant's change was delivered and has neither passed nor failed.
-func (r Report) HasUnverifiedRollout() bool {
-	return slices.ContainsFunc(r.Tenants, func(tenant TenantReport) bool { return tenant.getRolloutOutcome() == rollout.OutcomeWaiting })
 }
 
 // getRolloutOutcome returns "" unless the run waited.
@@ -67,13 +66,25 @@ func printRollout(w *textWriter, tenant TenantReport) {
 		w.writeLine("! the rollout is not verified yet; the next run with --wait or in waves continues it")
 	case rollout.OutcomeRolledBack:
 		rollback := tenant.Rollout.Rollback
-		w.writeLine("! rolled back to revision %d", rollback.RollbackTo)
+		w.writeLine("! %s", describeRollback("rolled back", rollback.Subject))
 		printCommits(w, rollback.Commits)
 		printHolds(w, slices.DeleteFunc(slices.Clone(rollback.Holds), func(hold plan.Hold) bool {
 			return slices.ContainsFunc(tenant.Holds, func(earlier plan.Hold) bool {
-				return earlier.Source == hold.Source && earlier.RejectedVersion == hold.RejectedVersion
+				return earlier.Source == hold.Source && slices.Equal(earlier.Keys, hold.Keys)
 			})
 		}))
 	case rollout.OutcomeNotStarted, rollout.OutcomeUnchanged, rollout.OutcomeFailed:
 	}
+}
+
+// describeRollback completes phrase with the revision that a rollback returns to, or else with those that it takes back.
+func describeRollback(phrase string, subject plan.Subject) string {
+	if subject.RollbackTo > 0 {
+		return fmt.Sprintf("%s to revision %d", phrase, subject.RollbackTo)
+	}
+	numbers := make([]string, len(subject.Reverts))
+	for index, number := range subject.Reverts {
+		numbers[index] = strconv.Itoa(number)
+	}
+	return fmt.Sprintf("%s (the change of revision %s)", phrase, strings.Join(numbers, " and "))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
 )
 
 // The labels that formatSummary treats specially.
@@ -49,7 +50,7 @@ func (r Report) formatSummary(tenant TenantReport) string {
 		parts = append(parts, strconv.Itoa(count)+" "+labelUnchanged)
 	}
 	if len(parts) == 0 && r.Command == Resume && tenant.State != nil {
-		parts = []string{"the next apply or sync delivers the current source versions"}
+		parts = []string{"the next apply or sync delivers the sources' values of these keys"}
 	} else if len(parts) == 0 {
 		parts = []string{"nothing to " + string(r.Command)}
 	}
@@ -60,9 +61,9 @@ func (r Report) formatSummary(tenant TenantReport) string {
 }
 
 // getSummaryLabel returns "" for a row that is not counted.
-func (r Report) getSummaryLabel(row SecretRow) string {
+func (r Report) getSummaryLabel(row summary.SecretRow) string {
 	switch {
-	case row.isRetainedRevision():
+	case isRetainedRevision(row):
 		return labelRetained
 	case row.Terminating:
 		return "terminating"
@@ -86,7 +87,7 @@ func (r Report) getSummaryLabel(row SecretRow) string {
 // describeRollout returns the predicate for the tenants' rolling apps.
 func (r Report) describeRollout(tenants ...TenantReport) string {
 	isProposed := func(tenant TenantReport) bool {
-		return slices.ContainsFunc(tenant.Commits, func(commit Commit) bool { return commit.Branch != "" })
+		return slices.ContainsFunc(tenant.Commits, func(commit summary.Commit) bool { return commit.Branch != "" })
 	}
 	switch {
 	case slices.ContainsFunc(tenants, isProposed):
@@ -102,11 +103,11 @@ func (r Report) formatRolloutNote(tenant TenantReport) string {
 	note := ""
 	if count := r.countRollouts(tenant); count > 0 {
 		note = fmt.Sprintf("; %d of %s %s", count, formatCount(tenant.AppCount, "app"), r.describeRollout(tenant))
-		if !r.ReadOnly && len(tenant.Entries)+len(tenant.Edits) == 0 {
+		if !r.isReadOnly() && len(tenant.Entries)+len(tenant.Edits) == 0 {
 			note += " after stamp, sync or render"
 		}
 	}
-	if r.DryRun {
+	if r.Operation.Mode.IsDryRun() {
 		note += " (dry run)"
 	}
 	return note

@@ -1,11 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/terminal"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
@@ -35,7 +37,7 @@ func (r Report) printTenant(w *textWriter, tenant TenantReport) {
 		return
 	}
 	var parts []string
-	if tenant.Context != "" && !r.Offline {
+	if tenant.Context != "" && !r.Operation.Offline {
 		parts = append(parts, "context "+tenant.Context, "namespace "+tenant.Namespace)
 	}
 	if tenant.Revision > 0 {
@@ -78,27 +80,23 @@ func (r Report) printBody(w *textWriter, tenant TenantReport) {
 	}
 }
 
-func printHolds(w *textWriter, holds []plan.Hold) {
-	const release = " until the source has a newer version, or until resume"
-	for _, hold := range holds {
-		if hold.Source == "" {
-			w.writeList("hold: an earlier value stays in", hold.Apps, release)
-		} else {
-			w.writeLine("hold: %s is read at version %s, not %s,%s", hold.Source, source.ShortenVersion(hold.Version), source.ShortenVersion(hold.RejectedVersion), release)
-		}
-	}
-	w.needsBlankLine = true
-}
-
 func describeSource(read plan.Source) string {
 	switch {
 	case read.Version == "":
 		return read.URL + " absent"
-	case read.Version == source.Local:
+	case read.Version == source.LocalURL:
 		return read.URL
 	case read.Pinned:
 		return read.URL + " pinned to version " + source.ShortenVersion(read.Version)
 	default:
 		return read.URL + " version " + source.ShortenVersion(read.Version)
 	}
+}
+
+func printHolds(w *textWriter, holds []plan.Hold) {
+	for _, hold := range holds {
+		apps := cmp.Or(wording.FormatList(hold.Apps), "all apps")
+		w.writeLine("hold: %s is held in %s, %s", hold.Describe(), apps, plan.HoldEnd)
+	}
+	w.needsBlankLine = true
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
@@ -27,14 +28,14 @@ type gate struct {
 	// isOwn has the tenants of this shard.
 	isOwn map[string]bool
 	// candidates has the newest version of each shared source.
-	candidates map[source.Ref]state.SourceVersion
+	candidates map[source.Ref]source.Version
 	// states has the zero value for a tenant whose state cannot be read.
 	states map[string]state.State
 }
 
-// newGate takes the candidates from savedVersions, if that is a saved plan's.
-func newGate(ctx context.Context, inspector *inspect.Inspector, fleet, own []config.Tenant, savedVersions map[string][]string) (*gate, error) {
-	g := &gate{inspector: inspector, fleet: fleet, isOwn: map[string]bool{}, candidates: map[source.Ref]state.SourceVersion{}, states: map[string]state.State{}}
+// newGate takes the candidates from options, if they are a saved plan's.
+func newGate(ctx context.Context, inspector *inspect.Inspector, fleet, own []config.Tenant, options map[string]reconcile.TenantOptions) (*gate, error) {
+	g := &gate{inspector: inspector, fleet: fleet, isOwn: map[string]bool{}, candidates: map[source.Ref]source.Version{}, states: map[string]state.State{}}
 	loader := inspector.Observer.NewLoader()
 	for _, tenant := range own {
 		g.isOwn[tenant.Name] = true
@@ -43,10 +44,10 @@ func newGate(ctx context.Context, inspector *inspect.Inspector, fleet, own []con
 				continue
 			}
 			// A source that cannot be read fails its own tenants when they are planned, and no others.
-			if tiers, err := loader.ReadTiers(ctx, config.Tenant{Tiers: []config.Tier{settings}}); err == nil && tiers[0].Version != "" {
-				candidate := state.SourceVersion{Source: tiers[0].Identity, Version: tiers[0].Version}
-				if saved := savedVersions[tenant.Name]; index < len(saved) && saved[index] != "" {
-					candidate.Version = saved[index]
+			if tier := loader.ReadTiers(ctx, config.Tenant{Tiers: []config.Tier{settings}})[0]; tier.HasVersions() {
+				candidate := tier.Version
+				if saved := options[tenant.Name].SavedVersions; index < len(saved) && saved[index] != "" {
+					candidate = source.Version{Source: candidate.Source, ID: saved[index]}
 				}
 				g.candidates[settings.Ref] = candidate
 			}
@@ -68,15 +69,15 @@ func (g *gate) listCandidates() map[source.Ref]string {
 	versions := map[source.Ref]string{}
 	for ref, candidate := range g.candidates {
 		if g.findRejectingTenant(candidate) == "" {
-			versions[ref] = candidate.Version
+			versions[ref] = candidate.ID
 		}
 	}
 	return versions
 }
 
-func (g *gate) findRejectingTenant(candidate state.SourceVersion) string {
+func (g *gate) findRejectingTenant(candidate source.Version) string {
 	for _, tenant := range g.fleet {
-		if hold, _ := g.states[tenant.Name].Holds.FindSourceHold(candidate.Source); slices.Contains(hold.RejectedVersions, candidate.Version) {
+		if _, isRejected := g.states[tenant.Name].Holds.FindRejecting(candidate); isRejected {
 			return tenant.Name
 		}
 	}
@@ -97,7 +98,7 @@ func (g *gate) admit(ctx context.Context, w wave, report func(Progress)) (map[so
 		for interval := minShardPollInterval; ; interval = min(2*interval, maxShardPollInterval) {
 			g.readStates(ctx, g.listUnpassed(earlier, candidate))
 			if tenant := g.findRejectingTenant(candidate); tenant != "" {
-				return nil, usererror.New("%s has rolled back version %s of %s, so wave %d does not start", tenant, source.ShortenVersion(candidate.Version), ref, w.number).
+				return nil, usererror.New("%s has rolled back version %s of %s, so wave %d does not start", tenant, source.ShortenVersion(candidate.ID), ref, w.number).
 					Hint("save a corrected version of the source, and run the command again")
 			}
 			awaited := slices.DeleteFunc(g.listUnpassed(earlier, candidate), func(tenant config.Tenant) bool { return g.isOwn[tenant.Name] })
@@ -110,7 +111,7 @@ func (g *gate) admit(ctx context.Context, w wave, report func(Progress)) (map[so
 			}
 		}
 		if number := g.findUnverifiedWave(earlier, candidate); number > 0 {
-			return nil, usererror.New("no tenant of wave %d has passed with version %s of %s, so wave %d does not start", number, source.ShortenVersion(candidate.Version), ref, w.number).
+			return nil, usererror.New("no tenant of wave %d has passed with version %s of %s, so wave %d does not start", number, source.ShortenVersion(candidate.ID), ref, w.number).
 				Hint("fix that wave's tenants, or run its shard, then run the command again")
 		}
 	}
@@ -121,22 +122,23 @@ func usesSource(tenant config.Tenant, ref source.Ref) bool {
 	return slices.ContainsFunc(tenant.Tiers, func(tier config.Tier) bool { return tier.Ref == ref })
 }
 
-func (g *gate) isAdmitted(tenant config.Tenant, candidate state.SourceVersion) bool {
-	recorded, _ := g.states[tenant.Name].Progress.SharedVersions.Find(candidate.Source)
-	return recorded.Version == candidate.Version
+func (g *gate) isAdmitted(tenant config.Tenant, candidate source.Version) bool {
+	return g.states[tenant.Name].Progress.SharedVersions.Contains(candidate)
 }
 
-func (g *gate) hasPassed(tenant config.Tenant, candidate state.SourceVersion) bool {
-	return g.isAdmitted(tenant, candidate) && !g.states[tenant.Name].Progress.IsDeploying()
+func (g *gate) hasPassed(tenant config.Tenant, candidate source.Version) bool {
+	recorded := g.states[tenant.Name]
+	isHeldBack := recorded.Holds.ListVersions().Contains(candidate)
+	return g.isAdmitted(tenant, candidate) && !recorded.Progress.IsDeploying() && !isHeldBack
 }
 
-func (g *gate) listUnpassed(tenants []config.Tenant, candidate state.SourceVersion) []config.Tenant {
+func (g *gate) listUnpassed(tenants []config.Tenant, candidate source.Version) []config.Tenant {
 	return slices.DeleteFunc(slices.Clone(tenants), func(tenant config.Tenant) bool { return g.hasPassed(tenant, candidate) })
 }
 
 // findUnverifiedWave returns the first wave of tenants in which none has passed, or 0. One that has is enough,
 // so that a single tenant with an invalid document of its own does not stop the fleet.
-func (g *gate) findUnverifiedWave(tenants []config.Tenant, candidate state.SourceVersion) (number int) {
+func (g *gate) findUnverifiedWave(tenants []config.Tenant, candidate source.Version) (number int) {
 	hasPassed := map[int]bool{}
 	for _, tenant := range tenants {
 		hasPassed[tenant.Rollout.Wave] = hasPassed[tenant.Rollout.Wave] || g.hasPassed(tenant, candidate)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 )
 
@@ -30,9 +31,9 @@ type Reconciler interface {
 
 // Options control a run.
 type Options struct {
-	// SelectFleet returns all tenants, including those of other shards, and may return none if they have no waves. If it is
-	// set and they have waves, the run goes wave by wave and rolls back on failure. Otherwise the request's tenants are one wave that does not bake.
-	SelectFleet func() ([]config.Tenant, error)
+	// UsesWaves makes the run go wave by wave and roll back on failure, if the tenants have waves.
+	// Otherwise the request's tenants are one wave that does not bake.
+	UsesWaves bool
 	// NoWait makes a run without waves end with its delivery.
 	NoWait            bool
 	RollbackOnFailure bool
@@ -99,11 +100,7 @@ func (r *Runner) Run(ctx context.Context, request reconcile.Request, options Opt
 
 // hasLocalWaves does not pull. If a pull brings the first waves, shared sources stay at their recorded versions until the next run.
 func (r *run) hasLocalWaves() bool {
-	if r.options.SelectFleet == nil {
-		return false
-	}
-	fleet, err := r.options.SelectFleet()
-	return err == nil && len(fleet) > 0 && fleet[0].Rollout != nil
+	return r.options.UsesWaves && r.request.Tenants.HasWaves()
 }
 
 // selectTenants lets the deliveries pull first, because that can change the waves.
@@ -111,18 +108,19 @@ func (r *run) selectTenants(ctx context.Context) (err error) {
 	if r.tenants, err = r.Reconciler.SelectTenants(ctx, r.request); err != nil {
 		return err
 	}
-	hasWaves := r.options.SelectFleet != nil && len(r.tenants) > 0 && r.tenants[0].Rollout != nil
+	hasWaves := r.options.UsesWaves && len(r.tenants) > 0 && r.tenants[0].Rollout != nil
 	for _, tenant := range r.tenants {
-		if r.results[tenant.Name] = (&Result{Tenant: tenant.Name, Outcome: OutcomeNotStarted}); hasWaves {
+		r.results[tenant.Name] = &Result{Tenant: tenant.Name, Outcome: OutcomeNotStarted}
+		if hasWaves {
 			r.results[tenant.Name].Wave = tenant.Rollout.Wave
 		}
 	}
 	if !hasWaves {
 		return nil
 	}
-	fleet, err := r.options.SelectFleet()
+	fleet, err := r.request.Tenants.ListAll()
 	if err == nil {
-		r.gate, err = newGate(ctx, r.Inspector, fleet, r.tenants, r.request.Versions.Saved)
+		r.gate, err = newGate(ctx, r.Inspector, fleet, r.tenants, r.request.TenantOptions)
 	}
 	return err
 }
@@ -130,17 +128,20 @@ func (r *run) selectTenants(ctx context.Context) (err error) {
 func (r *run) runWaves(ctx context.Context) error {
 	request := r.request
 	if r.gate != nil {
-		request.Versions.Admitted = r.gate.listCandidates()
+		request.Operation.Versions.Admitted = r.gate.listCandidates()
 	}
-	if policy := request.Policy; policy.Preview || policy.DryRun || r.gate == nil && r.options.NoWait {
+	if request.Operation.Mode != operation.ModeApply || r.gate == nil && r.options.NoWait {
 		return r.reconcileUnwatched(ctx, request)
 	}
 	if r.gate == nil {
 		_, err := r.runWave(ctx, r.newWave(0, r.tenants), request)
 		return err
 	}
-	if request.MaxRollouts != nil || request.Review != nil { // both apply to the whole run, before its first write
-		request.Policy.DryRun, request.Policy.Prune = true, false
+	if request.Operation.MaxRollouts != nil || request.Review != nil { // both apply to the whole run, before its first write
+		request.Operation.Mode = operation.ModeDryRun
+		if request.Operation.Kind == operation.Sync {
+			request.Operation.Kind = operation.Apply
+		}
 		if results, err := r.Reconciler.Reconcile(ctx, request); err != nil {
 			r.storeDeliveries(results)
 			return err
@@ -153,7 +154,7 @@ func (r *run) runWaves(ctx context.Context) error {
 		}
 		request := r.request
 		var err error
-		if request.Versions.Admitted, err = r.gate.admit(ctx, wave, r.report); err != nil {
+		if request.Operation.Versions.Admitted, err = r.gate.admit(ctx, wave, r.report); err != nil {
 			return err
 		}
 		if mayContinue, err := r.runWave(ctx, wave, request); !mayContinue || err != nil {

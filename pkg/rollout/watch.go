@@ -30,7 +30,7 @@ func (r *run) watch(ctx context.Context, w wave, changes []change) []verdict {
 			}
 		}}
 		watchers.Go(func() {
-			if err := usererror.Catch(func() error { return watcher.run(watchCtx, r.Inspector, r.request.Policy.HintFlags, startSlots) }); err != nil {
+			if err := usererror.Catch(func() error { return watcher.run(watchCtx, r.Inspector, r.request.Operation.HintFlags, startSlots) }); err != nil {
 				watcher.send(verdict{outcome: OutcomeFailed, err: err})
 			}
 		})

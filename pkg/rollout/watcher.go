@@ -8,7 +8,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 )
 
 const (
@@ -32,8 +32,10 @@ type tenantWatcher struct {
 // run returns when the change has failed or ctx ends. startSlots limits how many watchers read their tenant concurrently.
 func (t *tenantWatcher) run(ctx context.Context, inspector *inspect.Inspector, hintFlags string, startSlots chan struct{}) error {
 	startSlots <- struct{}{}
-	follower, err := inspector.StartFollowing(ctx, t.tenant, plan.Policy{AllowEmpty: true, AllowUnknownApps: true, HintFlags: hintFlags})
-	if <-startSlots; err != nil {
+	guards := []operation.Guard{operation.GuardEmpty, operation.GuardUnknownApps}
+	follower, err := inspector.StartFollowing(ctx, t.tenant, operation.Operation{LiftedGuards: guards, HintFlags: hintFlags})
+	<-startSlots
+	if err != nil {
 		return newWatchError(err)
 	}
 	reloadDelay, reloadAt := firstReloadDelay, time.Now().Add(firstReloadDelay)

@@ -84,6 +84,7 @@ func (d *Decoder) decodeAnnotations(metadata *metav1.ObjectMeta) *Observed {
 	observed := &Observed{
 		Name: metadata.Name, Precondition: NewPrecondition(metadata), Terminating: metadata.DeletionTimestamp != nil,
 		RecordedHash: annotations[hashAnnotation],
+		Basis:        parseBasis(annotations[basisAnnotation]),
 		Versions:     strings.FieldsFunc(annotations[versionAnnotation], func(r rune) bool { return r == ',' }),
 		History:      parseOnce(d.histories, annotations[historyAnnotation], parseHistory),
 		Format1:      parseOnce(d.configs, annotations[Format1Annotation], parseFormat1Config),

@@ -14,14 +14,14 @@ const (
 	Manager        = "tiersecret"
 	TenantLabel    = "tiersecret/tenant"
 	AppLabel       = "tiersecret/app"
-	// shortHashLabel is optional. It lets a Selector omit an immutable Secret.
-	shortHashLabel = "tiersecret/short-hash"
 )
 
 const (
 	hashAnnotation    = "tiersecret/hash"
 	versionAnnotation = "tiersecret/source-version"
 	historyAnnotation = "tiersecret/history"
+	// basisAnnotation is a Basis, as NAMESPACE/REVISION.
+	basisAnnotation = "tiersecret/basis"
 	// projectionAnnotation is a naming.Projection as JSON. It is absent for the zero value.
 	projectionAnnotation = "tiersecret/projection"
 )
@@ -76,6 +76,11 @@ type Precondition struct {
 // NewPrecondition returns the precondition that matches the object as it was read.
 func NewPrecondition(metadata *metav1.ObjectMeta) Precondition {
 	return Precondition{UID: string(metadata.UID), ResourceVersion: metadata.ResourceVersion}
+}
+
+// FormatSelector returns the label selector of a tenant's Secrets. tenant must have passed naming.ValidateName.
+func FormatSelector(tenant string) string {
+	return ManagedByLabel + "=" + Manager + "," + TenantLabel + "=" + tenant
 }
 
 // SetLabels marks an object as managed, and as belonging to the tenant's app.

@@ -32,6 +32,8 @@ type Observed struct {
 	// Versions are the versions of the existing sources at the last change, lowest tier first.
 	Versions []string
 	History  History
+	// Basis is zero if an earlier release wrote the Secret.
+	Basis Basis
 	// Format1 is nil unless the Secret was last written in format 1.
 	Format1 *Format1Config
 	// HasLastAppliedCopy reports that client-side kubectl apply left a copy of the data in an annotation.

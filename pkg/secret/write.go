@@ -23,11 +23,10 @@ type Write struct {
 	Hash         string         `json:"hash"`
 	Immutable    bool           `json:"immutable,omitzero"`
 	Metadata     CustomMetadata `json:"metadata,omitzero"`
-	// HasHashLabel labels the Secret with its short hash, by which a Selector can omit it.
-	HasHashLabel bool `json:"hasHashLabel,omitzero"`
 	// ObsoleteKeys are data keys of former naming schemes, which the write removes.
 	ObsoleteKeys []string `json:"obsoleteKeys,omitempty"`
-	// Versions and Since are recorded with the hash. If Since is zero, only labels change.
+	// Basis, Versions and Since are recorded with the hash. If Since is zero, only labels change.
+	Basis    Basis     `json:"basis,omitzero"`
 	Versions []string  `json:"versions,omitempty"`
 	Since    time.Time `json:"since,omitzero"`
 }
@@ -60,9 +59,7 @@ func (w Write) BuildObject(existing *Observed, value payload.Payload) (*corev1.S
 	metav1.SetMetaDataAnnotation(&object.ObjectMeta, historyAnnotation, string(encodedHistory))
 	object.Annotations[hashAnnotation] = w.Hash
 	object.Annotations[versionAnnotation] = strings.Join(w.Versions, ",")
-	if delete(object.Labels, shortHashLabel); w.HasHashLabel {
-		object.Labels[shortHashLabel] = naming.ShortenHash(w.Hash)
-	}
+	object.Annotations[basisAnnotation] = w.Basis.String()
 	if object.Data == nil {
 		object.Data = map[string][]byte{}
 	}

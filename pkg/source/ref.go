@@ -1,11 +1,9 @@
-// Package source reads documents from Secrets Manager, Parameter Store, files and standard input.
-// It is the only user of the AWS SDK, and it never writes.
+// Package source defines where a document comes from, which version of it was read, and the Provider that reads it.
+// It performs no I/O.
 package source
 
 import (
 	"strings"
-
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
@@ -20,6 +18,9 @@ const (
 	File           Kind = "file"
 	Stdin          Kind = "stdin"
 )
+
+// CurrentStage marks the version that an unpinned read returns.
+const CurrentStage = "AWSCURRENT"
 
 // Ref is the location of a document. It is comparable, so that callers can read equal Refs once.
 type Ref struct {
@@ -42,7 +43,7 @@ func Parse(text string) (Ref, error) {
 		return Ref{Kind: Stdin}, nil
 	case text == "":
 		return Ref{}, usererror.New("the source is empty").Hint("pass aws-sm://NAME, aws-ssm://NAME, a file or -")
-	case arn.IsARN(text):
+	case strings.HasPrefix(text, arnPrefix) && !isURL:
 		return Ref{}, usererror.New("the source %q has no scheme", text).Hint("put aws-sm:// or aws-ssm:// before it")
 	case !isURL:
 		return Ref{Kind: File, Name: text}, nil
@@ -63,8 +64,8 @@ func Parse(text string) (Ref, error) {
 		}
 		*field = value
 	}
-	if parsed, err := arn.Parse(name); err == nil {
-		ref.Region = parsed.Region // the SDK would send the call to the default region
+	if region, _, isARN := splitARN(name); isARN {
+		ref.Region = region // the SDK would send the call to the default region
 	}
 	return ref.Pin(ref.Version, ref.Stage)
 }
@@ -85,7 +86,7 @@ func (r Ref) Pin(version, stage string) (Ref, error) {
 func (r Ref) IsAWS() bool { return r.Kind == SecretsManager || r.Kind == ParameterStore }
 
 // IsPinned reports whether the source is read at another version than its current one.
-func (r Ref) IsPinned() bool { return r.Version != "" || r.Stage != "" && r.Stage != currentStage }
+func (r Ref) IsPinned() bool { return r.Version != "" || r.Stage != "" && r.Stage != CurrentStage }
 
 // IsMutable reports whether a later read could return another version.
 func (r Ref) IsMutable() bool { return r.IsAWS() && r.Version == "" }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
 // ConfigDifference classifies how a run's configuration differs from the recorded one.
@@ -16,7 +18,7 @@ type ConfigDifference struct {
 	// RemovesPin reports that one of Edited is a version pin that the run does not have.
 	RemovesPin bool
 	// AddedSources are read by the run and not recorded.
-	AddedSources []Identity
+	AddedSources []source.Identity
 }
 
 // Compare returns the differences between the run's configuration c and recorded.
@@ -88,6 +90,9 @@ func (d *ConfigDifference) compareTier(tier, recorded Tier) {
 	case !maps.Equal(tier.Map, recorded.Map):
 		d.Edited = append(d.Edited, mapping)
 	}
+	if tier.Rotates != recorded.Rotates {
+		d.Edited = append(d.Edited, fmt.Sprintf("%s with rotates: %t", recorded.Source, recorded.Rotates))
+	}
 	switch {
 	case tier.Pin == recorded.Pin:
 	case recorded.Pin == "":
@@ -98,14 +103,14 @@ func (d *ConfigDifference) compareTier(tier, recorded Tier) {
 	}
 }
 
-func describeMissingSource(source Identity, tiers []Tier) string {
+func describeMissingSource(identity source.Identity, tiers []Tier) string {
 	for _, tier := range tiers {
 		switch {
-		case tier.Source == source:
-			return source.String() + " as a higher tier"
-		case tier.Source.URL == source.URL:
-			return fmt.Sprintf("%s, not that in account %s, region %s", source, tier.Source.Account, tier.Source.Region)
+		case tier.Source == identity:
+			return identity.String() + " as a higher tier"
+		case tier.Source.URL == identity.URL:
+			return fmt.Sprintf("%s, not that in account %s, region %s", identity, tier.Source.Account, tier.Source.Region)
 		}
 	}
-	return source.String()
+	return identity.String()
 }

@@ -1,11 +1,11 @@
 package state
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
 // Config is the effective configuration of a tenant. It is recorded so that a run with a missing or outdated
@@ -25,13 +25,15 @@ type Config struct {
 
 // Tier is one configured source.
 type Tier struct {
-	Source Identity `json:"source"`
+	Source source.Identity `json:"source"`
 	// Group is the sorted list of apps that receive the tier. It is nil if all apps do.
 	Group []string `json:"group,omitzero"`
 	// Pin is the version or stage that the config file selects, as "version=ID" or "stage=NAME".
 	Pin string `json:"pin,omitempty"`
 	// Map has the source key of each target key path. It is nil unless the tier is mapped.
 	Map map[string]string `json:"map,omitempty"`
+	// Rotates reports that earlier values of the source may no longer work.
+	Rotates bool `json:"rotates,omitzero"`
 	// MountPaths has each app's paths of the source. It is nil unless the source is a file that apps mount.
 	MountPaths map[string][]string `json:"mountPaths,omitempty"`
 }
@@ -52,9 +54,9 @@ func (c Config) IsImmutable(app string) bool {
 	return c.Immutable
 }
 
-// FindTier returns the tier of source.
-func (c Config) FindTier(source Identity) (Tier, bool) {
-	index := slices.IndexFunc(c.Tiers, func(tier Tier) bool { return tier.Source == source })
+// FindTier returns the tier of a source.
+func (c Config) FindTier(identity source.Identity) (Tier, bool) {
+	index := slices.IndexFunc(c.Tiers, func(tier Tier) bool { return tier.Source == identity })
 	if index < 0 {
 		return Tier{}, false
 	}
@@ -68,14 +70,6 @@ func (c Config) Equal(other Config) bool {
 }
 
 func (t Tier) equal(other Tier) bool {
-	return t.Source == other.Source && t.Pin == other.Pin && (t.Group == nil) == (other.Group == nil) && slices.Equal(t.Group, other.Group) &&
+	return t.Source == other.Source && t.Pin == other.Pin && t.Rotates == other.Rotates && (t.Group == nil) == (other.Group == nil) && slices.Equal(t.Group, other.Group) &&
 		maps.Equal(t.Map, other.Map) && maps.EqualFunc(t.MountPaths, other.MountPaths, slices.Equal)
-}
-
-// String describes the source without suggesting a flag: a --source flag would drop the tier's group limit.
-func (i Identity) String() string {
-	if !i.IsVersioned() {
-		return "a file source"
-	}
-	return fmt.Sprintf("source %s (account %s, region %s)", i.URL, i.Account, i.Region)
 }

@@ -1,76 +1,116 @@
 package state
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
-// Holds keep a rollback in effect across later runs.
-type Holds struct {
-	Sources []SourceHold `json:"sources,omitempty"`
-	Apps    AppHold      `json:"apps,omitzero"`
+// digestLength is the number of hexadecimal digits of a HeldKey's Digest.
+const digestLength = 32
+
+// Hold keeps the keys of one change at their current content, until the sources have another value for any of them.
+type Hold struct {
+	Cause Cause          `json:"cause"`
+	Salt  string         `json:"salt,omitempty"`
+	Keys  ByApp[HeldKey] `json:"keys,omitempty"`
+	// Versions are those that have the rejected content, oldest first. EarlierVersions preceded them, where that is known.
+	// Both serve reports and waves. Whether a key is held does not depend on them.
+	Versions        source.Versions `json:"versions,omitempty"`
+	EarlierVersions source.Versions `json:"earlierVersions,omitempty"`
+	// Scope is set instead of Keys until a run that reads the sources has determined them.
+	Scope *HoldScope `json:"scope,omitempty"`
 }
 
-// SourceHold says: while Source is at one of RejectedVersions, read Version instead.
-type SourceHold struct {
-	Source           Identity `json:"source"`
-	RejectedVersions []string `json:"rejectedVersions"`
-	Version          string   `json:"version"`
+// HoldScope stands for the keys, other than rotating ones, at which the apps' values differ from those of the sources.
+type HoldScope struct {
+	// Apps is nil for all apps.
+	Apps AppList `json:"apps,omitzero"`
+	// Sources are the versions to compare with, besides Hold.Versions.
+	Sources source.Versions `json:"sources,omitempty"`
 }
 
-// AppHold keeps Apps at their values in the latest revision while the effective source versions equal Sources.
-// It covers what a SourceHold cannot express: the revert of one app, a file source, and a configuration change.
-type AppHold struct {
-	Apps    []string       `json:"apps"`
-	Sources SourceVersions `json:"sources"`
+// HeldKey is a key and the content that was rejected for it.
+type HeldKey struct {
+	Key document.Key `json:"key"`
+	// Source is Change.Source.
+	Source string `json:"source,omitempty"`
+	// Digest is the result of Hold.ComputeDigest.
+	Digest string `json:"digest"`
 }
 
-// IsZero reports whether there is no hold.
-func (h Holds) IsZero() bool { return len(h.Sources) == 0 && len(h.Apps.Apps) == 0 }
+// ComputeDigest returns the salted digest of value's content at key.
+func (h Hold) ComputeDigest(key document.Key, value document.KeyedValue) string {
+	mac := hmac.New(sha256.New, []byte(h.Salt))
+	mac.Write(append([]byte(key), 0))
+	mac.Write(value.GetContent(key).Reveal())
+	return hex.EncodeToString(mac.Sum(nil))[:digestLength]
+}
 
-// Equal reports whether both have the same holds in the same order.
+// Rejects reports whether value has the rejected content of the key.
+func (h Hold) Rejects(held HeldKey, value document.KeyedValue) bool {
+	return h.ComputeDigest(held.Key, value) == held.Digest
+}
+
+// Holds are a tenant's holds, oldest first. No two have the same key of the same app.
+type Holds []Hold
+
+// Equal reports whether both hold the same keys.
 func (h Holds) Equal(other Holds) bool {
-	return slices.Equal(h.Apps.Apps, other.Apps.Apps) && h.Apps.Sources.Equal(other.Apps.Sources) &&
-		slices.EqualFunc(h.Sources, other.Sources, func(a, b SourceHold) bool {
-			return a.Source == b.Source && a.Version == b.Version && slices.Equal(a.RejectedVersions, b.RejectedVersions)
-		})
+	return slices.EqualFunc(h, other, func(a, b Hold) bool { return a.Keys.Equal(b.Keys) })
 }
 
-// FindSourceHold returns the hold on source.
-func (h Holds) FindSourceHold(source Identity) (SourceHold, bool) {
-	index := slices.IndexFunc(h.Sources, func(hold SourceHold) bool { return hold.Source == source })
-	if index < 0 {
-		return SourceHold{}, false
+// ListKeys returns the app's held keys.
+func (h Holds) ListKeys(app string) []document.Key {
+	var keys []document.Key
+	for _, hold := range h {
+		for _, held := range hold.Keys.List(app) {
+			keys = append(keys, held.Key)
+		}
 	}
-	return h.Sources[index], true
+	return keys
 }
 
-// Reject returns the holds that keep apps at the values computed from the accepted versions, for as long as the
-// sources stay at the rejected versions. The sources of rejected[0] are the tenant's; each further element is an
-// equivalent set of versions. Versions that h already rejects stay rejected.
-func (h Holds) Reject(rejected []SourceVersions, accepted SourceVersions, apps []string) Holds {
-	next := Holds{Apps: AppHold{Apps: apps, Sources: slices.Clone(rejected[len(rejected)-1])}}
-	for _, current := range rejected[0] {
-		hold, isHeld := h.FindSourceHold(current.Source)
-		target, isAccepted := accepted.Find(current.Source)
-		if isAccepted && target.Version != current.Version {
-			hold = SourceHold{Source: current.Source, RejectedVersions: slices.Clone(hold.RejectedVersions), Version: target.Version}
-			for _, versions := range rejected {
-				if version, found := versions.Find(current.Source); found && !slices.Contains(hold.RejectedVersions, version.Version) {
-					hold.RejectedVersions = append(hold.RejectedVersions, version.Version)
-				}
-			}
-			hold.RejectedVersions = slices.DeleteFunc(hold.RejectedVersions, func(version string) bool { return version == target.Version })
-		} else if !isHeld {
-			continue
-		}
-		if _, isRepeated := next.FindSourceHold(current.Source); !isRepeated { // several tiers can map one source
-			next.Sources = append(next.Sources, hold)
+// FindRejecting returns the hold that bars a version of a shared source for other tenants.
+// The holds of a restore bar nothing, because nobody has found fault with what they hold back.
+func (h Holds) FindRejecting(version source.Version) (Hold, bool) {
+	for _, hold := range h {
+		if hold.Cause != CauseRestore && hold.Versions.Contains(version) {
+			return hold, true
 		}
 	}
-	for index, version := range next.Apps.Sources {
-		if hold, isHeld := next.FindSourceHold(version.Source); isHeld {
-			next.Apps.Sources[index] = SourceVersion{Source: hold.Source, Version: hold.Version}
+	return Hold{}, false
+}
+
+// ListVersions returns the Versions of all holds.
+func (h Holds) ListVersions() source.Versions {
+	var versions source.Versions
+	for _, hold := range h {
+		versions = append(versions, hold.Versions...)
+	}
+	return versions
+}
+
+// Remove returns the holds without the keys that isRemoved accepts, and without the holds that have none left.
+func (h Holds) Remove(isRemoved func(hold Hold, app string, held HeldKey) bool) Holds {
+	var remaining Holds
+	for _, hold := range h {
+		if slices.ContainsFunc(hold.Keys, func(group AppGroup[HeldKey]) bool { return hold.hasAny(group, isRemoved) }) {
+			hold.Keys = hold.Keys.Filter(func(app string, held HeldKey) bool { return !isRemoved(hold, app, held) })
+		}
+		if len(hold.Keys) > 0 || hold.Scope != nil {
+			remaining = append(remaining, hold)
 		}
 	}
-	return next
+	return remaining
+}
+
+func (h Hold) hasAny(group AppGroup[HeldKey], matches func(Hold, string, HeldKey) bool) bool {
+	return slices.ContainsFunc(group.Apps, func(app string) bool {
+		return slices.ContainsFunc(group.Items, func(held HeldKey) bool { return matches(h, app, held) })
+	})
 }

@@ -10,14 +10,44 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
-const appPlaceholder = "{app}"
+// The placeholders in the stored name of a Secret.
+const (
+	appPlaceholder  = "{app}"
+	hashPlaceholder = "{hash}"
+)
+
+// Injections maps each app to its Secret and hash. The value is zero for an app with no config.
+// In an earlier revision of a very large tenant, a hash may be abbreviated; see naming.IsSameHash.
+type Injections map[string]naming.Injection
+
+// Equal reports whether the same apps have config, with the same Secrets and hashes.
+func (i Injections) Equal(other Injections) bool { return i.contains(other) && other.contains(i) }
+
+func (i Injections) contains(other Injections) bool {
+	for app, injection := range other {
+		if i[app] != injection {
+			return false
+		}
+	}
+	return true
+}
+
+// HasDifferentHash reports whether an app that both list has another hash in other.
+func (i Injections) HasDifferentHash(other Injections) bool {
+	for app, injection := range i {
+		otherInjection, isListed := other[app]
+		if isListed && !naming.IsSameHash(otherInjection.Hash, injection.Hash) {
+			return true
+		}
+	}
+	return false
+}
 
 // injectionGroup is the stored form of the apps that share a value, which most apps of a tenant do.
 type injectionGroup struct {
-	// Secret has appPlaceholder in place of the app's name.
-	Secret string   `json:"secret,omitempty"`
-	Hash   string   `json:"hash,omitempty"`
-	Apps   []string `json:"apps"`
+	Secret string  `json:"secret,omitempty"`
+	Hash   string  `json:"hash,omitempty"`
+	Apps   AppList `json:"apps"`
 }
 
 // MarshalJSONTo implements json.MarshalerTo.
@@ -25,18 +55,26 @@ func (i Injections) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	var groups []injectionGroup
 	indexes := map[naming.Injection]int{}
 	for _, app := range slices.Sorted(maps.Keys(i)) {
-		pattern := naming.Injection{Secret: i[app].Secret, Hash: i[app].Hash}
-		if before, after, found := strings.CutLast(pattern.Secret, app); found {
-			pattern.Secret = before + appPlaceholder + after
-		}
-		index, exists := indexes[pattern]
-		if !exists {
-			index, indexes[pattern] = len(groups), len(groups)
+		pattern := naming.Injection{Secret: formatSecretPattern(app, i[app]), Hash: i[app].Hash}
+		if _, exists := indexes[pattern]; !exists {
+			indexes[pattern] = len(groups)
 			groups = append(groups, injectionGroup{Secret: pattern.Secret, Hash: pattern.Hash})
 		}
-		groups[index].Apps = append(groups[index].Apps, app)
+		group := &groups[indexes[pattern]]
+		group.Apps = append(group.Apps, app)
 	}
 	return json.MarshalEncode(encoder, groups)
+}
+
+func formatSecretPattern(app string, injection naming.Injection) string {
+	name, suffix := injection.Secret, ""
+	if naming.HasHashSuffix(name, injection.Hash) {
+		name, suffix = strings.TrimSuffix(name, naming.ShortenHash(injection.Hash)), hashPlaceholder
+	}
+	if before, after, found := strings.CutLast(name, app); found {
+		name = before + appPlaceholder + after
+	}
+	return name + suffix
 }
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
@@ -47,8 +85,9 @@ func (i *Injections) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	}
 	*i = Injections{}
 	for _, group := range groups {
+		pattern := strings.Replace(group.Secret, hashPlaceholder, naming.ShortenHash(group.Hash), 1)
 		for _, app := range group.Apps {
-			(*i)[app] = naming.Injection{Secret: strings.Replace(group.Secret, appPlaceholder, app, 1), Hash: group.Hash}
+			(*i)[app] = naming.Injection{Secret: strings.Replace(pattern, appPlaceholder, app, 1), Hash: group.Hash}
 		}
 	}
 	return nil

@@ -1,171 +1,119 @@
 package state
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
-// Cause is the operation that created a revision.
+// Cause is the operation that created a revision or a hold.
 type Cause string
 
-// The causes. CauseImport describes Secrets that existed before the state did.
+// The causes.
 const (
-	CauseUpdate   Cause = "update"
+	CauseUpdate Cause = "update"
+	// CauseImport describes Secrets that existed before the state did.
 	CauseImport   Cause = "import"
 	CauseRollback Cause = "rollback"
 	CauseRevert   Cause = "revert"
 	CauseRestore  Cause = "restore"
+	// CausePin is a return to an earlier source version that a flag selected for one run.
+	CausePin Cause = "pin"
 )
 
-// Identity names a source independently of how it was addressed. Every file, and standard input, has the URL "file".
-type Identity struct {
-	URL     string `json:"url"`
-	Account string `json:"account,omitempty"`
-	Region  string `json:"region,omitempty"`
-}
-
-// IsVersioned reports whether earlier versions of the source can be read, which is true of every AWS source.
-func (i Identity) IsVersioned() bool { return i.Account != "" }
-
-// SourceVersion is the version of one source that a revision was computed from.
-type SourceVersion struct {
-	Source Identity `json:"source"`
-	// Version is the version ID, or a digest of the content if the source is not versioned.
-	Version string `json:"version"`
-	// HasCommonKeys reports that the document has keys outside _perApp.
-	HasCommonKeys bool `json:"hasCommonKeys,omitzero"`
-}
-
-// SourceVersions has an element for each source that exists, lowest tier first.
-type SourceVersions []SourceVersion
-
-// Find returns the element of a versioned source.
-func (v SourceVersions) Find(source Identity) (SourceVersion, bool) {
-	index := slices.IndexFunc(v, func(version SourceVersion) bool { return version.Source == source })
-	if index < 0 || !source.IsVersioned() {
-		return SourceVersion{}, false
-	}
-	return v[index], true
-}
-
-// Equal reports whether both lists have the same sources at the same versions.
-func (v SourceVersions) Equal(other SourceVersions) bool {
-	return slices.EqualFunc(v, other, func(a, b SourceVersion) bool { return a.Source == b.Source && a.Version == b.Version })
-}
+// IsReversal reports whether the cause takes a change back, so that a rollback must not undo it.
+func (c Cause) IsReversal() bool { return c == CauseRollback || c == CauseRevert || c == CausePin }
 
 // Revision is one set of values that a tenant was given.
 type Revision struct {
-	Number  int            `json:"number"`
-	Time    time.Time      `json:"time"`
-	Cause   Cause          `json:"cause"`
-	Sources SourceVersions `json:"sources"`
-	Apps    Injections     `json:"apps"`
+	Number int `json:"number"`
+	// Parent is the revision that this one changed, or 0. It is the preceding one, unless that was never merged.
+	Parent int       `json:"parent,omitzero"`
+	Time   time.Time `json:"time"`
+	Cause  Cause     `json:"cause"`
+	// Sources has a version for each tier that exists, lowest first. A held key comes from an earlier one.
+	Sources source.Versions `json:"sources"`
+	// SourcesWithCommonKeys names the documents that have keys outside _perApp.
+	SourcesWithCommonKeys []string `json:"commonKeys,omitempty"`
+	// IsPinned reports that a flag may have selected one of Sources.
+	IsPinned bool       `json:"pinned,omitzero"`
+	Apps     Injections `json:"apps"`
 	// Formats are those that were configured at the time. Re-creating the revision's Secrets needs them.
 	Formats naming.Formats `json:"formats,omitzero"`
-	// RollbackFrom is the revision that a rollback or a revert rejected, and RollbackTo the one that a rollback copied.
-	RollbackFrom int `json:"rollbackFrom,omitzero"`
-	RollbackTo   int `json:"rollbackTo,omitzero"`
+	// Changes are the keys that differ from Parent. They omit an app that is new, or whose earlier value was not at hand.
+	Changes ByApp[Change] `json:"changes,omitempty"`
+	// RotatingKeys are the keys whose content came from a rotating source.
+	RotatingKeys ByApp[RotatingKey] `json:"rotating,omitempty"`
+	// Reverts are the revisions whose changes this one took back, wholly or in part.
+	Reverts []int `json:"reverts,omitempty"`
+	// RollbackTo is set if a rollback took back every change after that revision, except rotations.
+	RollbackTo int `json:"rollbackTo,omitzero"`
 	// Deliveries name the deliveries that carry the revision. It is empty if delivery was left to stamp or render.
 	Deliveries []string `json:"deliveries,omitempty"`
-	// Branch is the review branch that the revision was pushed to. It stays pending until that is seen to be merged.
-	Branch string `json:"branch,omitempty"`
+	// Branches are the review branches that the revision was pushed to. It is pending until one is seen to be merged.
+	Branches []string `json:"branches,omitempty"`
 	// Pending reports that a Secret write or a delivery of the revision has not completed.
 	Pending bool `json:"pending,omitzero"`
+}
+
+// Change is one key that a revision altered.
+type Change struct {
+	Key document.Key `json:"key"`
+	// Source names the source whose new version altered the key. It is empty if the config did, or if it is unknown.
+	Source     string `json:"source,omitempty"`
+	IsRotation bool   `json:"rotation,omitzero"`
+}
+
+// RotatingKey is a key, or the keys below it, with the rotating source that sets it.
+type RotatingKey struct {
+	Key    document.Key `json:"key"`
+	Source string       `json:"source"`
+	// Mapping is the key in the source, if the source has a map.
+	Mapping string `json:"mapping,omitempty"`
+}
+
+// FindRotatingKey returns the element of keys that covers key.
+func FindRotatingKey(keys []RotatingKey, key document.Key) (RotatingKey, bool) {
+	index := slices.IndexFunc(keys, func(rotating RotatingKey) bool { return rotating.Key.Covers(key) })
+	if index < 0 {
+		return RotatingKey{}, false
+	}
+	return keys[index], true
+}
+
+// IsRotation reports whether key comes from the same rotating source and mapping before and after a change.
+func IsRotation(key document.Key, before, after []RotatingKey) bool {
+	earlier, wasRotating := FindRotatingKey(before, key)
+	later, isRotating := FindRotatingKey(after, key)
+	return wasRotating && isRotating && earlier.Source == later.Source && earlier.Mapping == later.Mapping
 }
 
 // ListApps returns the revision's apps, sorted.
 func (r Revision) ListApps() []string { return slices.Sorted(maps.Keys(r.Apps)) }
 
-// IsDeliveredBy reports whether the named delivery is known to have completed the revision.
-func (r Revision) IsDeliveredBy(delivery string) bool {
-	return !r.Pending && slices.Contains(r.Deliveries, delivery)
+// HasApp reports whether the revision lists the app, with or without config.
+func (r Revision) HasApp(app string) bool {
+	_, isListed := r.Apps[app]
+	return isListed
 }
 
-// Revisions is a tenant's history, oldest first.
-type Revisions []Revision
+// IsDelivered reports whether the revision has reached all of its deliveries.
+func (r Revision) IsDelivered() bool { return !r.Pending }
 
-// GetLatest returns the newest revision, or the zero Revision.
-func (r Revisions) GetLatest() Revision {
-	if len(r) == 0 {
-		return Revision{}
-	}
-	return r[len(r)-1]
+// IsProposed reports whether the revision is on a review branch that has not been seen to be merged.
+func (r Revision) IsProposed() bool { return r.Pending && len(r.Branches) > 0 }
+
+// IsRotation reports whether the revision records changes, and all of them are rotations.
+func (r Revision) IsRotation() bool {
+	changes := r.Changes.ListAll()
+	return len(changes) > 0 && !slices.ContainsFunc(changes, func(change Change) bool { return !change.IsRotation })
 }
 
-// FindLast returns the newest revision that satisfies matches.
-func (r Revisions) FindLast(matches func(Revision) bool) (Revision, bool) {
-	for _, revision := range slices.Backward(r) {
-		if matches(revision) {
-			return revision, true
-		}
-	}
-	return Revision{}, false
-}
-
-// Find returns the revision with the number.
-func (r Revisions) Find(number int) (Revision, bool) {
-	return r.FindLast(func(revision Revision) bool { return revision.Number == number })
-}
-
-// IsRolledBack reports whether a later revision rejected the revision with the number, or went back past it.
-func (r Revisions) IsRolledBack(number int) bool {
-	return slices.ContainsFunc(r, func(revision Revision) bool {
-		return revision.RollbackFrom == number || revision.RollbackTo > 0 && revision.RollbackTo < number && number < revision.RollbackFrom
-	})
-}
-
-// ListProposedSecrets returns the Secrets of each review branch's newest revision, unless that is merged.
-func (r Revisions) ListProposedSecrets() map[string]string {
-	branchesBySecret, isSeen := map[string]string{}, map[string]bool{"": true}
-	for _, revision := range slices.Backward(r) {
-		if revision.Pending && !isSeen[revision.Branch] {
-			for _, injection := range revision.Apps {
-				branchesBySecret[injection.Secret] = revision.Branch
-			}
-		}
-		isSeen[revision.Branch] = true
-	}
-	return branchesBySecret
-}
-
-// Injections maps each app to its Secret and hash. The value is zero for an app with no config.
-type Injections map[string]naming.Injection
-
-// Equal reports whether the same apps have config, with the same Secrets and hashes.
-func (i Injections) Equal(other Injections) bool {
-	for _, pair := range [][2]Injections{{i, other}, {other, i}} {
-		for app, injection := range pair[0] {
-			if pair[1][app] != injection {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// HasDifferentHash reports whether an app that both list has another hash in other.
-func (i Injections) HasDifferentHash(other Injections) bool {
-	for app, injection := range i {
-		if otherInjection, isListed := other[app]; isListed && otherInjection.Hash != injection.Hash {
-			return true
-		}
-	}
-	return false
-}
-
-// ComputeDigest returns a digest of the hashes of the apps that have config. Secret names do not contribute.
-func (i Injections) ComputeDigest() string {
-	var text []byte
-	for _, app := range slices.Sorted(maps.Keys(i)) {
-		if hash := i[app].Hash; hash != "" {
-			text = append(append(append(append(text, app...), '='), hash...), '\n')
-		}
-	}
-	digest := sha256.Sum256(text)
-	return hex.EncodeToString(digest[:])
+func (r Revision) isRetryOf(earlier Revision) bool {
+	isSameChange := r.Cause == earlier.Cause && slices.Equal(r.Reverts, earlier.Reverts) && r.Sources.Equal(earlier.Sources)
+	return earlier.Pending && isSameChange && r.Parent == earlier.Number && slices.Equal(r.Branches, earlier.Branches)
 }

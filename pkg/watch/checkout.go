@@ -9,7 +9,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 )
 
 // The weights with which a session holds the lock.
@@ -52,11 +52,11 @@ type lockedDelivery struct {
 	weight int64
 }
 
-func (d lockedDelivery) Open(ctx context.Context, tenants []config.Tenant, policy plan.Policy) (delivery.Session, error) {
+func (d lockedDelivery) Open(ctx context.Context, tenants []config.Tenant, op operation.Operation) (delivery.Session, error) {
 	if err := d.lock.Acquire(ctx, d.weight); err != nil {
 		return nil, err
 	}
-	session, err := d.next.Open(ctx, tenants, policy)
+	session, err := d.next.Open(ctx, tenants, op)
 	if err != nil {
 		d.lock.Release(d.weight)
 		return nil, err
@@ -81,11 +81,11 @@ type reloadingDelivery struct {
 	inventory *inventory
 }
 
-func (d reloadingDelivery) Open(ctx context.Context, tenants []config.Tenant, policy plan.Policy) (delivery.Session, error) {
+func (d reloadingDelivery) Open(ctx context.Context, tenants []config.Tenant, op operation.Operation) (delivery.Session, error) {
 	if len(tenants) == 0 { // an empty shard must still pull, or it would never see its first tenant
 		tenants = d.inventory.listFleet()
 	}
-	session, err := d.next.Open(ctx, tenants, policy)
+	session, err := d.next.Open(ctx, tenants, op)
 	d.inventory.reload()
 	return reloadedSession{session}, err
 }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source/awssource"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 )
 
 // consumeEvents handles messages, and then polls the queue until ctx is canceled.
-func (l *loop) consumeEvents(ctx context.Context, queue Queue, messages []source.Message) {
+func (l *loop) consumeEvents(ctx context.Context, queue Queue, messages []awssource.Message) {
 	var pending errgroup.Group
 	pending.SetLimit(maxPendingReceives)
 	backoff := newBackoff(l.Interval)
@@ -38,7 +38,7 @@ func (l *loop) consumeEvents(ctx context.Context, queue Queue, messages []source
 			pending.Go(func() error { return l.handleMessages(ctx, currentQueue, received) })
 		}
 		var err error
-		if messages, err = queue.Receive(ctx, source.MaxQueueWait); ctx.Err() != nil {
+		if messages, err = queue.Receive(ctx, awssource.MaxQueueWait); ctx.Err() != nil {
 			break
 		}
 		if l.receiveError.record(l.Logger, err, "cannot receive events; the interval still applies", "receiving events again"); err == nil {
@@ -51,7 +51,7 @@ func (l *loop) consumeEvents(ctx context.Context, queue Queue, messages []source
 }
 
 // handleMessages deletes the messages once their tenants have been attempted. A failed attempt is retried without its message.
-func (l *loop) handleMessages(ctx context.Context, queue Queue, messages []source.Message) error {
+func (l *loop) handleMessages(ctx context.Context, queue Queue, messages []awssource.Message) error {
 	if versionsByTenant := l.matchTenants(messages); len(versionsByTenant) > 0 {
 		select {
 		case <-l.triggered.add(slices.Collect(maps.Keys(versionsByTenant))...):
@@ -71,15 +71,15 @@ func (l *loop) handleMessages(ctx context.Context, queue Queue, messages []sourc
 }
 
 // matchTenants returns, for each tenant that reads the source of an event, the versions that those events name.
-func (l *loop) matchTenants(messages []source.Message) map[string][]string {
+func (l *loop) matchTenants(messages []awssource.Message) map[string][]string {
 	versionsByTenant := map[string][]string{}
 	for _, message := range messages {
-		event, err := source.ParseEvent(message.Body)
+		event, err := awssource.ParseEvent(message.Body)
 		result := messageIgnored
 		for _, tenant := range l.inventory.findTenants(event.Ref) {
 			versionsByTenant[tenant], result = append(versionsByTenant[tenant], event.Version), messageMatched
 		}
-		if err != nil && !errors.Is(err, source.ErrUnrelatedEvent) {
+		if err != nil && !errors.Is(err, awssource.ErrUnrelatedEvent) {
 			result = messageMalformed
 			l.Logger.Warn("discarding a malformed message", "id", message.ID, "error", err.Error())
 		}

@@ -19,7 +19,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source/awssource"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/watch"
 	"github.com/tiersecret/kubectl-tiersecret/test/fakeaws"
 )
@@ -35,7 +35,7 @@ type fixture struct {
 	options watch.Options
 	start   time.Time
 	// messages are the results of Receive.
-	messages chan []source.Message
+	messages chan []awssource.Message
 
 	mutex sync.Mutex
 	calls []string
@@ -46,7 +46,7 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	t.Helper()
-	f := &fixture{t: t, messages: make(chan []source.Message, 1000)}
+	f := &fixture{t: t, messages: make(chan []awssource.Message, 1000)}
 	f.options = watch.Options{
 		ConfigPath: filepath.Join(t.TempDir(), "tiersecret.yaml"), Selection: config.Selection{All: true}, Interval: interval, Logger: slog.New(slog.DiscardHandler),
 		NewClients: func() watch.Clients {
@@ -141,11 +141,11 @@ func (f *fixture) createEvent(_ context.Context, _ string, event cluster.Event) 
 }
 
 func (f *fixture) sendEvent(secretName string) {
-	f.messages <- []source.Message{{ID: secretName, Body: fakeaws.FormatSecretEvent(secretName, "")}}
+	f.messages <- []awssource.Message{{ID: secretName, Body: fakeaws.FormatSecretEvent(secretName, "")}}
 	synctest.Wait()
 }
 
-func (f *fixture) Receive(ctx context.Context, _ time.Duration) ([]source.Message, error) {
+func (f *fixture) Receive(ctx context.Context, _ time.Duration) ([]awssource.Message, error) {
 	select {
 	case messages := <-f.messages:
 		return messages, nil
@@ -154,7 +154,7 @@ func (f *fixture) Receive(ctx context.Context, _ time.Duration) ([]source.Messag
 	}
 }
 
-func (f *fixture) Delete(_ context.Context, messages []source.Message) error {
+func (f *fixture) Delete(_ context.Context, messages []awssource.Message) error {
 	f.recordCall("delete %s", messages[0].ID)
 	return nil
 }

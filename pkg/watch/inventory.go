@@ -11,18 +11,17 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
-// inventory has the tenants of the last valid configuration. It is safe for concurrent use.
+// inventory has the tenants of the last valid configuration. It implements config.TenantSelector, and is safe
+// for concurrent use.
 type inventory struct {
-	selection config.Selection
-	flags     config.Flags
-	logger    *slog.Logger
+	logger *slog.Logger
 	// reportChange is called when reload finds other tenants or settings.
 	reportChange func()
 
-	mutex   sync.Mutex
-	path    string
-	tenants []config.Tenant
-	// fleet also has the tenants of the other shards.
+	mutex    sync.Mutex
+	selector config.FileSelector
+	tenants  []config.Tenant
+	// fleet also has the tenants that are not selected, if waves or an empty shard need them.
 	fleet           []config.Tenant
 	tenantsBySource map[source.Ref][]string
 	loadError       errorLog
@@ -30,25 +29,23 @@ type inventory struct {
 
 // load reads the configuration, and changes nothing on an error. The caller holds the mutex, or is the only goroutine.
 func (i *inventory) load() error {
-	file, err := config.Load(i.path)
+	tenants, err := i.selector.ListSelected()
 	if err != nil {
 		return err
 	}
-	tenants, err := file.Select(i.selection, i.flags)
 	fleet := tenants
-	if unsharded := i.selection; err == nil && unsharded.Shard != "" {
-		unsharded.Shard = ""
-		fleet, err = file.Select(unsharded, i.flags)
-	}
-	if err != nil {
-		return err
+	isPartial := i.selector.Selection.Shard != "" || !i.selector.Selection.All
+	if isPartial && (len(tenants) == 0 || tenants[0].Rollout != nil) {
+		if fleet, err = i.selector.ListAll(); err != nil {
+			return err
+		}
 	}
 	tenantsBySource, err := indexSources(tenants)
 	if err != nil {
 		return err
 	}
 	i.tenants, i.fleet, i.tenantsBySource = tenants, fleet, tenantsBySource
-	i.path = fleet[0].ConfigPath // from now on, a missing default file is an error and not an empty configuration
+	i.selector.Path = fleet[0].ConfigPath // from now on, a missing default file is an error and not an empty configuration
 	return nil
 }
 
@@ -100,6 +97,15 @@ func (i *inventory) listFleet() []config.Tenant {
 	defer i.mutex.Unlock()
 	return slices.Clone(i.fleet)
 }
+
+// ListSelected implements config.TenantSelector.
+func (i *inventory) ListSelected() ([]config.Tenant, error) { return i.listTenants(), nil }
+
+// ListAll implements config.TenantSelector.
+func (i *inventory) ListAll() ([]config.Tenant, error) { return i.listFleet(), nil }
+
+// HasWaves implements config.TenantSelector.
+func (i *inventory) HasWaves() bool { return i.listFleet()[0].Rollout != nil }
 
 // findTenants returns the names of the tenants that may read the source.
 func (i *inventory) findTenants(ref source.Ref) []string {

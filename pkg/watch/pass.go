@@ -7,7 +7,6 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 )
 
@@ -27,7 +26,7 @@ func (l *loop) runPass(ctx context.Context, keys []string) {
 	})
 	outcomes := make([]outcome, len(results))
 	for index, result := range results {
-		outcomes[index] = newOutcome(result, err)
+		outcomes[index] = newOutcome(result, l.Operation, err)
 	}
 	if ctx.Err() != nil {
 		l.reportInterruption(outcomes)
@@ -50,8 +49,9 @@ func (l *loop) runPass(ctx context.Context, keys []string) {
 //
 // A limit or a conflict across tenants could be evaded by reconciling them in parts, so while one applies, every pass has all tenants.
 func (l *loop) newSelector(keys []string) (isSelected func(tenant string) bool, isFleetPass bool) {
-	switch slices.Sort(keys); {
-	case l.MaxRollouts != nil || l.Policy.Only != nil || !l.isFleetAccepted.Load():
+	slices.Sort(keys)
+	switch {
+	case l.Operation.MaxRollouts != nil || l.Operation.Only != nil || !l.isFleetAccepted.Load():
 		return func(string) bool { return true }, true
 	case slices.Contains(keys, allTenants):
 		return func(tenant string) bool { return !l.retries.isBackingOff(tenant) }, true
@@ -65,11 +65,9 @@ func (l *loop) newSelector(keys []string) (isSelected func(tenant string) bool, 
 
 func (l *loop) newRequest(clients *Clients, isSelected func(tenant string) bool) reconcile.Request {
 	return reconcile.Request{
-		Policy: l.Policy, MaxRollouts: l.MaxRollouts, Deliveries: l.checkouts.wrapPass(clients.Deliveries),
-		Versions: observe.VersionSelection{Fleet: &observe.Fleet{Select: func() ([]config.Tenant, error) { return l.inventory.listFleet(), nil }}},
-		SelectTenants: func() ([]config.Tenant, error) {
-			return slices.DeleteFunc(l.inventory.listTenants(), func(tenant config.Tenant) bool { return !isSelected(tenant.Name) }), nil
-		},
+		Tenants:    config.FilteredSelector{TenantSelector: l.inventory, IsSelected: isSelected},
+		Operation:  l.Operation,
+		Deliveries: l.checkouts.wrapPass(clients.Deliveries),
 	}
 }
 

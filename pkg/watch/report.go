@@ -24,7 +24,7 @@ func (l *loop) reportOutcomes(ctx context.Context, clients *Clients, passStart t
 	var events []cluster.Event
 	for _, outcome := range outcomes {
 		if l.awaitsWave(outcome.Subject) {
-			outcome.warnings = nil // one of them tells an operator to start the waves
+			outcome.Warnings = nil // one of them tells an operator to start the waves
 		}
 		change := l.tracker.record(outcome, passStart)
 		events = append(append(events, l.reportWrites(outcome)...), l.reportTransition(outcome, change)...)
@@ -61,24 +61,25 @@ func (l *loop) reportInterruption(outcomes []outcome) {
 }
 
 func (l *loop) reportWrites(o outcome) (events []cluster.Event) {
-	attributes := []any{"tenant", o.Tenant, "revision", o.Revision, "apps", strings.Join(o.changedApps, ","), "sources", formatSources(o.Sources)}
-	if o.commit != "" {
-		attributes = append(attributes, "commit", o.commit)
+	changedApps := o.ListChangedApps()
+	attributes := []any{"tenant", o.Tenant, "revision", o.Revision, "apps", strings.Join(changedApps, ","), "sources", formatSources(o.Sources)}
+	if len(o.Commits) > 0 {
+		attributes = append(attributes, "commit", o.Commits[len(o.Commits)-1].ID)
 	}
 	switch {
-	case o.isRollback && o.err == nil:
+	case o.HasWrittenState() && o.State.IsRollback && o.Err == nil:
 		l.counters.rollbacks.Inc()
 		l.Logger.Warn("rolled back", attributes...)
 		events = append(events, newEvent(o, reasonRolledBack, "Revision %d is a rollback, which holds %s", o.Revision, formatHolds(o.Holds)))
-	case len(o.changedApps) > 0 && o.err == nil:
+	case len(changedApps) > 0 && !o.isFailure(): // a rejected tenant still gets its rotations
 		l.counters.deliveries.Inc()
 		l.Logger.Info("delivered", attributes...)
-		events = append(events, newEvent(o, reasonDelivered, "Revision %d from %s changed %s", o.Revision, formatSources(o.Sources), strings.Join(o.changedApps, ", ")))
-	case len(o.changedApps) > 0:
+		events = append(events, newEvent(o, reasonDelivered, "Revision %d from %s changed %s", o.Revision, formatSources(o.Sources), strings.Join(changedApps, ", ")))
+	case len(changedApps) > 0:
 		l.Logger.Warn("applied in part", attributes...)
 	}
-	if o.deletedCount > 0 {
-		l.Logger.Info("pruned", "tenant", o.Tenant, "secrets", o.deletedCount)
+	if deletedCount := o.CountOrphans(plan.OutcomeDone); deletedCount > 0 {
+		l.Logger.Info("pruned", "tenant", o.Tenant, "secrets", deletedCount)
 	}
 	return events
 }
@@ -93,11 +94,11 @@ func (l *loop) reportTransition(o outcome, change transition) (events []cluster.
 	switch {
 	case change.hasRecovered:
 		l.Logger.Info("recovered", "tenant", o.Tenant)
-	case change.hasNewError && o.isRejected:
-		l.Logger.With("tenant", o.Tenant, "sources", formatSources(o.Sources)).Error("rejected", listErrorAttributes(o.err)...)
-		events = append(events, newEvent(o, reasonRejected, "Rejected %s: %s", formatSources(o.Sources), formatError(o.err)))
+	case change.hasNewError && o.IsRejected:
+		l.Logger.With("tenant", o.Tenant, "sources", formatSources(o.Sources)).Error("rejected", listErrorAttributes(o.Err)...)
+		events = append(events, newEvent(o, reasonRejected, "Rejected %s: %s", formatSources(o.Sources), formatError(o.Err)))
 	case change.hasNewError:
-		l.Logger.With("tenant", o.Tenant).Error("failed", listErrorAttributes(o.err)...)
+		l.Logger.With("tenant", o.Tenant).Error("failed", listErrorAttributes(o.Err)...)
 	}
 	return events
 }
@@ -107,7 +108,7 @@ func formatSources(sources []plan.Source) string {
 	for _, tier := range sources {
 		switch tier.Version {
 		case "": // an optional source that does not exist
-		case source.Local:
+		case source.LocalURL:
 			texts = append(texts, tier.URL)
 		default:
 			texts = append(texts, tier.URL+"@"+source.ShortenVersion(tier.Version))
@@ -117,11 +118,12 @@ func formatSources(sources []plan.Source) string {
 }
 
 func formatHolds(holds []plan.Hold) string {
+	if len(holds) == 0 {
+		return ""
+	}
 	texts := make([]string, len(holds))
 	for index, hold := range holds {
-		if texts[index] = "an earlier value of " + strings.Join(hold.Apps, ", "); hold.Source != "" {
-			texts[index] = fmt.Sprintf("%s at %s instead of %s", hold.Source, source.ShortenVersion(hold.Version), source.ShortenVersion(hold.RejectedVersion))
-		}
+		texts[index] = hold.Describe()
 	}
-	return strings.Join(texts, "; ")
+	return strings.Join(texts, " and ") + ", " + plan.HoldEnd
 }

@@ -48,12 +48,12 @@ func (t *tracker) record(next outcome, passStart time.Time) transition {
 	}
 	previous := record.outcome
 	if next.isFailure() && len(next.Sources) == 0 { // the tenant could not be read
-		next.Revision, next.Holds, next.warnings = max(next.Revision, previous.Revision), previous.Holds, previous.warnings
+		next.Revision, next.Holds, next.Warnings = max(next.Revision, previous.Revision), previous.Holds, previous.Warnings
 	}
-	record.outcome, record.passStart = next, passStart
+	record.outcome, record.passStart = next.compact(), passStart
 	record.updateUnappliedSince()
 	change := compareOutcomes(previous, next)
-	change.hasRecovered = next.err == nil && previous.err != nil
+	change.hasRecovered = next.Err == nil && previous.Err != nil
 	change.hasNewHolds = len(next.Holds)+len(previous.Holds) > 0 && !reflect.DeepEqual(next.Holds, previous.Holds)
 	return change
 }
@@ -64,7 +64,7 @@ func (t *tracker) recordWave(next outcome) transition {
 	defer t.mutex.Unlock()
 	record := t.ensureRecord(next.Tenant)
 	change := compareOutcomes(record.wave, next)
-	record.wave, change.hasNewError = next, change.hasNewError && compareOutcomes(record.outcome, next).hasNewError
+	record.wave, change.hasNewError = next.compact(), change.hasNewError && compareOutcomes(record.outcome, next).hasNewError
 	return change
 }
 
@@ -75,18 +75,18 @@ func (t *tracker) ensureRecord(tenant string) *tenantRecord {
 
 // compareOutcomes finds the new warnings and the new error. The same rejection of another version is a new error.
 func compareOutcomes(previous, next outcome) transition {
-	isSameError := next.err != nil && previous.err != nil && next.err.Error() == previous.err.Error() && (!next.isRejected || slices.Equal(next.Sources, previous.Sources))
+	isSameError := next.Err != nil && previous.Err != nil && next.Err.Error() == previous.Err.Error() && (!next.IsRejected || slices.Equal(next.Sources, previous.Sources))
 	return transition{
-		hasNewError: next.err != nil && !isSameError,
-		newWarnings: slices.DeleteFunc(slices.Clone(next.warnings), func(warning string) bool { return slices.Contains(previous.warnings, warning) }),
+		hasNewError: next.Err != nil && !isSameError,
+		newWarnings: slices.DeleteFunc(slices.Clone(next.Warnings), func(warning string) bool { return slices.Contains(previous.Warnings, warning) }),
 	}
 }
 
 // updateUnappliedSince keeps the time of the oldest outstanding change, so that saving another invalid version does not reset it.
 func (r *tenantRecord) updateUnappliedSince() {
-	isWaiting := r.AwaitsWave || r.isDeferred
-	switch isOutstanding := r.isRejected || isWaiting || !r.SavedAt.IsZero() && !r.SavedAt.Equal(r.appliedSavedAt); {
-	case r.err == nil && !isWaiting:
+	isWaiting := r.AwaitsWave || r.IsDeferred()
+	switch isOutstanding := r.IsRejected || isWaiting || !r.SavedAt.IsZero() && !r.SavedAt.Equal(r.appliedSavedAt); {
+	case r.Err == nil && !isWaiting:
 		r.appliedAt, r.appliedSavedAt, r.unappliedSince = r.passStart, r.SavedAt, time.Time{}
 	case isOutstanding && r.unappliedSince.IsZero(): // an old version can become current again, hence the lower bound
 		r.unappliedSince = cmp.Or(slices.MaxFunc([]time.Time{r.SavedAt, r.appliedAt}, time.Time.Compare), r.passStart)
@@ -128,7 +128,7 @@ func (t *tracker) listGauges() []metrics.Tenant {
 	for name, record := range t.records {
 		gauges = append(gauges, metrics.Tenant{
 			Name: name, UnappliedSince: record.unappliedSince, HoldCount: len(record.Holds), Revision: record.Revision,
-			IsRejected: record.isRejected || record.AwaitsWave && record.wave.isRejected,
+			IsRejected: record.IsRejected || record.AwaitsWave && record.wave.IsRejected,
 			IsFailing:  record.isFailure() || record.AwaitsWave && record.wave.isFailure(),
 		})
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source/awssource"
 )
 
 const (
@@ -28,13 +28,10 @@ const (
 
 // Options configure Run.
 type Options struct {
-	// ConfigPath, Selection and Flags select the tenants. The file is read again in each pass.
-	ConfigPath string
-	Selection  config.Selection
-	Flags      config.Flags
+	// Tenants is asked again in each pass.
+	Tenants config.FileSelector
 
-	Policy      plan.Policy
-	MaxRollouts *int
+	Operation operation.Operation
 	// UpdatesCheckouts reports that the first delivery pulls and commits, so that only one pass at a time may open it.
 	UpdatesCheckouts bool
 	// RunsWaves lets the loop advance the shared sources of tenants that have waves. RolloutTimeout is zero for the configured one.
@@ -61,10 +58,10 @@ type Clients struct {
 	Queue Queue
 }
 
-// Queue delivers source events at least once. *source.Queue implements it.
+// Queue delivers source events at least once. *awssource.Queue implements it.
 type Queue interface {
-	Receive(ctx context.Context, wait time.Duration) ([]source.Message, error)
-	Delete(ctx context.Context, messages []source.Message) error
+	Receive(ctx context.Context, wait time.Duration) ([]awssource.Message, error)
+	Delete(ctx context.Context, messages []awssource.Message) error
 }
 
 type loop struct {
@@ -130,7 +127,7 @@ func newLoop(options Options) *loop {
 	l := &loop{Options: options, counters: newCounters()}
 	l.periodic, l.triggered = newWorkQueue(options.Interval), newWorkQueue(options.Interval)
 	l.retries, l.waves = newWorkQueue(options.Interval), newWorkQueue(options.Interval)
-	l.inventory = &inventory{path: options.ConfigPath, selection: options.Selection, flags: options.Flags, logger: options.Logger}
+	l.inventory = &inventory{selector: options.Tenants, logger: options.Logger}
 	l.inventory.reportChange = func() { l.periodic.add(allTenants) }
 	l.checkouts = newCheckoutGuard(l.inventory, options.UpdatesCheckouts)
 	l.tracker = &tracker{records: map[string]*tenantRecord{}}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
@@ -19,7 +18,7 @@ func (l *loop) runWaves(ctx context.Context) {
 	inspector := clients.Inspector
 	inspector.Deliveries = l.checkouts.wrapReader(inspector.Deliveries)
 	runner := &rollout.Runner{Reconciler: waveReconciler{clients.Reconciler, l, clients}, Inspector: &inspector, ReportProgress: l.reportProgress}
-	options := rollout.Options{NoWait: true, Timeout: l.RolloutTimeout, SelectFleet: func() ([]config.Tenant, error) { return l.inventory.listFleet(), nil }}
+	options := rollout.Options{NoWait: true, Timeout: l.RolloutTimeout, UsesWaves: true}
 	var results []rollout.Result
 	err := usererror.Catch(func() (err error) {
 		results, err = runner.Run(ctx, l.newRequest(clients, func(string) bool { return true }), options)
@@ -32,9 +31,9 @@ func (l *loop) runWaves(ctx context.Context) {
 	var events []cluster.Event
 	for _, result := range results {
 		if len(result.Delivery.Attempts) > 0 {
-			o := newOutcome(result.Delivery, err)
-			o.err, o.warnings = cmp.Or(result.Err, o.err), result.Notes
-			o.isRejected = o.isRejected || result.Outcome == rollout.OutcomeRolledBack && result.Err != nil
+			o := newOutcome(result.Delivery, l.Operation, err)
+			o.Err, o.Warnings = cmp.Or(result.Err, o.Err), result.Notes
+			o.IsRejected = o.IsRejected || result.Outcome == rollout.OutcomeRolledBack && result.Err != nil
 			events = append(events, l.reportTransition(o, l.tracker.recordWave(o))...)
 		}
 	}
@@ -43,7 +42,8 @@ func (l *loop) runWaves(ctx context.Context) {
 
 // reportProgress logs each stage once. Every run delivers to each wave, even without a change, so only the deliveries are logged of that stage.
 func (l *loop) reportProgress(progress rollout.Progress) {
-	if progress.DoneCount = 0; progress.Stage == rollout.StageDelivering || progress == l.lastProgress {
+	progress.DoneCount = 0
+	if progress.Stage == rollout.StageDelivering || progress == l.lastProgress {
 		return
 	}
 	l.lastProgress = progress
@@ -67,8 +67,9 @@ func (r waveReconciler) Reconcile(ctx context.Context, request reconcile.Request
 	var events []cluster.Event
 	var writtenTenants []string
 	for _, result := range results {
-		o := newOutcome(result, err)
-		if events = append(events, r.loop.reportWrites(o)...); o.hasWrittenState && o.err == nil {
+		o := newOutcome(result, request.Operation, err)
+		events = append(events, r.loop.reportWrites(o)...)
+		if o.HasWrittenState() && o.Err == nil {
 			writtenTenants = append(writtenTenants, o.Tenant)
 		}
 	}

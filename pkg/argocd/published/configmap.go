@@ -15,9 +15,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
 )
 
-// Namespace contains the published ConfigMaps, in Argo CD's cluster.
-const Namespace = "tiersecret"
-
 const (
 	formatKey  = "format"
 	contentKey = "published.json"
@@ -62,19 +59,23 @@ func (c ConfigMap) Clone() ConfigMap {
 	return c
 }
 
-func decode(name string, stored *corev1.ConfigMap) (ConfigMap, error) {
+// GetStored returns the object that the ConfigMap was decoded from, or nil.
+func (c ConfigMap) GetStored() *corev1.ConfigMap { return c.stored }
+
+// Decode converts the named object, which is nil if it does not exist.
+func Decode(name string, stored *corev1.ConfigMap) (ConfigMap, error) {
 	decoded := ConfigMap{name: name, stored: stored}
 	switch {
 	case stored == nil:
 		return decoded, nil
 	case stored.Labels[secret.ManagedByLabel] != secret.Manager:
-		return ConfigMap{}, usererror.New("ConfigMap %s/%s is not managed by tiersecret", Namespace, name).
+		return ConfigMap{}, usererror.New("ConfigMap %s/%s is not managed by tiersecret", naming.PublishedNamespace, name).
 			Hint("remove it, or publish under another name with --publish-as")
 	case stored.Data[formatKey] != format1 && stored.Data[formatKey] != format2:
-		return ConfigMap{}, usererror.New("ConfigMap %s/%s has format %q, and this tiersecret reads formats %s and %s", Namespace, name, stored.Data[formatKey], format1, format2).
+		return ConfigMap{}, usererror.New("ConfigMap %s/%s has format %q, and this tiersecret reads formats %s and %s", naming.PublishedNamespace, name, stored.Data[formatKey], format1, format2).
 			Hint("upgrade tiersecret here to the release that the pipeline runs")
 	case json.Unmarshal([]byte(stored.Data[contentKey]), &decoded) != nil || !decoded.isValid():
-		return ConfigMap{}, usererror.New("ConfigMap %s/%s is corrupt", Namespace, name).Hint("delete it, and publish again with `apply --argocd`")
+		return ConfigMap{}, usererror.New("ConfigMap %s/%s is corrupt", naming.PublishedNamespace, name).Hint("delete it, and publish again with `apply --argocd`")
 	default:
 		return decoded, nil
 	}
@@ -94,7 +95,7 @@ func (c ConfigMap) encode() (*corev1.ConfigMap, error) {
 	if err != nil {
 		return nil, err
 	}
-	object := &corev1.ConfigMap{Namespace: Namespace, Name: c.name}
+	object := &corev1.ConfigMap{Namespace: naming.PublishedNamespace, Name: c.name}
 	if c.stored != nil {
 		object = c.stored.DeepCopy()
 	}
@@ -116,7 +117,7 @@ func (c ConfigMap) ValidateSize() error {
 		return err
 	}
 	if size := len(object.Data[formatKey]) + len(object.Data[contentKey]); size > corev1.MaxSecretSize { // also the limit of a ConfigMap
-		return usererror.New("ConfigMap %s/%s would have %d bytes for %d apps, and the limit is %d", Namespace, c.name, size, len(c.Apps), corev1.MaxSecretSize).
+		return usererror.New("ConfigMap %s/%s would have %d bytes for %d apps, and the limit is %d", naming.PublishedNamespace, c.name, size, len(c.Apps), corev1.MaxSecretSize).
 			Hint("remove the entries of former apps with prune, or split the tenant")
 	}
 	return nil
@@ -128,7 +129,7 @@ func (c ConfigMap) GetInjectionSpec(app, destinationNamespace string) (naming.In
 	entry, found := c.Apps[app]
 	switch {
 	case !c.Exists():
-		return naming.InjectionSpec{}, usererror.New("nothing is published for tenant %q: there is no ConfigMap %s/%s", c.name, Namespace, c.name).
+		return naming.InjectionSpec{}, usererror.New("nothing is published for tenant %q: there is no ConfigMap %s/%s", c.name, naming.PublishedNamespace, c.name).
 			Hint("run `kubectl tiersecret apply %s --argocd`, or set the plugin parameter tenant", c.name)
 	case c.Namespace != destinationNamespace:
 		return naming.InjectionSpec{}, usererror.New("tenant %q lives in namespace %q, but this Application deploys to %q", c.name, c.Namespace, destinationNamespace).

@@ -6,15 +6,16 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
 // Read returns the named ConfigMap, which need not exist, with one request.
 func Read(ctx context.Context, client *cluster.Client, name string) (ConfigMap, error) {
-	stored, err := client.GetConfigMap(ctx, Namespace, name)
+	stored, err := client.GetConfigMap(ctx, naming.PublishedNamespace, name)
 	if err != nil {
 		return ConfigMap{}, err
 	}
-	return decode(name, stored)
+	return Decode(name, stored)
 }
 
 // Write stores next on condition that the ConfigMap has not changed since it was read, and returns the base for

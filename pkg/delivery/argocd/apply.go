@@ -9,66 +9,92 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 )
 
+// publication is the progress of one job.
+type publication struct {
+	location
+	job delivery.Job
+	// before is the ConfigMap that the plan was made from, and current the one as last written.
+	before, current published.ConfigMap
+	// pending are the changes that need a refresh.
+	pending []plan.DeliveryChange
+}
+
 // Apply publishes every tenant's entries as pending, has Argo CD sync their Applications, and clears the pending marks.
 // The Applications are listed after publishing, because one created just before has cached a render of the old entry.
 func (s *session) Apply(ctx context.Context, jobs []delivery.Job) []error {
-	pending := make([][]plan.DeliveryChange, len(jobs))
+	publications := make([]*publication, len(jobs))
 	errs := parallel.Each(s.Parallelism, jobs, func(index int, job delivery.Job) (err error) {
-		pending[index], err = job.Target.(*target).publish(ctx, job)
-		return err
+		if publications[index], err = s.newPublication(job); err != nil {
+			return err
+		}
+		return publications[index].publish(ctx)
 	})
 	var batch syncBatch
-	return parallel.Each(s.Parallelism, jobs, func(index int, job delivery.Job) error {
-		if errs[index] != nil || len(pending[index]) == 0 {
+	return parallel.Each(s.Parallelism, publications, func(index int, p *publication) error {
+		if errs[index] != nil || len(p.pending) == 0 {
 			return errs[index]
 		}
-		return job.Target.(*target).syncEntries(ctx, &batch, pending[index], job)
+		return p.syncEntries(ctx, &batch)
 	})
 }
 
-// publish writes the entries of the apps that are not blocked, and returns the changes that need a refresh.
-func (t *target) publish(ctx context.Context, job delivery.Job) (pending []plan.DeliveryChange, err error) {
-	if t.configMap.Exists() && t.configMap.Names != t.tenant.Names && len(job.BlockedApps) > 0 {
-		return nil, nil // the names apply to all entries, so they change for all apps or for none
+func (s *session) newPublication(job delivery.Job) (*publication, error) {
+	at, err := s.locate(job.Tenant)
+	if err != nil {
+		return nil, err
 	}
-	next := t.cloneConfigMap()
-	var written []plan.DeliveryChange
-	for _, change := range job.Plan.Changes {
-		switch app := change.ID.Name; {
-		case change.Action == plan.EntryRebind:
-			written = append(written, change)
-		case job.BlockedApps[app]:
-		case change.Action == plan.EntryRefresh:
-			pending = append(pending, change)
-		default:
-			next.Apps[app] = published.Entry{Injection: change.Injection, Projection: change.Projection, Pending: true}
-			written, pending = append(written, change), append(pending, change)
-		}
-	}
-	if len(written) > 0 && t.namespaceUID == "" { // this run has created the namespace
-		if t.namespaceUID, err = t.tenantClient.GetNamespaceUID(ctx, t.tenant.Namespace); err != nil {
-			return nil, err
-		}
-	}
-	next.NamespaceUID = t.namespaceUID
-	return pending, t.writeConfigMap(ctx, next, written, job.Log)
+	before, err := published.Decode(job.Tenant.ArgoCD.PublishAs, job.Plan.Publication.Stored)
+	return &publication{location: at, job: job, before: before, current: before}, err
 }
 
-// cloneConfigMap returns a modifiable copy that has the tenant's current identity.
-func (t *target) cloneConfigMap() published.ConfigMap {
-	next := t.configMap.Clone()
-	next.Tenant, next.Namespace, next.NamespaceUID, next.Names = t.tenant.Name, t.tenant.Namespace, t.namespaceUID, t.tenant.Names
+// publish writes the entries of the apps that are not blocked.
+func (p *publication) publish(ctx context.Context) (err error) {
+	if p.before.Exists() && p.before.Names != p.tenant.Names && len(p.job.BlockedApps) > 0 {
+		return nil // the names apply to all entries, so they change for all apps or for none
+	}
+	var written []plan.DeliveryChange
+	for _, change := range p.job.Plan.Changes {
+		if p.job.BlockedApps[change.ID.Name] {
+			continue
+		}
+		if change.Action != plan.EntryRefresh {
+			written = append(written, change)
+		}
+		if change.Action != plan.EntryRebind {
+			p.pending = append(p.pending, change)
+		}
+	}
+	if len(written) == 0 {
+		return nil
+	}
+	namespaceUID := p.job.Plan.Publication.NamespaceUID
+	if namespaceUID == "" { // this run has created the namespace
+		if namespaceUID, err = p.tenantClient.GetNamespaceUID(ctx, p.tenant.Namespace); err != nil {
+			return err
+		}
+	}
+	p.current, err = p.writeConfigMap(ctx, p.applyChanges(p.before, namespaceUID, written), written, p.job.Log)
+	return err
+}
+
+// applyChanges returns a copy of configMap that has the tenant's current identity, and the changes' entries as pending.
+func (l location) applyChanges(configMap published.ConfigMap, namespaceUID string, changes []plan.DeliveryChange) published.ConfigMap {
+	next := configMap.Clone()
+	next.Tenant, next.Names = l.tenant.Name, l.tenant.Names
+	next.Namespace, next.NamespaceUID = l.tenant.Namespace, namespaceUID
+	for _, change := range changes {
+		if change.Action == plan.EntryPublish {
+			next.Apps[change.ID.Name] = published.Entry{Injection: change.Injection, Projection: change.Projection, Pending: true}
+		}
+	}
 	return next
 }
 
-// writeConfigMap writes next if there are changes, and records their outcome.
-func (t *target) writeConfigMap(ctx context.Context, next published.ConfigMap, changes []plan.DeliveryChange, log *plan.Log) (err error) {
-	if len(changes) == 0 {
-		return nil
-	}
-	t.configMap, err = published.Write(ctx, t.client, next)
+// writeConfigMap writes next, and records the outcome of its changes.
+func (l location) writeConfigMap(ctx context.Context, next published.ConfigMap, changes []plan.DeliveryChange, log *plan.Log) (published.ConfigMap, error) {
+	written, err := published.Write(ctx, l.client, next)
 	for _, change := range changes {
 		log.Record(change.ID, delivery.ClassifyWrite(err))
 	}
-	return err
+	return written, err
 }

@@ -4,7 +4,6 @@ package argocd
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/argocd/published"
@@ -12,14 +11,12 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
 )
 
 // Delivery implements delivery.Delivery for the tenants that have Argo CD settings.
-// It publishes under a policy that writes Secrets, and is only read under any other.
+// It publishes for an operation that writes Secrets, and is only read for any other.
 type Delivery struct {
 	Clusters *cluster.Pool
 	// Parallelism is the number of tenants that are published concurrently.
@@ -28,8 +25,7 @@ type Delivery struct {
 
 type session struct {
 	Delivery
-
-	policy plan.Policy
+	operation operation.Operation
 	// applications are listed at most once while planning.
 	applications applicationCache
 }
@@ -42,127 +38,62 @@ type instance struct {
 	namespace string
 }
 
-type target struct {
-	*session
-
+// location is where one tenant is published.
+type location struct {
 	tenant config.Tenant
 	// tenantClient is for the tenant's cluster, and client for Argo CD's.
 	tenantClient, client *cluster.Client
-	namespaceUID         string
-	configMap            published.ConfigMap
-	// removedApps are the entries that the last Plan removes.
-	removedApps map[string]bool
 }
 
 // Open implements delivery.Delivery.
-func (d Delivery) Open(_ context.Context, _ []config.Tenant, policy plan.Policy) (delivery.Session, error) {
-	return &session{Delivery: d, policy: policy}, nil
+func (d Delivery) Open(_ context.Context, _ []config.Tenant, op operation.Operation) (delivery.Session, error) {
+	return &session{Delivery: d, operation: op}, nil
 }
 
 func (*session) HasUpdatedFiles() bool { return false }
 
 func (*session) Close() {}
 
-func (s *session) Observe(ctx context.Context, tenant config.Tenant) (_ delivery.Target, err error) {
-	if tenant.ArgoCD == nil || s.policy.Offline {
-		return nil, nil
-	}
-	t := &target{session: s, tenant: tenant}
-	if t.tenantClient, err = s.Clusters.GetClient(tenant.Context); err != nil {
-		return nil, err
-	}
-	if t.client, err = s.Clusters.GetClient(tenant.ArgoCD.Context); err != nil {
-		return nil, err
-	}
-	err = parallel.Do(func() (err error) {
-		t.configMap, err = published.Read(ctx, t.client, tenant.ArgoCD.PublishAs)
-		return err
-	}, func() (err error) {
-		t.namespaceUID, err = t.tenantClient.GetNamespaceUID(ctx, tenant.Namespace)
-		return err
-	})
+func (s *session) locate(tenant config.Tenant) (location, error) {
+	tenantClient, err := s.Clusters.GetClient(tenant.Context)
 	if err != nil {
-		return nil, err
+		return location{}, err
 	}
-	return t, t.validateOwner()
+	client, err := s.Clusters.GetClient(tenant.ArgoCD.Context)
+	return location{tenant: tenant, tenantClient: tenantClient, client: client}, err
 }
 
-// validateOwner rejects a ConfigMap that was published for another tenant, namespace or cluster.
-func (t *target) validateOwner() error {
-	name := t.tenant.ArgoCD.PublishAs
-	switch {
-	case !t.configMap.Exists():
-		return nil
-	case t.configMap.Tenant != t.tenant.Name || t.configMap.Namespace != t.tenant.Namespace:
-		return usererror.New("ConfigMap %s/%s is published for tenant %q in namespace %q", published.Namespace, name, t.configMap.Tenant, t.configMap.Namespace).
-			Hint("check -n, or give this tenant a ConfigMap of its own with --publish-as NAME")
-	case t.isBoundElsewhere() && t.policy.Goal != plan.GoalRestore && (t.policy.Goal != plan.GoalOffboard || t.namespaceUID != ""):
-		return usererror.New("ConfigMap %s/%s is published for a namespace %s in another cluster, or for one since deleted", published.Namespace, name, t.tenant.Namespace).
-			Hint("check --context, or give this tenant its own with --publish-as NAME; if the namespace was re-created or the tenant has moved, run `%s`",
-				t.policy.FormatCommand("restore", t.tenant.Name))
-	default:
-		return nil
-	}
-}
-
-func (t *target) isBoundElsewhere() bool {
-	return t.configMap.NamespaceUID != "" && t.configMap.NamespaceUID != t.namespaceUID
+func (l location) readConfigMap(ctx context.Context) (published.ConfigMap, error) {
+	return published.Read(ctx, l.client, l.tenant.ArgoCD.PublishAs)
 }
 
 // findApplications returns the tenant's Applications by app.
-func (t *target) findApplications(ctx context.Context, cache *applicationCache) (map[string][]cluster.Application, error) {
-	settings := t.tenant.ArgoCD
-	index, err := cache.Get(instance{t.client, settings.Namespace}, func() (applicationIndex, error) {
-		return listApplications(ctx, t.client, settings.Namespace)
+func (l location) findApplications(ctx context.Context, cache *applicationCache) (map[string][]cluster.Application, error) {
+	settings := l.tenant.ArgoCD
+	index, err := cache.Get(instance{l.client, settings.Namespace}, func() (applicationIndex, error) {
+		return listApplications(ctx, l.client, settings.Namespace)
 	})
-	return index[tenantKey{settings.PublishAs, t.tenant.Namespace}], err
+	return index[tenantKey{settings.PublishAs, l.tenant.Namespace}], err
 }
 
-func (t *target) ListApps(ctx context.Context) ([]string, string, error) {
-	applications, err := t.findApplications(ctx, &t.applications)
-	apps := slices.Sorted(maps.Keys(applications))
-	for _, app := range apps {
-		if err := naming.ValidateName("an app", app); err != nil {
-			return nil, "", usererror.New("Application %s: %w", applications[app][0].Metadata.Name, err).Hint("name its app with the plugin parameter app")
-		}
+// ListReferences reads the ConfigMap again, because this run or another may have changed it since the plan.
+func (s *session) ListReferences(ctx context.Context, job delivery.Job, _ []string) (map[string]string, error) {
+	at, err := s.locate(job.Tenant)
+	if err != nil {
+		return nil, err
 	}
-	return apps, "its Applications", err
-}
-
-func (t *target) GetStatus(app string, injection naming.Injection, previous status.Delivery) status.Delivery {
-	entry, exists := t.configMap.Apps[app]
-	return status.Delivery{
-		Mode: status.DeliveryModePlugin, Current: exists && entry.Injection == injection, Pending: entry.Pending, NoWorkload: previous.NoWorkload, OptedOut: previous.OptedOut,
-	}
-}
-
-func (t *target) FindApplication(ctx context.Context, app string) string {
-	applications, _ := t.findApplications(ctx, &t.applications) // status works without the right to list them
-	if len(applications[app]) == 0 {
-		return ""
-	}
-	return applications[app][0].Metadata.Name
-}
-
-// FindReverts finds none, because only tiersecret writes the ConfigMap.
-func (*target) FindReverts(context.Context, []plan.RevertCandidate) ([]string, error) {
-	return nil, nil
-}
-
-func (t *target) ListReferences(context.Context, []string) (map[string]string, error) {
+	configMap, err := at.readConfigMap(ctx)
 	users := map[string]string{}
-	for app, entry := range t.configMap.Apps {
-		if entry.Secret != "" && !t.removedApps[app] {
+	for app, entry := range configMap.Apps {
+		isRemoved := slices.ContainsFunc(job.Plan.Removals, func(removal plan.DeliveryChange) bool { return isRemovalOf(removal, app, entry) })
+		if entry.Secret != "" && !isRemoved {
 			users[entry.Secret] = "the published entry of " + app
 		}
 	}
-	return users, nil
+	return users, err
 }
 
-// ValidateCurrent has nothing to check, because every write of the ConfigMap is conditional.
-func (*target) ValidateCurrent(context.Context) error { return nil }
-
 // ListDeployedReferences finds none, because ListReferences has read what is deployed.
-func (*target) ListDeployedReferences(context.Context, []plan.Orphan) (map[string]string, error) {
+func (*session) ListDeployedReferences(context.Context, delivery.Job, []plan.Orphan) (map[string]string, error) {
 	return nil, nil
 }

@@ -20,13 +20,14 @@ type syncBatch struct {
 
 // syncEntries requests one sync of each Application that renders a changed entry, and clears the pending mark of
 // every entry whose Applications have all accepted theirs.
-func (t *target) syncEntries(ctx context.Context, batch *syncBatch, changes []plan.DeliveryChange, job delivery.Job) error {
-	applications, err := t.findApplications(ctx, &batch.applications)
+func (p *publication) syncEntries(ctx context.Context, batch *syncBatch) error {
+	changes, job := p.pending, p.job
+	applications, err := p.findApplications(ctx, &batch.applications)
 	if err != nil {
 		return err
 	}
-	outcomes, syncErr := t.syncApplications(ctx, batch, applications, changes, job.Log)
-	next, hasCleared, hasUnmatchedEntry := t.configMap.Clone(), false, false
+	outcomes, syncErr := p.syncApplications(ctx, batch, applications, changes, job.Log)
+	next, hasCleared, hasUnmatchedEntry := p.current.Clone(), false, false
 	for _, change := range changes {
 		app := change.ID.Name
 		event := plan.Event{Change: plan.ChangeID{Kind: plan.KindRefresh, Name: app}, Outcome: plan.OutcomeDone}
@@ -37,24 +38,25 @@ func (t *target) syncEntries(ctx context.Context, batch *syncBatch, changes []pl
 			}
 		}
 		// Argo CD may have cached a render of the previous entry, in Applications that this run does not see.
-		if _, wasPublished := job.Plan.Delivered[app]; wasPublished && len(applications) == 0 {
+		if _, wasPublished := p.before.Apps[app]; wasPublished && len(applications) == 0 {
 			event.Outcome, hasUnmatchedEntry = plan.OutcomeUnknown, true
 		}
-		if job.Log.Append(event); event.Outcome == plan.OutcomeDone {
+		job.Log.Append(event)
+		if event.Outcome == plan.OutcomeDone {
 			next.Apps[app], hasCleared = published.Entry{Injection: change.Injection, Projection: next.Apps[app].Projection}, true
 		}
 	}
 	if hasUnmatchedEntry {
-		job.Log.Warn(fmt.Sprintf("no Application in namespace %s uses the plugin for %s, so its changed entries stay pending: check --argocd-namespace", t.tenant.ArgoCD.Namespace, t.tenant.Name))
+		job.Log.Warn(fmt.Sprintf("no Application in namespace %s uses the plugin for %s, so its changed entries stay pending: check --argocd-namespace", p.tenant.ArgoCD.Namespace, p.tenant.Name))
 	}
 	if hasCleared {
-		t.configMap, err = published.Write(ctx, t.client, next)
+		_, err = published.Write(ctx, p.client, next)
 	}
 	return errors.Join(syncErr, err)
 }
 
 // syncApplications returns the outcomes by Application. A deferred sync has OutcomeUnknown.
-func (t *target) syncApplications(
+func (p *publication) syncApplications(
 	ctx context.Context, batch *syncBatch, byApp map[string][]cluster.Application, changes []plan.DeliveryChange, log *plan.Log,
 ) (map[string]plan.Outcome, error) {
 	outcomes := map[string]plan.Outcome{}
@@ -66,7 +68,7 @@ func (t *target) syncApplications(
 			}
 		}
 	}
-	key := instance{t.client, t.tenant.ArgoCD.Namespace}
+	key := instance{p.client, p.tenant.ArgoCD.Namespace}
 	s, _ := batch.syncers.Get(key, func() (*syncer, error) { return &syncer{instance: key}, nil })
 	deferrals := make([]deferral, len(affected))
 	errs := parallel.Each(cluster.MaxInFlight, affected, func(index int, application cluster.Application) (err error) {
@@ -75,7 +77,8 @@ func (t *target) syncApplications(
 	})
 	for index, application := range affected {
 		name := application.Metadata.Name
-		if outcomes[name] = delivery.ClassifyWrite(errs[index]); errs[index] == nil && deferrals[index] != "" {
+		outcomes[name] = delivery.ClassifyWrite(errs[index])
+		if errs[index] == nil && deferrals[index] != "" {
 			outcomes[name] = plan.OutcomeUnknown
 			log.Warn(fmt.Sprintf("Application %s %s; its entries stay pending, and the next apply requests the sync again", name, deferrals[index]))
 		}

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
@@ -16,48 +15,82 @@ import (
 // tenantEdits are the edits of one job whose Secrets hold their values.
 type tenantEdits struct {
 	delivery.Job
-
 	jobIndex int
-	target   *target
-	edits    []stamp.Edit
+	edits    []plan.DeliveryChange
 }
 
 // Apply writes each tenant's files, all or none, or makes one commit and one push in each checkout.
 func (s *session) Apply(ctx context.Context, jobs []delivery.Job) []error {
 	errs := make([]error, len(jobs))
-	byCheckout := map[*gitrepo.Checkout][]tenantEdits{}
+	var batches [][]tenantEdits
+	batchIndexes := map[gitrepo.Repo]int{}
 	for index, job := range jobs {
-		tenant := tenantEdits{Job: job, jobIndex: index, target: job.Target.(*target)}
-		tenant.edits = omitBlockedEdits(tenant.target.edits, job.BlockedApps)
-		if len(tenant.edits) > 0 {
-			byCheckout[tenant.target.checkout] = append(byCheckout[tenant.target.checkout], tenant)
+		tenant := tenantEdits{Job: job, jobIndex: index, edits: omitBlockedEdits(job.Plan.Changes, job.BlockedApps)}
+		if len(tenant.edits) == 0 {
+			continue
 		}
+		repo, _ := gitrepo.Find(job.Tenant.AppsDir)
+		if _, isListed := batchIndexes[repo]; !isListed || s.Mode == ModeEdit {
+			batchIndexes[repo], batches = len(batches), append(batches, nil)
+		}
+		batches[batchIndexes[repo]] = append(batches[batchIndexes[repo]], tenant)
 	}
-	uncommitted := byCheckout[nil]
-	delete(byCheckout, nil)
-	for index, err := range parallel.Each(s.Parallelism, uncommitted, func(_ int, tenant tenantEdits) error { return tenant.writeFiles(ctx) }) {
-		errs[uncommitted[index].jobIndex] = err
-	}
-	batches := slices.Collect(maps.Values(byCheckout))
-	for index, err := range parallel.Each(s.Parallelism, batches, func(_ int, batch []tenantEdits) error { return commitBatch(ctx, batch) }) {
-		for _, tenant := range batches[index] {
-			errs[tenant.jobIndex] = tenant.target.markRetryable(err)
+	batchErrs := parallel.Each(s.Parallelism, batches, func(_ int, batch []tenantEdits) error {
+		if s.Mode == ModeEdit {
+			return batch[0].writeFiles(ctx)
+		}
+		return s.markRetryable(s.commitBatch(ctx, batch))
+	})
+	for index, batch := range batches {
+		for _, tenant := range batch {
+			errs[tenant.jobIndex] = batchErrs[index]
 		}
 	}
 	return errs
 }
 
+// ApplyRemovals has nothing to do, because users remove an app's manifests themselves.
+func (*session) ApplyRemovals(context.Context, delivery.Job) error { return nil }
+
+// omitBlockedEdits returns the edits with files, except those of blocked apps and those that share
+// a file with an omitted edit, because that file contains the hash of a Secret that was not written.
+func omitBlockedEdits(edits []plan.DeliveryChange, blockedApps map[string]bool) []plan.DeliveryChange {
+	isPathBlocked := map[string]bool{}
+	isOmitted := func(edit plan.DeliveryChange) bool {
+		sharesBlockedFile := slices.ContainsFunc(edit.Files, func(file plan.FileEdit) bool { return isPathBlocked[file.AbsolutePath] })
+		if !blockedApps[edit.ID.Name] && !sharesBlockedFile {
+			return len(edit.Files) == 0
+		}
+		for _, file := range edit.Files {
+			isPathBlocked[file.AbsolutePath] = true
+		}
+		return true
+	}
+	edits = slices.Clone(edits)
+	for previousCount := -1; previousCount != len(edits); {
+		previousCount = len(edits)
+		edits = slices.DeleteFunc(edits, isOmitted)
+	}
+	return edits
+}
+
 func (t tenantEdits) listFiles() []stamp.File {
 	var files []stamp.File
 	for _, edit := range t.edits {
-		files = append(files, edit.Files...)
+		for _, file := range edit.Files {
+			files = append(files, stamp.File{Path: file.AbsolutePath, Before: file.Before.Reveal(), After: file.After.Reveal()})
+		}
 	}
 	return files
 }
 
+func convertFile(file stamp.File) gitrepo.File {
+	return gitrepo.File{Path: file.Path, Content: file.After, Delete: file.After == nil}
+}
+
 func (t tenantEdits) recordOutcome(outcome plan.Outcome) {
 	for _, edit := range t.edits {
-		t.Log.Record(plan.ChangeID{Kind: plan.KindEdit, Name: edit.App}, outcome)
+		t.Log.Record(edit.ID, outcome)
 	}
 }
 
@@ -70,7 +103,11 @@ func (t tenantEdits) writeFiles(ctx context.Context) error {
 	return err
 }
 
-func commitBatch(ctx context.Context, batch []tenantEdits) error {
+func (s *session) commitBatch(ctx context.Context, batch []tenantEdits) error {
+	checkout, err := s.getCheckout(ctx, batch[0].Tenant)
+	if err != nil {
+		return err
+	}
 	var files []gitrepo.File
 	for _, tenant := range batch {
 		distinctFiles, err := stamp.Deduplicate(tenant.listFiles())
@@ -81,14 +118,14 @@ func commitBatch(ctx context.Context, batch []tenantEdits) error {
 			files = append(files, convertFile(file))
 		}
 	}
-	commit, err := batch[0].target.checkout.CommitAndPush(ctx, files, formatMessage(batch))
+	commit, err := checkout.CommitAndPush(ctx, files, formatMessage(s.operation.Kind, batch))
 	for _, tenant := range batch {
 		if errors.Is(err, gitrepo.ErrUnknownOutcome) {
 			tenant.recordOutcome(plan.OutcomeUnknown)
 		} else if commit.ID != "" {
 			tenant.recordOutcome(plan.OutcomeDone)
-			tenant.Log.Append(plan.Event{Change: plan.ChangeID{Kind: plan.KindCommit, Name: commit.ID}, Outcome: plan.OutcomeDone, Pushed: commit.Pushed, Detail: tenant.Plan.Branch})
-			tenant.target.isPushed = commit.Pushed && tenant.Plan.Branch == ""
+			id := plan.ChangeID{Kind: plan.KindCommit, Name: commit.ID}
+			tenant.Log.Append(plan.Event{Change: id, Outcome: plan.OutcomeDone, Pushed: commit.Pushed, Detail: tenant.Plan.Branch})
 		}
 	}
 	return err

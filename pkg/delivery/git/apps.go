@@ -1,9 +1,9 @@
 package git
 
 import (
+	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
@@ -12,6 +12,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/stamp"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 )
 
 // listApps returns nil if the apps directory does not exist and was not named explicitly.
@@ -21,7 +22,7 @@ func (s *session) listApps(tenant config.Tenant) (map[string]appdir.App, error) 
 	switch {
 	case isMissing && !tenant.AppsDirIsExplicit:
 		return nil, nil
-	case (isMissing || errors.Is(err, appdir.ErrNoMatch)) && s.policy.AllowEmpty:
+	case (isMissing || errors.Is(err, appdir.ErrNoMatch)) && s.operation.Lifts(operation.GuardEmpty):
 		return apps, nil
 	case isMissing:
 		return nil, usererror.New("the apps directory %s does not exist", tenant.AppsDir).Hint("check --apps-dir and the working directory")
@@ -39,53 +40,55 @@ func discoverApps(layout appdir.Layout) (map[string]appdir.App, error) {
 	return appsByName, err
 }
 
-func (s *session) getPlanner(root string) *stamp.Planner {
-	planner, _ := s.planners.Get(root, func() (*stamp.Planner, error) { return stamp.NewPlanner(root, s.KustomizeFlags), nil })
+// getPlanner returns the tenant's Planner for the tree at root.
+func (o *observation) getPlanner(root string) *stamp.Planner {
+	planner, _ := o.planners.Get(root, func() (*stamp.Planner, error) {
+		shared, _ := o.session.planners.Get(root, func() (*stamp.Planner, error) { return stamp.NewPlanner(root, o.session.KustomizeFlags), nil })
+		return shared.ForTenant(), nil
+	})
 	return planner
 }
 
 // getRoot returns the top-level directory of the work tree.
-func (t *target) getRoot() string {
-	if t.checkout != nil {
-		return t.checkout.Root
+func (o *observation) getRoot() string {
+	if o.checkout != nil {
+		return o.checkout.Root
 	}
-	return gitrepo.FindRoot(t.tenant.AppsDir)
-}
-
-// prefetchApps parses as many apps as take about one round trip. More would only delay the rejection of a run.
-func (t *target) prefetchApps() {
-	const maxAppCount = 50
-	apps := slices.DeleteFunc(slices.Collect(maps.Values(t.apps)), func(app appdir.App) bool {
-		return !t.policy.Selects(app.Name) || t.tenant.Apps != nil && !slices.Contains(t.tenant.Apps, app.Name)
-	})
-	t.prefetched = t.getPlanner(t.getRoot()).Prefetch(apps[:min(len(apps), maxAppCount)])
+	return gitrepo.FindRoot(o.tenant.AppsDir)
 }
 
 // newRequests returns a request for each of specs whose app is in apps.
-func (t *target) newRequests(apps map[string]appdir.App, specs []naming.InjectionSpec) []appdir.Request {
+func (o *observation) newRequests(apps map[string]appdir.App, specs []naming.InjectionSpec) []appdir.Request {
 	var requests []appdir.Request
 	for _, spec := range specs {
 		if app, hasFiles := apps[spec.App]; hasFiles {
-			requests = append(requests, appdir.Request{App: app, Spec: spec, Adopt: t.policy.Adopt})
+			requests = append(requests, appdir.Request{App: app, Spec: spec, Adopt: o.session.operation.Lifts(operation.GuardUnmanaged)})
 		}
 	}
 	return requests
 }
 
-// ListOptedOut implements delivery.OptOutLister.
-func (t *target) ListOptedOut(specs []naming.InjectionSpec) []string {
-	requests := t.newRequests(t.apps, specs)
-	if len(requests) == 0 {
-		return nil
-	}
-	return t.getPlanner(t.getRoot()).ListOptedOut(requests)
+// tree is a directory with the repository's files, and the apps to read from it.
+type tree struct {
+	root     string
+	requests []appdir.Request
 }
 
-// CheckConflicts implements delivery.ConflictChecker. A run that edits the files finds the conflicts when it plans.
-func (t *target) CheckConflicts(specs []naming.InjectionSpec) error {
-	requests := t.newRequests(t.apps, specs)
-	if len(requests) == 0 || t.Mode != ModeRead {
-		return nil
+// listTrees returns where the apps of specs are read. For a commit that is an export of HEAD, because uncommitted content
+// is not deployed, unless the work tree is known to equal it. An app that HEAD lacks is read from the work tree.
+func (o *observation) listTrees(ctx context.Context, specs []naming.InjectionSpec) ([]tree, error) {
+	workTree := tree{o.getRoot(), o.newRequests(o.apps, specs)}
+	mayDiffer := func(request appdir.Request) bool {
+		return o.checkout.MayDifferFromHead(gitrepo.ResolvePath(request.App.Path))
 	}
-	return t.getPlanner(t.getRoot()).CheckConflicts(requests)
+	if o.checkout == nil || !slices.ContainsFunc(workTree.requests, mayDiffer) {
+		return []tree{workTree}, nil
+	}
+	exportedRoot, err := o.checkout.ExportHead(ctx)
+	if err != nil {
+		return nil, err
+	}
+	committedApps, err := discoverExportedApps(moveLayout(o.tenant.Layout, o.checkout.Root, exportedRoot))
+	workTree.requests = slices.DeleteFunc(workTree.requests, func(request appdir.Request) bool { return committedApps[request.App.Name].Path != "" })
+	return []tree{{exportedRoot, o.newRequests(committedApps, specs)}, workTree}, err
 }

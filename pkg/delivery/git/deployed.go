@@ -1,24 +1,18 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
-	"sync"
+	"slices"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/gitrepo"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 )
-
-// deployedCache queries each remote branch once per session.
-type deployedCache struct {
-	results parallel.Memo[remoteBranch, deployedBranches]
-
-	mutex     sync.Mutex
-	checkouts []*gitrepo.Checkout
-}
 
 // deployedBranches are those that may differ from the checkout's work tree.
 type deployedBranches struct {
@@ -26,71 +20,60 @@ type deployedBranches struct {
 	branches []gitrepo.DeployedBranch
 }
 
-// get opens the checkout again, because this run's commit may have moved HEAD.
-func (c *deployedCache) get(ctx context.Context, key remoteBranch) (deployedBranches, error) {
-	return c.results.Get(key, func() (deployedBranches, error) {
-		checkout, err := key.repo.Open(ctx, key.target, false)
+// getDeployedBranches rejects a checkout that lacks commits of its remote branch, because its app list may be outdated.
+// It opens the checkout again, because this run's commit may have moved HEAD.
+func (s *session) getDeployedBranches(ctx context.Context, tenant config.Tenant, apps map[string]appdir.App) (deployedBranches, error) {
+	listPath := tenant.AppsDir
+	if apps == nil {
+		listPath = tenant.AppsFile
+	}
+	repo, isInGit := gitrepo.Find(gitrepo.ResolvePath(listPath))
+	if listPath == "" || !isInGit {
+		return deployedBranches{}, nil
+	}
+	key := remoteBranch{repo, gitrepo.Target(tenant.Git)}
+	deployed, err := s.deployed.Get(key, func() (deployedBranches, error) {
+		checkout, err := s.openCheckout(ctx, key, false)
 		if errors.Is(err, gitrepo.ErrNoCommit) {
 			return deployedBranches{}, nil
 		}
 		if err != nil {
 			return deployedBranches{}, err
 		}
-		c.mutex.Lock()
-		c.checkouts = append(c.checkouts, checkout)
-		c.mutex.Unlock()
 		branches, err := checkout.ListDeployedBranches(ctx)
 		return deployedBranches{checkout, branches}, err
 	})
+	return deployed, s.markRetryable(err)
 }
 
-func (c *deployedCache) close() {
-	for _, checkout := range c.checkouts {
-		checkout.Close()
+func (s *session) ListReferences(_ context.Context, job delivery.Job, secretNames []string) (map[string]string, error) {
+	apps, err := s.listApps(job.Tenant)
+	if err != nil || len(apps) == 0 {
+		return nil, err
 	}
-}
-
-func (t *target) getDeployedBranches(ctx context.Context) (deployedBranches, error) {
-	listPath := t.tenant.AppsDir
-	if t.apps == nil {
-		listPath = t.tenant.AppsFile
-	}
-	repo, isInGit := gitrepo.Find(gitrepo.ResolvePath(listPath))
-	if listPath == "" || !isInGit {
-		return deployedBranches{}, nil
-	}
-	deployed, err := t.deployed.get(ctx, remoteBranch{repo, gitrepo.Target(t.tenant.Git)})
-	return deployed, t.markRetryable(err)
-}
-
-// ValidateCurrent rejects a checkout that lacks commits of its remote branch, because its app list may be outdated.
-func (t *target) ValidateCurrent(ctx context.Context) error {
-	_, err := t.getDeployedBranches(ctx)
-	return err
-}
-
-func (t *target) ListReferences(_ context.Context, secretNames []string) (map[string]string, error) {
-	if len(t.apps) == 0 {
-		return nil, nil
-	}
-	filesByToken, err := t.indexTokens(t.tenant.Layout.FindCommonDirectory())
+	filesByToken, err := s.indexTokens(job.Tenant.Layout.FindCommonDirectory())
 	users := map[string]string{}
 	for _, name := range secretNames {
 		if file := filesByToken[name]; file != "" {
 			users[name] = file
 		}
 	}
-	for _, edit := range t.edits {
-		if name := edit.Observed.Injection.Secret; len(edit.Files) > 0 && !t.isPushed && users[name] == "" {
+	isPushed := job.Plan.Branch == "" && slices.ContainsFunc(job.Log.ListEvents(), func(event plan.Event) bool { return event.Pushed })
+	for _, edit := range job.Plan.Changes {
+		if name := edit.Removed.Secret; len(edit.Files) > 0 && !isPushed && users[name] == "" {
 			users[name] = "the remote branch, as the commit that replaces it is not pushed"
 		}
 	}
 	return users, err
 }
 
-func (t *target) ListDeployedReferences(ctx context.Context, orphans []plan.Orphan) (map[string]string, error) {
-	deployed, err := t.getDeployedBranches(ctx)
-	if err != nil || t.apps == nil {
+func (s *session) ListDeployedReferences(ctx context.Context, job delivery.Job, orphans []plan.Orphan) (map[string]string, error) {
+	apps, err := s.listApps(job.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	deployed, err := s.getDeployedBranches(ctx, job.Tenant, apps)
+	if err != nil || apps == nil || len(orphans) == 0 {
 		return nil, err
 	}
 	users := map[string]string{}
@@ -99,27 +82,36 @@ func (t *target) ListDeployedReferences(ctx context.Context, orphans []plan.Orph
 		if err != nil {
 			return nil, err
 		}
-		layout := moveLayout(t.tenant.Layout, deployed.checkout.Root, root)
-		filesByToken, err := t.indexTokens(layout.FindCommonDirectory())
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		deployedApps, listErr := discoverExportedApps(layout)
-		if err := errors.Join(err, listErr); err != nil {
+		paths, err := s.findDeployedPaths(moveLayout(job.Tenant.Layout, deployed.checkout.Root, root), apps, orphans)
+		if err != nil {
 			return nil, err
 		}
-		for _, orphan := range orphans {
-			path := filesByToken[orphan.Secret]
-			// The manifests of an app that render or the plugin injects do not name its Secret.
-			if _, isLocal := t.apps[orphan.App]; path == "" && !isLocal {
-				path = deployedApps[orphan.App].Path
-			}
-			if path != "" && users[orphan.Secret] == "" {
-				users[orphan.Secret] = appdir.FormatRelative(root, path) + " in " + branch.Name
-			}
+		for name, path := range paths {
+			users[name] = cmp.Or(users[name], appdir.FormatRelative(root, path)+" in "+branch.Name)
 		}
 	}
 	return users, nil
+}
+
+// findDeployedPaths returns, for each orphan that an exported branch needs, the file or the app that needs it.
+func (s *session) findDeployedPaths(layout appdir.Layout, localApps map[string]appdir.App, orphans []plan.Orphan) (map[string]string, error) {
+	filesByToken, err := s.indexTokens(layout.FindCommonDirectory())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	deployedApps, listErr := discoverExportedApps(layout)
+	paths := map[string]string{}
+	for _, orphan := range orphans {
+		path := filesByToken[orphan.Secret]
+		// The manifests of an app that render or the plugin injects do not name its Secret.
+		if _, isLocal := localApps[orphan.App]; path == "" && !isLocal {
+			path = deployedApps[orphan.App].Path
+		}
+		if path != "" {
+			paths[orphan.Secret] = path
+		}
+	}
+	return paths, errors.Join(err, listErr)
 }
 
 func (s *session) indexTokens(directory string) (map[string]string, error) {

@@ -3,6 +3,10 @@ package git
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
@@ -10,8 +14,11 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/stamp"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 )
+
+// name is that of the delivery, followed by a colon and the branch where it commits.
+const name = "git"
 
 // Mode says what the delivery does with the manifests.
 type Mode int
@@ -42,22 +49,22 @@ type Delivery struct {
 
 type session struct {
 	Delivery
-
-	policy plan.Policy
-	// checkouts has an element for each repository that Open was to update.
-	checkouts map[gitrepo.Repo]openedCheckout
-	deployed  deployedCache
+	operation operation.Operation
+	// checkouts are updated to their remote branch when they are opened.
+	checkouts       parallel.Memo[gitrepo.Repo, *gitrepo.Checkout]
+	hasUpdatedFiles bool
+	// deployed queries each remote branch once.
+	deployed parallel.Memo[remoteBranch, deployedBranches]
 	// tokenIndexes are by directory, so that a directory that tenants share is read once.
 	tokenIndexes parallel.Memo[string, map[string]string]
 	// sparseExclusions are the files that each checkout omits.
 	sparseExclusions parallel.Memo[gitrepo.Repo, []string]
 	// planners has a Planner for each root directory, so that tenants share its index.
 	planners parallel.Memo[string, *stamp.Planner]
-}
 
-type openedCheckout struct {
-	checkout *gitrepo.Checkout
-	err      error
+	mutex sync.Mutex
+	// opened has every checkout that Close must close.
+	opened []*gitrepo.Checkout
 }
 
 type remoteBranch struct {
@@ -66,88 +73,83 @@ type remoteBranch struct {
 }
 
 // Open updates each repository to its remote branch if the mode commits, so that nothing is planned from outdated files.
-func (d Delivery) Open(ctx context.Context, tenants []config.Tenant, policy plan.Policy) (delivery.Session, error) {
-	s := &session{Delivery: d, policy: policy, checkouts: map[gitrepo.Repo]openedCheckout{}}
-	var branches []remoteBranch
+func (d Delivery) Open(ctx context.Context, tenants []config.Tenant, op operation.Operation) (delivery.Session, error) {
+	s := &session{Delivery: d, operation: op}
 	firstTenants := map[gitrepo.Repo]config.Tenant{}
 	for _, tenant := range tenants {
-		if !s.commitsFor(tenant) {
-			continue
+		repo, isInGit := gitrepo.Repo{}, false
+		if s.commitsFor(tenant) {
+			repo, isInGit = gitrepo.Find(tenant.AppsDir)
 		}
-		repo, isInGit := gitrepo.Find(tenant.AppsDir)
 		if other, isShared := firstTenants[repo]; isShared && other.Git != tenant.Git {
 			return nil, usererror.New("%s and %s share the checkout %s but push to different branches", other.Name, tenant.Name, repo.Root).
 				Hint("give each a checkout of its own with repo in the config")
 		} else if isInGit && !isShared {
-			firstTenants[repo], branches = tenant, append(branches, remoteBranch{repo, gitrepo.Target(tenant.Git)})
+			firstTenants[repo] = tenant
 		}
 	}
-	opened := make([]*gitrepo.Checkout, len(branches))
-	errs := parallel.Each(d.Parallelism, branches, func(index int, branch remoteBranch) (err error) {
-		if opened[index], err = branch.repo.Open(ctx, branch.target, !d.NoPush); err == nil && d.CreateBranch != "" && !d.NoPush {
-			err = opened[index].Propose(ctx, d.CreateBranch)
-		}
-		return err
+	hasMoved, _ := parallel.Map(d.Parallelism, slices.Collect(maps.Values(firstTenants)), func(tenant config.Tenant) (bool, error) {
+		checkout, err := s.getCheckout(ctx, tenant) // Read reports the error
+		return err == nil && checkout.HeadMoved, nil
 	})
-	for index, branch := range branches {
-		s.checkouts[branch.repo] = openedCheckout{opened[index], errs[index]}
-	}
+	s.hasUpdatedFiles = slices.Contains(hasMoved, true)
 	return s, nil
 }
 
+// commitsFor reports whether the tenant's checkout is needed, whatever its state records.
 func (s *session) commitsFor(tenant config.Tenant) bool {
 	return s.Mode == ModeCommit || s.Mode == ModeCommitIfInjected && tenant.ArgoCD == nil
 }
 
-func (s *session) HasUpdatedFiles() bool {
-	for _, opened := range s.checkouts {
-		if opened.err == nil && opened.checkout.HeadMoved {
-			return true
-		}
-	}
-	return false
-}
+func (s *session) HasUpdatedFiles() bool { return s.hasUpdatedFiles }
 
 func (s *session) Close() {
-	s.deployed.close()
-	for _, opened := range s.checkouts {
-		if opened.checkout != nil {
-			opened.checkout.Close()
-		}
+	for _, checkout := range s.opened {
+		checkout.Close()
 	}
 }
 
-func (s *session) Observe(ctx context.Context, tenant config.Tenant) (delivery.Target, error) {
-	if s.policy.Goal == plan.GoalOffboard {
-		return nil, nil
-	}
-	t := &target{session: s, tenant: tenant}
-	if s.commitsFor(tenant) {
-		if t.checkout, t.checkoutErr = s.findCheckout(tenant); t.checkoutErr != nil && s.Mode == ModeCommit {
-			return nil, t.checkoutErr
-		}
-	}
-	err := t.validateSparseCheckout(ctx)
-	if err == nil {
-		t.apps, err = s.listApps(tenant)
-	}
-	if err == nil && (s.Mode == ModeEdit || s.Mode == ModeCommit) {
-		t.prefetchApps()
-	}
-	return t, err
-}
-
-func (s *session) findCheckout(tenant config.Tenant) (*gitrepo.Checkout, error) {
+// getCheckout returns the checkout that receives the tenant's commit.
+func (s *session) getCheckout(ctx context.Context, tenant config.Tenant) (*gitrepo.Checkout, error) {
 	repo, isInGit := gitrepo.Find(tenant.AppsDir)
-	opened, isOpen := s.checkouts[repo]
-	switch {
-	case !isInGit:
-		return nil, usererror.New("%s is not in a Git checkout", tenant.AppsDir).Hint("run the command in a clone of the tenant's repository, or use apply and stamp")
-	case !isOpen:
-		return nil, usererror.New("the commits just pulled moved %s to another checkout: %w", tenant.Name, delivery.ErrConflict).Hint("run the command again")
-	case opened.err != nil:
-		return nil, opened.err
-	default:
-		return opened.checkout, nil
+	if !isInGit {
+		return nil, usererror.New("%s is not in a Git checkout", tenant.AppsDir).
+			Hint("run the command in a clone of the tenant's repository, or use apply and stamp")
 	}
+	return s.checkouts.Get(repo, func() (*gitrepo.Checkout, error) {
+		checkout, err := s.openCheckout(ctx, remoteBranch{repo, gitrepo.Target(tenant.Git)}, !s.NoPush)
+		if err == nil && s.CreateBranch != "" && !s.NoPush {
+			err = checkout.Propose(ctx, s.CreateBranch)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return checkout, nil
+	})
 }
+
+func (s *session) openCheckout(ctx context.Context, branch remoteBranch, pushes bool) (*gitrepo.Checkout, error) {
+	checkout, err := branch.repo.Open(ctx, branch.target, pushes)
+	if checkout != nil {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.opened = append(s.opened, checkout)
+	}
+	return checkout, err
+}
+
+// markRetryable marks the errors that the next attempt resolves by pulling.
+func (s *session) markRetryable(err error) error {
+	pulls := (s.Mode == ModeCommit || s.Mode == ModeCommitIfInjected) && !s.NoPush
+	if errors.Is(err, gitrepo.ErrPushRejected) || errors.Is(err, gitrepo.ErrBehind) && pulls {
+		return conflictError{err}
+	}
+	return err
+}
+
+// conflictError matches delivery.ErrConflict, and keeps its cause's message and hint.
+type conflictError struct{ error }
+
+func (e conflictError) Unwrap() error { return e.error }
+
+func (conflictError) Is(target error) bool { return target == delivery.ErrConflict }

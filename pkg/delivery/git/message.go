@@ -6,17 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/stamp"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 )
 
 // maxSubjectApps is the number of apps that a subject line names.
 const maxSubjectApps = 3
 
 // formatMessage returns a commit message with each tenant, its source versions and its apps.
-func formatMessage(batch []tenantEdits) string {
+func formatMessage(kind operation.Kind, batch []tenantEdits) string {
 	var text strings.Builder
-	text.WriteString(formatSubject(batch) + "\n")
+	text.WriteString(formatSubject(kind, batch) + "\n")
 	for _, tenant := range batch {
 		fmt.Fprintf(&text, "\n%s\n", tenant.Subject.Tenant)
 		for _, source := range tenant.Subject.Sources {
@@ -24,9 +23,9 @@ func formatMessage(batch []tenantEdits) string {
 				fmt.Fprintf(&text, "  source %q version %s\n", source.URL, source.Version)
 			}
 		}
-		appsByAction := map[stamp.Action][]string{}
+		appsByAction := map[string][]string{}
 		for _, edit := range tenant.edits {
-			appsByAction[edit.Action] = append(appsByAction[edit.Action], edit.App)
+			appsByAction[edit.Action] = append(appsByAction[edit.Action], edit.ID.Name)
 		}
 		for _, action := range slices.Sorted(maps.Keys(appsByAction)) {
 			fmt.Fprintf(&text, "  %s %s\n", action, strings.Join(appsByAction[action], ", "))
@@ -35,9 +34,9 @@ func formatMessage(batch []tenantEdits) string {
 	return text.String()
 }
 
-func formatSubject(batch []tenantEdits) string {
+func formatSubject(kind operation.Kind, batch []tenantEdits) string {
 	verb := "Stamp"
-	if batch[0].target.policy.Goal == plan.GoalRollback {
+	if kind == operation.Rollback {
 		verb = "Roll back"
 	}
 	if len(batch) != 1 {
@@ -45,7 +44,7 @@ func formatSubject(batch []tenantEdits) string {
 	}
 	var apps []string
 	for _, edit := range batch[0].edits {
-		apps = append(apps, edit.App)
+		apps = append(apps, edit.ID.Name)
 	}
 	if len(apps) > maxSubjectApps {
 		apps = []string{fmt.Sprintf("%d apps", len(apps))}

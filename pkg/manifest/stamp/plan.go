@@ -23,8 +23,8 @@ type Planner struct {
 	getIndex func() (*appdir.Index, error)
 	// optOutCandidates caches mayOptOut by path, because tenants can share an apps directory.
 	optOutCandidates *parallel.Memo[string, bool]
-	// prefetched is nil unless the Planner is the result of Prefetch.
-	prefetched *scanCache
+	// scans is nil unless the Planner is the result of ForTenant.
+	scans *scanCache
 }
 
 // NewPlanner returns a Planner that follows no path or symlink out of root.
@@ -97,7 +97,7 @@ func (p *Planner) Plan(ctx context.Context, requests []appdir.Request) ([]Edit, 
 
 // readApps reads each app's files concurrently, and then calls next for it.
 func (p *Planner) readApps(requests []appdir.Request, next func(*appPlan) error) []*appPlan {
-	scans := p.prefetched
+	scans := p.scans
 	if scans == nil {
 		scans = newScanCache(p.root)
 	}

@@ -1,0 +1,169 @@
+package resolve
+
+import (
+	"slices"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
+)
+
+// maxHeldVersionCount bounds Hold.Versions, which grows with each save during a hold.
+const maxHeldVersionCount = 20
+
+// applyHolds ends the holds whose keys were edited, and returns the desired values with the others applied.
+func applyHolds(p *pass, desired *evaluation) (assignment, error) {
+	selectActiveHolds(p, desired)
+	active := p.result.ActiveHolds
+	currentHashes := map[string][]string{}
+	for _, hold := range active {
+		for _, app := range hold.Keys.ListApps() {
+			if revision, isRecorded := findLastWithApp(p, app); isRecorded && (p.snapshot.HasApp(app) || hasNewApp(p)) {
+				currentHashes[app] = []string{revision.Apps[app].Hash}
+			}
+		}
+	}
+	if err := p.values.require(currentHashes); err != nil || p.snapshot.IsIncomplete() {
+		return assignment{}, err
+	}
+	next := newAssignment()
+	for _, app := range p.snapshot.Apps {
+		next.values[app], next.rotating[app] = desired.values[app], desired.listRotatingKeys(app)
+		revision, isRecorded := findLastWithApp(p, app)
+		if keys := active.ListKeys(app); isRecorded && len(keys) > 0 {
+			current := p.values.get(revision.Apps[app].Hash)
+			value := p.values.replace(desired.getValue(app).KeyedValue, keys, current)
+			kept := replaceRotatingKeys(nil, keys, revision.RotatingKeys.List(app))
+			next.rotating[app] = replaceRotatingKeys(next.rotating[app], keys, kept)
+			// A key that an override displaced still follows its rotating source.
+			value = renewRotatingKeys(p, app, value, kept, desired.tiers)
+			if value.HasSameContent(current) {
+				value = current
+			}
+			next.values[app] = value.Value
+		}
+	}
+	holdNewApps(p, desired, next)
+	return next, nil
+}
+
+// findLastWithApp returns the revision that has the app's current value. It is the latest, unless the app has left.
+func findLastWithApp(p *pass, app string) (state.Revision, bool) {
+	return p.getRevisions().FindLast(func(revision state.Revision) bool { return revision.HasApp(app) })
+}
+
+// selectActiveHolds removes the holds that have ended. A run with a pinned version only suspends them.
+func selectActiveHolds(p *pass, desired *evaluation) {
+	result := &p.result
+	holds := result.Holds.Remove(func(_ state.Hold, app string, _ state.HeldKey) bool {
+		_, isRecorded := findLastWithApp(p, app)
+		return !isRecorded && !p.snapshot.HasApp(app)
+	})
+	result.Holds, result.ActiveHolds = nil, nil
+	for _, hold := range holds {
+		edited, unedited := classifyKeys(p, hold, desired)
+		switch {
+		case len(edited) == 0 && isPinned(desired.tiers):
+			result.Holds, result.ActiveHolds = append(result.Holds, hold), append(result.ActiveHolds, hold)
+		case len(edited) == 0:
+			hold = addRejectedVersions(hold, desired.tiers.ListVersions())
+			result.Holds, result.ActiveHolds = append(result.Holds, hold), append(result.ActiveHolds, hold)
+		case isPinned(desired.tiers):
+			result.Holds = append(result.Holds, hold)
+		default:
+			result.ChangesHolds = true
+		}
+		if len(edited) > 0 && len(unedited) > 0 && p.operation.Kind != operation.Inspect {
+			p.warn("a hold ends, because %s was edited; so %s goes out too, and still has the value that was rejected",
+				formatKeys(edited), formatKeys(unedited))
+		}
+	}
+}
+
+// classifyKeys returns the hold's keys for which the sources have another value now, and those for which they do not.
+func classifyKeys(p *pass, hold state.Hold, desired *evaluation) (edited, unedited []document.Key) {
+	for _, group := range hold.Keys {
+		isChecked := map[string]bool{}
+		for _, app := range group.Apps {
+			hash := desired.values[app].Hash
+			if !p.snapshot.HasApp(app) || isChecked[hash] {
+				continue
+			}
+			isChecked[hash] = true
+			for _, held := range group.Items {
+				if hold.Rejects(held, desired.getValue(app).KeyedValue) {
+					unedited = append(unedited, held.Key)
+				} else {
+					edited = append(edited, held.Key)
+				}
+			}
+		}
+	}
+	return edited, unedited
+}
+
+// addRejectedVersions records that the current versions of the hold's sources have the rejected content too.
+func addRejectedVersions(hold state.Hold, current source.Versions) state.Hold {
+	for _, version := range current {
+		if _, isHeldSource := hold.Versions.Find(version); isHeldSource && !hold.Versions.Contains(version) {
+			hold.Versions = slices.Concat(hold.Versions, source.Versions{version})
+		}
+	}
+	hold.Versions = hold.Versions[max(len(hold.Versions)-maxHeldVersionCount, 0):]
+	return hold
+}
+
+// holdBuilder collects the keys of a new hold.
+type holdBuilder struct {
+	hold state.Hold
+	keys map[string][]state.HeldKey
+}
+
+func newHoldBuilder(p *pass, cause state.Cause) *holdBuilder {
+	return &holdBuilder{hold: state.Hold{Cause: cause, Salt: p.snapshot.Salt}, keys: map[string][]state.HeldKey{}}
+}
+
+// addKey rejects the content that the app's value has at the changed key.
+func (b *holdBuilder) addKey(app string, change state.Change, rejected document.KeyedValue) {
+	held := state.HeldKey{Key: change.Key, Source: change.Source, Digest: b.hold.ComputeDigest(change.Key, rejected)}
+	b.keys[app] = append(b.keys[app], held)
+}
+
+// addVersions notes the named source's version in rejected, and in earlier unless one is noted already.
+func (b *holdBuilder) addVersions(name string, rejected, earlier source.Versions) {
+	if version, found := rejected.FindByName(name); found && !b.hold.Versions.Contains(version) {
+		b.hold.Versions = append(b.hold.Versions, version)
+	}
+	_, isNoted := b.hold.EarlierVersions.FindByName(name)
+	if version, found := earlier.FindByName(name); found && !isNoted && !b.hold.Versions.Contains(version) {
+		b.hold.EarlierVersions = append(b.hold.EarlierVersions, version)
+	}
+}
+
+// build omits the keys that existing holds have, because what those reject is what the sources have.
+func (b *holdBuilder) build(existing state.Holds) state.Hold {
+	keys := map[string][]state.HeldKey{}
+	for app, heldKeys := range b.keys {
+		isHeld := map[document.Key]bool{}
+		for _, key := range existing.ListKeys(app) {
+			isHeld[key] = true
+		}
+		keys[app] = slices.DeleteFunc(slices.Clone(heldKeys), func(held state.HeldKey) bool { return isHeld[held.Key] })
+	}
+	hold := b.hold
+	hold.Keys = state.GroupByApp(keys)
+	return hold
+}
+
+// addHold reports a change of the holds, unless hold has no keys.
+func addHold(p *pass, hold state.Hold) {
+	if len(hold.Keys) > 0 {
+		p.result.Holds = slices.Concat(p.result.Holds, state.Holds{hold})
+		p.result.ActiveHolds, p.result.ChangesHolds = p.result.Holds, true
+	}
+}
+
+// formatKeys joins the first few distinct keys, and counts the rest.
+func formatKeys(keys []document.Key) string { return wording.FormatList(document.FormatKeys(keys)) }
