@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -17,6 +18,9 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/terminal"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
+
+// gcPercent applies unless GOGC is set. It limits the heap of a fleet run to 1.5 times its live data.
+const gcPercent = 50
 
 // ExitError ends a command that has printed its output, with this exit code.
 type ExitError int
@@ -46,7 +50,7 @@ func Main(version string, newCommand func(Environment) *cobra.Command) {
 	_ = os.Unsetenv("PWD")
 
 	if os.Getenv("GOGC") == "" {
-		tuneGC(initialGCPercent)
+		debug.SetGCPercent(gcPercent)
 	}
 
 	// The first signal cancels the run, and the second terminates the process.
