@@ -16,6 +16,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cli/process"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster/apidiscovery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
@@ -91,9 +92,15 @@ func (f *factory) newObserver(awsProfile string) (*observe.Observer, error) {
 }
 
 func (f *factory) newClusterPool(timeout time.Duration) *cluster.Pool {
-	return cluster.NewPool(cluster.Options{Timeout: timeout, Log: f.logRequest, Load: func(contextName string) (*rest.Config, string, error) {
+	load := func(contextName string) (*rest.Config, string, error) {
 		return process.LoadRESTConfig(f.newConfigLoader(contextName), cmp.Or(*f.configFlags.APIServer, contextName))
-	}})
+	}
+	return cluster.NewPool(cluster.Options{
+		Load:          load,
+		Timeout:       timeout,
+		Log:           f.logRequest,
+		NewDiscoverer: apidiscovery.New,
+	})
 }
 
 // newConfigLoader returns the loader of ConfigFlags for another context, because a fleet can span several. It omits the

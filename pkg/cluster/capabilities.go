@@ -3,43 +3,30 @@ package cluster
 import (
 	"context"
 	"slices"
-	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/version"
-
-	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 )
 
-// GetCapabilities returns the server's version, and its APIs as Helm lists them: each GROUP/VERSION and each GROUP/VERSION/KIND.
+// GetCapabilities returns the server's version, and its APIs as Helm lists them: each GROUP/VERSION and each
+// GROUP/VERSION/KIND. Like Helm, it omits an API whose discovery failed.
 func (c *Client) GetCapabilities(ctx context.Context) (serverVersion string, apiVersions []string, err error) {
-	var info version.Info
-	var groups metav1.APIGroupList
-	err = parallel.Do(
-		func() error { return getDiscoveryDocument(ctx, c, "/version", &info) },
-		func() error { return getDiscoveryDocument(ctx, c, "/apis", &groups) },
-	)
+	err = c.send(ctx, request{verb: verbGet, resource: "/version"}, func(ctx context.Context) (err error) {
+		serverVersion, err = c.discoverer.GetServerVersion(ctx)
+		return err
+	})
 	if err != nil {
 		return "", nil, err
 	}
-	paths := []string{coreAPI}
-	for _, group := range groups.Groups {
-		for _, groupVersion := range group.Versions {
-			paths = append(paths, "/apis/"+groupVersion.GroupVersion)
-		}
+	apis, err := c.listAPIs(ctx)
+	if err != nil {
+		return "", nil, err
 	}
-	// Like Helm, this omits a group whose aggregated server is unavailable.
-	lists, _ := parallel.Map(MaxInFlight, paths, func(path string) (list metav1.APIResourceList, err error) {
-		err = getDiscoveryDocument(ctx, c, path, &list)
-		return list, err
-	})
-	for _, list := range lists {
-		for _, resource := range list.APIResources {
-			if !strings.Contains(resource.Name, "/") {
-				apiVersions = append(apiVersions, list.GroupVersion, list.GroupVersion+"/"+resource.Kind)
+	for _, api := range apis {
+		groupVersion := api.GroupVersion.String()
+		for _, resource := range api.Resources {
+			if !isSubresource(resource) {
+				apiVersions = append(apiVersions, groupVersion, groupVersion+"/"+resource.Kind)
 			}
 		}
 	}
 	slices.Sort(apiVersions)
-	return info.GitVersion, slices.Compact(apiVersions), ctx.Err()
+	return serverVersion, slices.Compact(apiVersions), nil
 }

@@ -20,12 +20,18 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster/apidiscovery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
 func newPool(config *rest.Config, timeout time.Duration) *cluster.Pool {
 	load := func(context string) (*rest.Config, string, error) { return rest.CopyConfig(config), context, nil }
-	return cluster.NewPool(cluster.Options{Load: load, Timeout: timeout, Log: func(string, ...any) {}})
+	return cluster.NewPool(cluster.Options{
+		Load:          load,
+		Timeout:       timeout,
+		Log:           func(string, ...any) {},
+		NewDiscoverer: apidiscovery.New,
+	})
 }
 
 func getClient(t *testing.T, pool *cluster.Pool, context string) *cluster.Client {

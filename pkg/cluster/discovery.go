@@ -2,20 +2,18 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
-// discoveryTTL lets the tenants of one run share discovery, and a long-running process notice a new CRD.
-const discoveryTTL = time.Minute
+// groupsPath is the path below which every API group but the core group is served.
+const groupsPath = "/apis"
 
 // resource is a listable, namespaced API resource.
 type resource struct {
@@ -29,73 +27,72 @@ type resource struct {
 	podTemplatePath string
 }
 
-// discoveryCache holds the successful discovery responses by path.
-type discoveryCache struct {
-	mutex     sync.Mutex
-	expiry    time.Time
-	responses *parallel.Memo[string, []byte]
-}
-
-func (d *discoveryCache) get(path string, fetch func() ([]byte, error)) ([]byte, error) {
-	d.mutex.Lock()
-	if time.Now().After(d.expiry) {
-		d.responses, d.expiry = new(parallel.Memo[string, []byte]), time.Now().Add(discoveryTTL)
-	}
-	responses := d.responses
-	d.mutex.Unlock()
-	body, err := responses.Get(path, fetch)
-	if err != nil {
-		d.mutex.Lock()
-		d.expiry = time.Time{}
-		d.mutex.Unlock()
-	}
-	return body, err
-}
-
-// discoverResources returns the resources of the API groups that includeGroup accepts, each in its most preferred version.
-// It does not use client-go's discovery package, which links every API type and would slow each start of the plugin.
+// discoverResources returns the resources of the named API groups that includeGroup accepts, each in its most
+// preferred version. It fails if the discovery of one of these groups failed, and ignores the failure of any other.
 func (c *Client) discoverResources(ctx context.Context, includeGroup func(group string) bool) ([]resource, error) {
-	var groups metav1.APIGroupList
-	if err := getDiscoveryDocument(ctx, c, "/apis", &groups); err != nil {
+	apis, err := c.listAPIs(ctx)
+	if err != nil {
 		return nil, err
 	}
-	var groupVersions []string
-	for _, group := range groups.Groups {
-		for _, version := range group.Versions { // in order of preference
-			if includeGroup(group.Name) {
-				groupVersions = append(groupVersions, version.GroupVersion)
-			}
-		}
-	}
-	lists, err := parallel.Map(MaxInFlight, groupVersions, func(groupVersion string) (list metav1.APIResourceList, err error) {
-		return list, ignoreNotFound(getDiscoveryDocument(ctx, c, "/apis/"+groupVersion, &list))
-	})
 	var resources []resource
 	seenKinds := map[string]bool{}
-	for _, list := range lists {
-		group, _, _ := strings.Cut(list.GroupVersion, "/")
-		for _, found := range list.APIResources {
+	for _, api := range apis {
+		group := api.GroupVersion.Group
+		if group == "" || !includeGroup(group) {
+			continue
+		}
+		if err := c.checkAPI(api); err != nil {
+			c.discovery.invalidate() // so that a retry can succeed
+			return nil, err
+		}
+		for _, found := range api.Resources {
 			kind := workloadstate.QualifyKind(group, found.Kind)
-			if found.Namespaced && slices.Contains(found.Verbs, string(verbList)) && !strings.Contains(found.Name, "/") && !seenKinds[kind] {
-				seenKinds[kind] = true
-				resources = append(resources, resource{kind: kind, apiPath: "/apis/" + list.GroupVersion, name: found.Name, isUnstructured: true})
+			if !isListableInNamespace(found) || seenKinds[kind] {
+				continue
 			}
+			seenKinds[kind] = true
+			resources = append(resources, resource{
+				kind:           kind,
+				apiPath:        formatAPIPath(api),
+				name:           found.Name,
+				isUnstructured: true,
+			})
 		}
 	}
-	return resources, err
+	return resources, nil
 }
 
-func getDiscoveryDocument[T any](ctx context.Context, c *Client, path string, document *T) error {
-	body, err := c.discovery.get(path, func() (body []byte, err error) {
-		err = c.send(ctx, request{verb: verbGet, resource: path}, func(ctx context.Context) error {
-			result := c.unstructured.Get().AbsPath(path).Do(ctx)
-			body, _ = result.Raw() // Error returns the same error, with the server's status
-			return result.Error()
+// listAPIs returns the cached result of Discoverer.ListAPIs, which the caller must not modify.
+func (c *Client) listAPIs(ctx context.Context) ([]API, error) {
+	return c.discovery.get(func() ([]API, error) {
+		var apis []API
+		err := c.send(ctx, request{verb: verbGet, resource: groupsPath}, func(ctx context.Context) (err error) {
+			apis, err = c.discoverer.ListAPIs(ctx)
+			return err
 		})
-		return body, err
+		if err != nil {
+			return nil, err
+		}
+		return apis, ctx.Err() // a cancellation can leave the result incomplete
 	})
-	if err != nil {
-		return err
+}
+
+// checkAPI returns the sanitized api.Err. An API that was deleted during the discovery is not an error.
+func (c *Client) checkAPI(api API) error {
+	if errors.Is(api.Err, ErrStaleAPI) {
+		return usererror.New("cannot discover %s: %w", api.GroupVersion, classifiedError{api.Err, ErrUnavailable}).
+			Hint(
+				"check `kubectl get apiservice %s.%s`, then rerun the command",
+				api.GroupVersion.Version, api.GroupVersion.Group,
+			)
 	}
-	return json.Unmarshal(body, document)
+	return ignoreNotFound(c.sanitizeAPIError(request{verb: verbGet, resource: formatAPIPath(api)}, api.Err))
+}
+
+func formatAPIPath(api API) string { return groupsPath + "/" + api.GroupVersion.String() }
+
+func isSubresource(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") }
+
+func isListableInNamespace(r metav1.APIResource) bool {
+	return r.Namespaced && !isSubresource(r) && slices.Contains(r.Verbs, string(verbList))
 }

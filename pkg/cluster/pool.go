@@ -1,5 +1,6 @@
 // Package cluster makes every request that tiersecret sends to a Kubernetes API server.
-// Every write is conditional on the resourceVersion that was read. Only the search for custom resources uses discovery.
+// Every write is conditional on the resourceVersion that was read. Only custom resources and Helm's capabilities need
+// discovery.
 package cluster
 
 import (
@@ -28,6 +29,8 @@ type Options struct {
 	Timeout time.Duration
 	// Log is called once per request, never with a body.
 	Log func(format string, args ...any)
+	// NewDiscoverer returns the Discoverer of a context. If it is nil, each method that needs discovery fails.
+	NewDiscoverer func(config *rest.Config, httpClient *http.Client) (Discoverer, error)
 }
 
 // Pool shares one Client per context.
@@ -50,6 +53,7 @@ type Client struct {
 	unstructured *rest.RESTClient
 	timeout      time.Duration
 	inFlight     *semaphore.Weighted
+	discoverer   Discoverer
 	discovery    discoveryCache
 }
 
@@ -83,13 +87,36 @@ func (p *Pool) newClient(config *rest.Config, name string) (*Client, error) {
 	if config.ExecProvider != nil || config.AuthProvider != nil {
 		httpClient.Transport = cancelableTransport{next: httpClient.Transport}
 	}
-	client := &Client{Context: name, Server: config.Host, timeout: p.options.Timeout}
-	serverKey := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(config.Host), "/"), ":443")
-	client.inFlight, _ = p.inFlightByServer.Get(serverKey, func() (*semaphore.Weighted, error) { return semaphore.NewWeighted(MaxInFlight), nil })
-	if client.rest, err = rest.RESTClientForConfigAndClient(config, httpClient); err != nil {
+	client := &Client{
+		Context:  name,
+		Server:   config.Host,
+		timeout:  p.options.Timeout,
+		inFlight: p.getInFlightSemaphore(config.Host),
+	}
+	client.rest, err = rest.RESTClientForConfigAndClient(config, httpClient)
+	if err != nil {
 		return nil, err
 	}
-	unstructuredConfig := dynamic.ConfigFor(config)
-	client.unstructured, err = rest.UnversionedRESTClientForConfigAndClient(unstructuredConfig, httpClient)
+	client.unstructured, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), httpClient)
+	if err != nil {
+		return nil, err
+	}
+	client.discoverer, err = p.newDiscoverer(config, httpClient)
 	return client, err
+}
+
+func (p *Pool) newDiscoverer(config *rest.Config, httpClient *http.Client) (Discoverer, error) {
+	if p.options.NewDiscoverer == nil {
+		return missingDiscoverer{}, nil
+	}
+	return p.options.NewDiscoverer(config, httpClient)
+}
+
+// getInFlightSemaphore returns the semaphore that all clients of the server at host share.
+func (p *Pool) getInFlightSemaphore(host string) *semaphore.Weighted {
+	serverKey := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(host), "/"), ":443")
+	inFlight, _ := p.inFlightByServer.Get(serverKey, func() (*semaphore.Weighted, error) {
+		return semaphore.NewWeighted(MaxInFlight), nil
+	})
+	return inFlight
 }
