@@ -3,11 +3,11 @@ package gitrepo
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 	"sync"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/tempdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
 
@@ -32,11 +32,12 @@ type Checkout struct {
 	lfsFiles  parallel.Memo[string, []string]
 
 	mutex                sync.Mutex
-	temporaryDirectories []string
+	temporaryDirectories []*tempdir.Directory
 }
 
 // Open reads the checkout's state. If push is set, it also updates the checkout to the tip of the remote branch.
 func (r Repo) Open(ctx context.Context, requested Target, push bool) (*Checkout, error) {
+	tempdir.RemoveAbandoned() // a watch loop can outlive other runs
 	s, err := r.readState(ctx)
 	if err != nil {
 		return nil, err
@@ -97,7 +98,7 @@ func (c *Checkout) Close() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, directory := range c.temporaryDirectories {
-		_ = os.RemoveAll(directory) // it holds only copies of tracked files
+		directory.Remove()
 	}
 	c.temporaryDirectories = nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/tempdir"
 )
 
 // scratchTree is a temporary work tree with its own index.
@@ -33,17 +35,14 @@ func (c *Checkout) exportCommit(ctx context.Context, commit string) (string, err
 
 // createScratchTree returns an empty work tree whose index holds commit.
 func (c *Checkout) createScratchTree(ctx context.Context, commit string) (scratchTree, error) {
-	directory, err := os.MkdirTemp("", "tiersecret-")
+	directory, err := tempdir.Create()
 	if err != nil {
 		return scratchTree{}, err
 	}
 	c.mutex.Lock()
 	c.temporaryDirectories = append(c.temporaryDirectories, directory)
 	c.mutex.Unlock()
-	if directory, err = filepath.EvalSymlinks(directory); err != nil {
-		return scratchTree{}, err
-	}
-	tree := scratchTree{checkout: c, root: filepath.Join(directory, "tree")}
+	tree := scratchTree{checkout: c, root: filepath.Join(directory.Path, "tree")}
 	if err := os.Mkdir(tree.root, 0o700); err != nil {
 		return scratchTree{}, err
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/klog/v2"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/tempdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/terminal"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
@@ -52,6 +53,8 @@ func Main(version string, newCommand func(Environment) *cobra.Command) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
+
+	tempdir.RemoveAbandoned()
 
 	// The first signal cancels the run, and the second terminates the process.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -3,10 +3,10 @@ package render
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/tempdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 )
 
@@ -22,12 +22,15 @@ func fetchDependencies(ctx context.Context, repo *appdir.Repo, dir string) error
 	if err != nil {
 		return err
 	}
-	home, err := os.MkdirTemp("", "tiersecret-helm-")
+	home, err := tempdir.Create()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(home) }() // it contains only public indexes
-	helm.env = []string{"HELM_REPOSITORY_CONFIG=" + filepath.Join(home, "repositories.yaml"), "HELM_REPOSITORY_CACHE=" + home}
+	defer home.Remove()
+	helm.env = []string{
+		"HELM_REPOSITORY_CONFIG=" + filepath.Join(home.Path, "repositories.yaml"),
+		"HELM_REPOSITORY_CACHE=" + home.Path,
+	}
 	for i, source := range sources {
 		if strings.HasPrefix(source, "https://") || strings.HasPrefix(source, "http://") {
 			if _, err := helm.run(ctx, "repo", "add", "--", fmt.Sprint("dependency-", i), source); err != nil {

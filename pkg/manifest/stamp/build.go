@@ -83,7 +83,7 @@ func (p *appPlan) listKustomizeInputs(dir string) (inputs, flags []string, err e
 }
 
 func (b *sourceBuild) run(ctx context.Context, builder *render.Builder, scratch *scratchCopy) (render.Manifests, error) {
-	repo, err := appdir.OpenRepo(scratch.root)
+	repo, err := appdir.OpenRepo(scratch.directory.Path)
 	if err != nil {
 		return render.Manifests{}, err
 	}

@@ -8,14 +8,15 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/tempdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 )
 
 // scratchCopy is a temporary directory with the files of a repository that some builds read.
 type scratchCopy struct {
-	repo *appdir.Repo
-	root string
+	repo      *appdir.Repo
+	directory *tempdir.Directory
 	// mutex guards copied and linked.
 	mutex sync.Mutex
 	// copied has the resolved paths that exist in the copy, and linked the paths whose symlinks do.
@@ -23,22 +24,18 @@ type scratchCopy struct {
 }
 
 func newScratchCopy(repo *appdir.Repo) (*scratchCopy, error) {
-	dir, err := os.MkdirTemp("", "tiersecret-build-")
+	directory, err := tempdir.Create()
 	if err != nil {
 		return nil, err
 	}
-	scratch := &scratchCopy{repo: repo, root: dir, copied: map[string]bool{}, linked: map[string]bool{}}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		scratch.root = resolved
-	}
-	return scratch, nil
+	return &scratchCopy{repo: repo, directory: directory, copied: map[string]bool{}, linked: map[string]bool{}}, nil
 }
 
-func (s *scratchCopy) remove() { _ = os.RemoveAll(s.root) } // a leftover contains only copies
+func (s *scratchCopy) remove() { s.directory.Remove() }
 
 // convertPath returns the counterpart of a resolved path of the repository.
 func (s *scratchCopy) convertPath(resolved string) string {
-	return filepath.Join(s.root, strings.TrimPrefix(resolved, s.repo.Root()))
+	return filepath.Join(s.directory.Path, strings.TrimPrefix(resolved, s.repo.Root()))
 }
 
 // addAll calls add for each path, and returns the counterparts. It is safe for concurrent use.
@@ -126,10 +123,11 @@ func (s *scratchCopy) write(resolved string, data []byte, mode fs.FileMode) erro
 
 // translateError replaces the paths of the copy in err's message with paths relative to the repository.
 func (s *scratchCopy) translateError(err error) error {
-	if err == nil || !strings.Contains(err.Error(), s.root) {
+	root := s.directory.Path
+	if err == nil || !strings.Contains(err.Error(), root) {
 		return err
 	}
-	message := strings.NewReplacer(s.root+string(filepath.Separator), "", s.root, ".").Replace(err.Error())
+	message := strings.NewReplacer(root+string(filepath.Separator), "", root, ".").Replace(err.Error())
 	return usererror.New("%w", translatedError{message, err}).Hint("%s", usererror.GetHint(err))
 }
 
