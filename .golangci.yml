@@ -52,10 +52,12 @@ linters:
     presets: [std-error-handling]
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
   settings:
     goimports:
       local-prefixes: [github.com/tiersecret/kubectl-tiersecret]
+    golines:
+      max-len: 120
 
 issues:
   max-issues-per-linter: 0

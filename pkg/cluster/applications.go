@@ -35,7 +35,9 @@ func (c *Client) ListApplications(ctx context.Context, namespace string) ([]Appl
 		if err != nil {
 			return nil, err
 		}
-		if all, r.continueToken = append(all, page.Items...), page.Metadata.Continue; r.continueToken == "" {
+		all = append(all, page.Items...)
+		r.continueToken = page.Metadata.Continue
+		if r.continueToken == "" {
 			return all, nil
 		}
 	}

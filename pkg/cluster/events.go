@@ -26,7 +26,9 @@ type Event struct {
 
 // CreateEvent creates the Event unless an equal one exists, so that replicas and restarts do not repeat it.
 func (c *Client) CreateEvent(ctx context.Context, event Event) error {
-	stateName, digest, now := state.FormatName(event.Tenant), sha256.Sum256([]byte(event.Reason+event.Message)), metav1.Now()
+	stateName := state.FormatName(event.Tenant)
+	digest := sha256.Sum256([]byte(event.Reason+event.Message))
+	now := metav1.Now()
 	object := &corev1.Event{
 		Name: fmt.Sprintf("%s.%x", stateName, digest[:8]), Namespace: event.Namespace,
 		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: event.Namespace, Name: stateName},

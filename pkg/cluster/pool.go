@@ -76,7 +76,8 @@ func (p *Pool) newClient(config *rest.Config, name string) (*Client, error) {
 	config.QPS = -1 // the server's flow control and inFlight are the limits
 	config.UserAgent = "tiersecret"
 	config.WarningHandlerWithContext = rest.NoWarnings{} // an admission warning can quote the value
-	config.GroupVersion, config.NegotiatedSerializer = &corev1.SchemeGroupVersion, codecs()
+	config.GroupVersion = &corev1.SchemeGroupVersion
+	config.NegotiatedSerializer = codecs()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return loggingTransport{next: &singleDialTransport{next: next, connected: make(chan struct{})}, log: p.options.Log}
 	})

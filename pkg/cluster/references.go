@@ -63,11 +63,7 @@ func (c *Client) FindSecretReferences(ctx context.Context, namespace string, nam
 // listOtherReferencingResources returns the built-in resources besides workloads whose types can reference a Secret,
 // and the resources of every API group that is not built in.
 func (c *Client) listOtherReferencingResources(ctx context.Context) ([]resource, error) {
-	custom, err := c.discoverResources(ctx, func(group string) bool {
-		name, isKubernetesGroup := strings.CutSuffix(group, ".k8s.io")
-		isBuiltIn := !strings.Contains(group, ".") || isKubernetesGroup && (!strings.Contains(name, ".") || strings.HasSuffix(name, ".apiserver") || name == "rbac.authorization")
-		return !isBuiltIn && !strings.HasSuffix(name, ".metrics")
-	})
+	custom, err := c.discoverResources(ctx, isCustomGroup)
 	return slices.Concat([]resource{
 		{kind: "ServiceAccount", apiPath: coreAPI, name: "serviceaccounts", isUnstructured: true},
 		{kind: "PodTemplate", apiPath: coreAPI, name: "podtemplates", isUnstructured: true},
@@ -106,7 +102,8 @@ func (s SecretReferences) addObject(kind string, item runtime.Object, names map[
 	}
 	destination := s.Active
 	if workloadstate.IsInactive(item) {
-		if destination = s.Retained; kind == workloadstate.KindPod {
+		destination = s.Retained
+		if kind == workloadstate.KindPod {
 			return nil // a finished Pod never starts again
 		}
 	}
@@ -114,4 +111,13 @@ func (s SecretReferences) addObject(kind string, item runtime.Object, names map[
 		destination[name] = workloadstate.Ref{Kind: kind, Name: metadata.GetName()}.String()
 	}
 	return nil
+}
+
+// isCustomGroup reports whether an API group is neither built into Kubernetes nor one of its metrics APIs.
+func isCustomGroup(group string) bool {
+	name, isKubernetesGroup := strings.CutSuffix(group, ".k8s.io")
+	hasBuiltInName := !strings.Contains(name, ".") || strings.HasSuffix(name, ".apiserver") ||
+		name == "rbac.authorization"
+	isBuiltIn := !strings.Contains(group, ".") || isKubernetesGroup && hasBuiltInName
+	return !isBuiltIn && !strings.HasSuffix(name, ".metrics")
 }

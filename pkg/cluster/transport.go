@@ -33,7 +33,8 @@ func adjustRetryAfterHeader(request *http.Request, response *http.Response) {
 	case response.StatusCode == http.StatusTooManyRequests && response.Header.Get(header) == "":
 		response.Header.Set(header, "1") // a gateway may omit it
 	case response.StatusCode >= http.StatusInternalServerError && request.Method != http.MethodGet:
-		response.Header.Del(header) // the write may have been applied, and its retry would then be reported as a conflict
+		// The write may have been applied, and its retry would then be reported as a conflict.
+		response.Header.Del(header)
 	}
 }
 

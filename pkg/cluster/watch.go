@@ -69,14 +69,16 @@ func (c *Client) watchResource(ctx context.Context, namespace string, cache *Wat
 		if canWatch && listing.resourceVersion != "" {
 			request := r.newRequest(verbWatch, namespace)
 			events, err := c.buildRequest(request).Param("watch", "true").Param("resourceVersion", listing.resourceVersion).Watch(ctx)
-			if canWatch = !errors.Is(c.sanitizeAPIError(request, err), ErrForbidden); err == nil {
+			canWatch = !errors.Is(c.sanitizeAPIError(request, err), ErrForbidden)
+			if err == nil {
 				cache.applyEvents(index, r, events)
 			}
 		}
 		if err := parallel.Sleep(ctx, relistInterval); err != nil {
 			return err
 		}
-		if listing = c.listResources(ctx, namespace, []resource{r})[0]; ctx.Err() == nil {
+		listing = c.listResources(ctx, namespace, []resource{r})[0]
+		if ctx.Err() == nil {
 			cache.replaceEntry(index, listing)
 		}
 	}
@@ -90,7 +92,8 @@ func (w *WatchCache) applyEvents(index int, r resource, events watch.Interface) 
 			return
 		}
 		w.updateAndNotify(func() {
-			if w.entries[index].objectsByName[object.Name] = object; event.Type == watch.Deleted {
+			w.entries[index].objectsByName[object.Name] = object
+			if event.Type == watch.Deleted {
 				delete(w.entries[index].objectsByName, object.Name)
 			}
 		})

@@ -51,10 +51,12 @@ func (c *Client) ListObjects(ctx context.Context, namespace string, kinds ...str
 // ListCustomWorkloads lists each of kinds that the cluster serves and that ListKinds does not cover.
 // A failed discovery request is returned as a Listing with Err.
 func (c *Client) ListCustomWorkloads(ctx context.Context, namespace string, kinds []naming.WorkloadKind) []Listing {
-	groups, podTemplatePaths := map[string]bool{}, map[string]string{}
+	groups := map[string]bool{}
+	podTemplatePaths := map[string]string{}
 	for _, kind := range kinds {
 		if qualified := workloadstate.QualifyKind(kind.Group, kind.Kind); qualified != kind.Kind {
-			groups[kind.Group], podTemplatePaths[qualified] = true, kind.PodTemplatePath
+			groups[kind.Group] = true
+			podTemplatePaths[qualified] = kind.PodTemplatePath
 		}
 	}
 	resources, err := c.discoverResources(ctx, func(group string) bool { return groups[group] })
@@ -118,7 +120,8 @@ func (c *Client) visitObjects(ctx context.Context, namespace string, r resource,
 		if err := meta.EachListItem(page, visit); err != nil {
 			return "", err
 		}
-		if request.continueToken = list.GetContinue(); request.continueToken == "" {
+		request.continueToken = list.GetContinue()
+		if request.continueToken == "" {
 			return list.GetResourceVersion(), nil
 		}
 	}
@@ -135,7 +138,8 @@ func getResources(kinds ...string) []resource {
 		case workloadstate.KindJob, workloadstate.KindCronJob:
 			resources[i].apiPath = "/apis/batch/v1"
 		case workloadstate.KindRollout:
-			resources[i].apiPath, resources[i].isUnstructured = argoAPI, true
+			resources[i].apiPath = argoAPI
+			resources[i].isUnstructured = true
 		}
 	}
 	return resources

@@ -31,8 +31,9 @@ func (s Stack) checkAppNames(tier Tier, findings *collector) {
 				candidates = s.listTypoCandidates(tier)
 			}
 			message := fmt.Sprintf("_perApp names %q, which is not an app of %s", name, s.Tenant)
+			isAllowed := s.AllowUnknownApps || slices.Contains(s.OtherApps, name) || slices.Contains(s.FormerApps, name)
 			switch correction := suggestCorrection(name, block.value, candidates); {
-			case correction != "" && !s.AllowUnknownApps && !slices.Contains(s.OtherApps, name) && !slices.Contains(s.FormerApps, name):
+			case correction != "" && !isAllowed:
 				findings.add(Error, "app-misspelled", block.value, keyPath, message,
 					fmt.Sprintf("did you mean %s? If not, pass --allow-unknown-apps", correction))
 			case !tier.Shared:

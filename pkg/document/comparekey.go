@@ -16,7 +16,8 @@ func CompareKey(a, b payload.Payload, key string) (isPresent, isEqualAtKey bool)
 	if slices.Contains(a.Projection.Files, key) || slices.Contains(b.Projection.Files, key) {
 		return compareNamedEntries(listFiles(a), listFiles(b), []string{key})
 	}
-	leavesOfA, leavesOfB := findLeaves(a.JSON, key), findLeaves(b.JSON, key)
+	leavesOfA := findLeaves(a.JSON, key)
+	leavesOfB := findLeaves(b.JSON, key)
 	if a.Projection.Format == naming.FormatEnv || b.Projection.Format == naming.FormatEnv {
 		return compareVariables(listVariables(a), listVariables(b), key, slices.Concat(leavesOfA, leavesOfB))
 	}
@@ -48,7 +49,8 @@ func compareNamedEntries(a, b map[string]sensitive.Bytes, names []string) (isPre
 	for _, name := range names {
 		x, isInA := a[name]
 		y, isInB := b[name]
-		isPresent, areEqual = isPresent || isInA || isInB, areEqual && isInA == isInB && bytes.Equal(x.Reveal(), y.Reveal())
+		isPresent = isPresent || isInA || isInB
+		areEqual = areEqual && isInA == isInB && bytes.Equal(x.Reveal(), y.Reveal())
 	}
 	return isPresent, areEqual
 }

@@ -77,7 +77,8 @@ func (d *Difference) compareMembers(old, current *node, keyPath path) {
 		unmatched[entry.name] = entry.value
 	}
 	for _, entry := range current.members {
-		childPath, previous := append(keyPath, entry.name), unmatched[entry.name] //nolint:gocritic // the traversal shares one stack
+		childPath := append(keyPath, entry.name) //nolint:gocritic // the traversal shares one stack
+		previous := unmatched[entry.name]
 		delete(unmatched, entry.name)
 		switch {
 		case previous == nil:

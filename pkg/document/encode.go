@@ -34,7 +34,8 @@ func appendString(out []byte, text string) []byte {
 	const digits = "0123456789abcdef"
 	out = append(slices.Grow(out, len(text)+len(`""`)), '"')
 	plainCount := 0
-	for plainCount < len(text) && ' ' <= text[plainCount] && text[plainCount] < 0x7f && text[plainCount] != '"' && text[plainCount] != '\\' {
+	isPlain := func(char byte) bool { return ' ' <= char && char < 0x7f && char != '"' && char != '\\' }
+	for plainCount < len(text) && isPlain(text[plainCount]) {
 		plainCount++
 	}
 	out, text = append(out, text[:plainCount]...), text[plainCount:] // most strings need no escape

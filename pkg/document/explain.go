@@ -57,7 +57,8 @@ func (s Stack) Explain(app, key string) ([]Setting, error) {
 	var matching []Setting
 	for i, setting := range all {
 		paths[i] = setting.Path
-		if setting.Path == key || setting.Variable == key || !setting.SetBy.IsFile && parsePropertyName(setting.flatName).isMatchedBy(key) {
+		isExactMatch := setting.Path == key || setting.Variable == key
+		if isExactMatch || !setting.SetBy.IsFile && parsePropertyName(setting.flatName).isMatchedBy(key) {
 			matching = append(matching, setting)
 		}
 	}
@@ -69,7 +70,8 @@ func (s Stack) Explain(app, key string) ([]Setting, error) {
 
 func (s Stack) appendSettings(object *node, keyPath path, prefix string, replacedAbove []*node, all []Setting) []Setting {
 	for _, entry := range object.members {
-		childPath, name := append(keyPath, entry.name), prefix+"."+entry.name //nolint:gocritic // the traversal shares one stack
+		childPath := append(keyPath, entry.name) //nolint:gocritic // the traversal shares one stack
+		name := prefix + "." + entry.name
 		replaced := slices.Concat(replacedAbove, entry.replaced)
 		if len(entry.value.members) > 0 {
 			all = s.appendSettings(entry.value, childPath, name, replaced, all)

@@ -55,7 +55,8 @@ func (s Stack) checkSecretSize(app string, value payload.Payload, tree *node, fi
 	if byteCount <= maxSecretBytes {
 		return true
 	}
-	target, largestByteCount := &node{layer: tree.layer, offset: noOffset}, len(value.JSON.Reveal())
+	target := &node{layer: tree.layer, offset: noOffset}
+	largestByteCount := len(value.JSON.Reveal())
 	for _, file := range s.Files {
 		if size := len(file.Content.Reveal()); len(file.MountPaths[app]) > 0 && size > largestByteCount {
 			target, largestByteCount = newSourceNode(file.Source), size

@@ -71,14 +71,16 @@ type collector struct {
 }
 
 func (c *collector) add(severity Severity, code string, target *node, keys path, message, hint string) {
-	doc, kind := target.layer.document, string(severity)+" "+code
+	doc := target.layer.document
+	kind := string(severity)+" "+code
 	if c.messages == nil {
 		c.messages = map[string]map[string]bool{}
 	}
 	if c.messages[kind] == nil {
 		c.messages[kind] = map[string]bool{}
 	}
-	seen, identity := c.messages[kind], fmt.Sprint(doc.source, target.offset, message)
+	seen := c.messages[kind]
+	identity := fmt.Sprint(doc.source, target.offset, message)
 	if seen[identity] || len(seen) == maxFindingsPerCode {
 		return
 	}
@@ -89,5 +91,6 @@ func (c *collector) add(severity Severity, code string, target *node, keys path,
 		finding.Line = bytes.Count(before, []byte("\n")) + 1
 		finding.Column = utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
 	}
-	c.list, c.ranks = append(c.list, finding), append(c.ranks, target.layer.rank)
+	c.list = append(c.list, finding)
+	c.ranks = append(c.ranks, target.layer.rank)
 }

@@ -106,7 +106,8 @@ func (s Stack) listTierFindings(tier Tier) Findings {
 	}
 	var findings Findings
 	for index, finding := range doc.findings.list {
-		if finding.Severity != Note || reachesSpring[doc.findings.ranks[index]] { // every note of a single document is about Spring
+		// Every note of a single document is about Spring.
+		if finding.Severity != Note || reachesSpring[doc.findings.ranks[index]] {
 			findings = append(findings, finding)
 		}
 	}

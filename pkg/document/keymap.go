@@ -50,7 +50,8 @@ func (m KeyMap) Apply(source string, data sensitive.Bytes) *Document {
 	root := &node{kind: kindObject, layer: &layer{document: doc}, offset: noOffset}
 	var sourceRoot *node
 	if slices.ContainsFunc(slices.Collect(maps.Values(m)), func(key string) bool { return key != wholeText }) {
-		if sourceRoot = doc.parse(data, findings); sourceRoot == nil {
+		sourceRoot = doc.parse(data, findings)
+		if sourceRoot == nil {
 			findings.list[len(findings.list)-1].Hint += `; to map a text that is not JSON, use "." as the source key`
 			return doc
 		}

@@ -11,17 +11,20 @@ func parseKeyPath(text string) (keyPath path, isValid bool) {
 		var key string
 		if inner, isQuoted := strings.CutPrefix(rest, "["); isQuoted {
 			quoted, err := strconv.QuotedPrefix(inner)
-			if rest, isQuoted = strings.CutPrefix(inner[len(quoted):], "]"); err != nil || !isQuoted {
+			rest, isQuoted = strings.CutPrefix(inner[len(quoted):], "]")
+			if err != nil || !isQuoted {
 				return nil, false
 			}
 			key, _ = strconv.Unquote(quoted) // QuotedPrefix has validated it
 		} else {
 			var hasDot bool
-			if rest, hasDot = strings.CutPrefix(rest, "."); hasDot != (len(keyPath) > 0) {
+			rest, hasDot = strings.CutPrefix(rest, ".")
+			if hasDot != (len(keyPath) > 0) {
 				return nil, false
 			}
 			end := strings.IndexAny(rest+".", ".[]")
-			if key, rest = rest[:end], rest[end:]; key == "" {
+			key, rest = rest[:end], rest[end:]
+			if key == "" {
 				return nil, false
 			}
 		}

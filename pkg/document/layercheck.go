@@ -44,7 +44,8 @@ func checkLayer(n *node, keyPath path, rootDepth int, findings *collector) {
 
 // hasPerAppElement reports whether the entry's key is a flattened path whose nested form would contain a spelling of _perApp.
 func hasPerAppElement(entry member, isOutermost bool) bool {
-	if strings.HasPrefix(entry.name, "_") && perAppPrefixPattern.MatchString(entry.name) && !isPerAppSpelling(entry.name, true, true) {
+	hasPerAppPrefix := strings.HasPrefix(entry.name, "_") && perAppPrefixPattern.MatchString(entry.name)
+	if hasPerAppPrefix && !isPerAppSpelling(entry.name, true, true) {
 		return true
 	}
 	if !strings.ContainsAny(entry.name, pathSeparators) {
@@ -68,5 +69,6 @@ func isPerAppSpelling(key string, isObject, isOutermost bool) bool {
 		return false
 	}
 	normalized := suggest.Normalize(key)
-	return normalized == "perapp" || isObject && (normalized == "perapps" || hasUnderscore && suggest.IsWithinOneEdit(normalized, "perapp"))
+	isMisspelled := normalized == "perapps" || hasUnderscore && suggest.IsWithinOneEdit(normalized, "perapp")
+	return normalized == "perapp" || isObject && isMisspelled
 }

@@ -116,7 +116,8 @@ func (c *overrideChecker) findDefinitions(list *enclosingList) listDefinitions {
 	definitions, isCached := c.definitions[list]
 	if !isCached && len(c.buckets[list.bucket]) > 0 {
 		name := list.parseName()
-		definitions.scalar, definitions.array = c.findHighest(list.bucket, name, isScalarProperty), c.findHighest(list.bucket, name, (*property).hasItems)
+		definitions.scalar = c.findHighest(list.bucket, name, isScalarProperty)
+		definitions.array = c.findHighest(list.bucket, name, (*property).hasItems)
 		definitions.isScalarSpelledAlike = definitions.scalar != nil && slices.Equal(definitions.scalar.parseName(), name)
 	}
 	if !isCached {
@@ -139,7 +140,8 @@ func (c *overrideChecker) checkEnclosingLists(item *property, isOverridden bool)
 			}
 		}
 		// A higher array replaces the list, so each lower item that it does not override would be bound in addition.
-		if array := definitions.array; array != nil && !isOverridden && c.stack.compareLayers(array.node.layer, item.node.layer) > 0 {
+		array := definitions.array
+		if array != nil && !isOverridden && c.stack.compareLayers(array.node.layer, item.node.layer) > 0 {
 			c.record(array, item, false)
 		}
 	}

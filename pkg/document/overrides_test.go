@@ -92,7 +92,9 @@ func TestOverridesAgainstBinderModel(t *testing.T) {
 		lower, upper := generateAssignment(random, "lower"), generateAssignment(random, "upper")
 		// A preceding sibling gives the override's parent object an earlier position in the merged value.
 		common := []string{"", `"app":{"first":"f"},`}[random.IntN(2)] + lower.member
-		if strings.Count(common, `"app":`) > 1 || len(lower.items)+len(upper.items) == 0 { // a duplicate key, or equal values
+		hasDuplicateKey := strings.Count(common, `"app":`) > 1
+		hasEqualValues := len(lower.items)+len(upper.items) == 0
+		if hasDuplicateKey || hasEqualValues {
 			continue
 		}
 		text := formatOverride(common, upper.member)

@@ -91,7 +91,8 @@ func (p *parser) parseMembers(object *node, keyPath path, pathBytes int) error {
 			return err
 		}
 		name := token.String()
-		childPath, childPathBytes := append(keyPath, name), pathBytes+len(name)+1 //nolint:gocritic // the traversal shares one stack
+		childPath := append(keyPath, name) //nolint:gocritic // the traversal shares one stack
+		childPathBytes := pathBytes + len(name) + 1
 		if len(keyPath) == 1 && keyPath[0] == perAppKey {
 			childPathBytes = 0 // a block's list of apps is no part of a key path
 		}

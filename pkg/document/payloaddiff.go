@@ -22,7 +22,9 @@ func DiffPayloads(before, after payload.Payload) Difference {
 	}
 	difference.compareEntries(listFiles(before), listFiles(after), "file")
 	hasValue := func(p payload.Payload) bool { return !p.IsEmpty() && p.Projection.Format != naming.FormatNone }
-	if old, current := before.Projection.AppFormat, after.Projection.AppFormat; old != current && hasValue(before) && hasValue(after) {
+	old := before.Projection.AppFormat
+	current := after.Projection.AppFormat
+	if old != current && hasValue(before) && hasValue(after) {
 		difference.Note = fmt.Sprintf("the format changes from %s to %s", old.Describe(), current.Describe())
 	}
 	return difference

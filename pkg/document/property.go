@@ -63,7 +63,8 @@ func flattenProperties(tree *node) (properties []*property, isComplete bool) {
 	byteCount := 0
 	var visit func(p property)
 	visit = func(p property) {
-		if byteCount += len(p.flatName); byteCount > maxFlattenedBytes {
+		byteCount += len(p.flatName)
+		if byteCount > maxFlattenedBytes {
 			return
 		}
 		if p.node.kind != kindObject {
@@ -94,7 +95,8 @@ func (p *property) newMemberProperty(entry member, isTopLevel bool) property {
 		child.flatName = p.flatName + "." + entry.name
 	}
 	if strings.ContainsAny(entry.name, "[0") {
-		elements, bucketLength := parsePropertyName(entry.name), len(p.bucket)
+		elements := parsePropertyName(entry.name)
+		bucketLength := len(p.bucket)
 		for i, e := range elements {
 			if e.isListIndex() {
 				child.list = &enclosingList{child.flatName, len(elements) - i, child.bucket[:bucketLength], child.list}
@@ -111,8 +113,11 @@ func mayHaveCollisions(n *node) bool {
 	seen := make(map[string]bool, len(n.members))
 	for _, entry := range n.members {
 		uniform := keepAlphanumerics(entry.name)
-		if uniform == "" || uniform != entry.name && strings.ContainsAny(entry.name, ".[") || seen[uniform] ||
-			entry.value.scalar == nil && mayHaveCollisions(entry.value) {
+		isFlattenedPath := uniform != entry.name && strings.ContainsAny(entry.name, ".[")
+		if uniform == "" || isFlattenedPath || seen[uniform] {
+			return true
+		}
+		if entry.value.scalar == nil && mayHaveCollisions(entry.value) {
 			return true
 		}
 		seen[uniform] = true

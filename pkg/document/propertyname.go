@@ -28,11 +28,13 @@ func parsePropertyName(text string) propertyName {
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '[':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				endElement(i, false)
 			}
 		case c == ']' && depth > 0:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				endElement(i, true)
 			}
 		case c == '.' && depth == 0:
@@ -78,7 +80,10 @@ func (e element) isListIndex() bool {
 // countCommonElements returns the length of the prefix that the Binder considers equal in both names.
 func (n propertyName) countCommonElements(other propertyName) int {
 	count := 0
-	for count < min(len(n), len(other)) && (n[count] == other[count] || n[count].getUniformText() == other[count].getUniformText()) {
+	for count < min(len(n), len(other)) {
+		if n[count] != other[count] && n[count].getUniformText() != other[count].getUniformText() {
+			break
+		}
 		count++
 	}
 	return count
@@ -101,7 +106,8 @@ func (n propertyName) isSameProperty(other propertyName) bool {
 func (n propertyName) formatMapKey() string {
 	parts := make([]string, len(n))
 	for i, e := range n {
-		if parts[i] = e.text; !e.isIndexed && keepAlphanumerics(e.text) != "" {
+		parts[i] = e.text
+		if !e.isIndexed && keepAlphanumerics(e.text) != "" {
 			parts[i] = strings.Map(func(r rune) rune {
 				if r == '-' || r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) {
 					return r
@@ -118,7 +124,9 @@ func (n propertyName) formatMapKey() string {
 func (n propertyName) isMatchedBy(key string) bool {
 	query := parsePropertyName(key)
 	count := n.countCommonElements(query)
-	if count > 0 && (count == len(query) || count == len(n) && query[count].isListIndex()) || n.isSameProperty(query) {
+	isAncestorOrSelf := count == len(query)
+	selectsListItem := !isAncestorOrSelf && count == len(n) && query[count].isListIndex()
+	if count > 0 && (isAncestorOrSelf || selectsListItem) || n.isSameProperty(query) {
 		return true
 	}
 	// In an environment variable, an underscore separates either two elements or two words.

@@ -33,7 +33,8 @@ func containsRandomWindow(text []byte) bool {
 	predictableCount, distinctCount, letterCount := 0, 0, 0
 	updateWindow := func(index, delta int) {
 		c := text[index]
-		if occurrences[c] += delta; occurrences[c] == max(delta, 0) {
+		occurrences[c] += delta
+		if occurrences[c] == max(delta, 0) {
 			distinctCount += delta
 		}
 		if isPredictable[index] {
@@ -43,10 +44,13 @@ func containsRandomWindow(text []byte) bool {
 		}
 	}
 	for i := range text {
-		if updateWindow(i, 1); i >= minRandomLength {
+		updateWindow(i, 1)
+		if i >= minRandomLength {
 			updateWindow(i-minRandomLength, -1)
 		}
-		if i >= minRandomLength-1 && predictableCount <= maxPredictableCount && distinctCount >= minDistinctCount && letterCount >= minLetterCount {
+		isWindowFull := i >= minRandomLength-1
+		isVaried := distinctCount >= minDistinctCount && letterCount >= minLetterCount
+		if isWindowFull && isVaried && predictableCount <= maxPredictableCount {
 			return true
 		}
 	}

@@ -62,7 +62,8 @@ func (s Stack) Resolve() (map[string]Value, Findings) {
 		isParsed = isParsed && tier.Document.common != nil
 		s.checkAppNames(tier, findings)
 	}
-	if s.checkConfiguredApps(findings); !isParsed {
+	s.checkConfiguredApps(findings)
+	if !isParsed {
 		return nil, findings.list
 	}
 	values := make(map[string]Value, len(s.Apps))
@@ -74,7 +75,8 @@ func (s Stack) Resolve() (map[string]Value, Findings) {
 			valuesByLayerKey[layerKey] = s.resolveValue(app, findings)
 		}
 		resolved := valuesByLayerKey[layerKey]
-		if values[app] = resolved.Value; resolved.isGuessable {
+		values[app] = resolved.Value
+		if resolved.isGuessable {
 			guessableApps = append(guessableApps, app)
 		}
 	}
@@ -119,7 +121,8 @@ func (s Stack) resolveValue(app string, findings *collector) resolvedValue {
 	if len(tree.members) > 0 {
 		value = s.selectEncoder(app).encode(app, tree, findings)
 	}
-	if value = s.addFiles(app, value, findings); value.IsEmpty() || !s.checkSecretSize(app, value, tree, findings) {
+	value = s.addFiles(app, value, findings)
+	if value.IsEmpty() || !s.checkSecretSize(app, value, tree, findings) {
 		return resolvedValue{}
 	}
 	return resolvedValue{NewValue(value), len(tree.members) > 0 && !tree.hasRandomString()}

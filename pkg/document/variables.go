@@ -46,14 +46,18 @@ func flattenVariables(tree *node, findings *collector) map[string]sensitive.Byte
 		keyPath string
 		leaf    *node
 	}
-	variables, definitions := map[string]sensitive.Bytes{}, map[string]definition{}
+	variables := map[string]sensitive.Bytes{}
+	definitions := map[string]definition{}
 	leafCount, nameByteCount := 0, 0
 	tree.visitLeaves(nil, func(keyPath path, leaf *node) {
-		if rejectedCount := leafCount - len(variables); leaf.kind == kindNull || nameByteCount > maxVariableNameBytes || rejectedCount == maxFindingsPerCode {
+		rejectedCount := leafCount - len(variables)
+		hasReachedLimit := nameByteCount > maxVariableNameBytes || rejectedCount == maxFindingsPerCode
+		if leaf.kind == kindNull || hasReachedLimit {
 			return
 		}
 		leafCount++
-		name, text := formatVariableName(keyPath), leaf.formatVariableValue()
+		name := formatVariableName(keyPath)
+		text := leaf.formatVariableValue()
 		switch other, isDefined := definitions[name]; {
 		case name == "":
 			findings.add(Error, "variable-invalid", leaf, keyPath, keyPath.String()+" gives no valid variable name",
@@ -69,8 +73,10 @@ func flattenVariables(tree *node, findings *collector) map[string]sensitive.Byte
 			findings.add(Error, "value-too-large", leaf, keyPath,
 				fmt.Sprintf("the variable %s is over %d bytes, so its container could not start", name, getMaxVariableBytes(name)), useFileFormatHint)
 		default:
-			variables[name], definitions[name] = sensitive.New(text), definition{keyPath.String(), leaf}
-			if nameByteCount += len(name); nameByteCount > maxVariableNameBytes {
+			variables[name] = sensitive.New(text)
+			definitions[name] = definition{keyPath.String(), leaf}
+			nameByteCount += len(name)
+			if nameByteCount > maxVariableNameBytes {
 				findings.add(Error, "value-too-large", leaf, keyPath,
 					fmt.Sprintf("at %s, the names of one app's variables exceed %d bytes", keyPath, maxVariableNameBytes), useFileFormatHint)
 			}

@@ -80,7 +80,9 @@ func (c *Checkout) updateToRemoteTip(ctx context.Context, tip string) error {
 				Hint("push them yourself, or pass --no-push")
 		}
 	}
-	if c.HeadMoved, c.DroppedLocalCommits = true, localCommits != ""; c.DroppedLocalCommits {
+	c.HeadMoved = true
+	c.DroppedLocalCommits = localCommits != ""
+	if c.DroppedLocalCommits {
 		// Their hashes may be outdated, so the edits are planned again instead of being pushed.
 		_, err = c.runCommand(ctx, command{args: []string{"reset", "--quiet", "--keep", tip}, uninterruptible: true})
 	} else {

@@ -94,7 +94,8 @@ func (c *Checkout) writeTree(ctx context.Context, files []File) (string, error) 
 	}
 	var paths strings.Builder
 	for _, file := range files {
-		if paths.WriteString(c.toRelative(file.Path) + "\x00"); file.Delete {
+		paths.WriteString(c.toRelative(file.Path) + "\x00")
+		if file.Delete {
 			continue // update-index removes a path that the work tree lacks
 		}
 		if err := tree.writeFile(file); err != nil {

@@ -35,7 +35,8 @@ func (c *Checkout) ListDeployedBranches(ctx context.Context) ([]DeployedBranch, 
 	candidates := []DeployedBranch{{Name: "HEAD", commit: c.head}}
 	if c.requested != (Target{}) || c.Target.Remote != "origin" || c.config["remote.origin.url"] != "" {
 		var err error
-		if candidates, err = c.listRemoteBranches(ctx); err != nil {
+		candidates, err = c.listRemoteBranches(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -65,7 +65,9 @@ func (c *Checkout) stageIdenticalFiles(ctx context.Context, files []incomingFile
 	files = slices.DeleteFunc(slices.Clone(files), func(file incomingFile) bool {
 		path := filepath.Join(c.Root, file.path)
 		info, err := os.Lstat(path)
-		return !c.HasUncommittedChanges(path) || err != nil || !info.Mode().IsRegular() || strings.ContainsAny(file.path, "\"\r\n")
+		isRegularFile := err == nil && info.Mode().IsRegular()
+		needsQuoting := strings.ContainsAny(file.path, "\"\r\n")
+		return !c.HasUncommittedChanges(path) || !isRegularFile || needsQuoting
 	})
 	if len(files) == 0 {
 		return nil

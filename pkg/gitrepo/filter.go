@@ -22,7 +22,9 @@ func listFilterOverrides(config map[string]string, direction string) []string {
 	var overrides []string
 	for _, key := range slices.Sorted(maps.Keys(config)) {
 		separator := strings.LastIndexByte(key, '.')
-		if !strings.HasPrefix(key, "filter.") || config[key] == "" || !slices.Contains([]string{direction, "process"}, key[separator+1:]) {
+		isFilterCommand := strings.HasPrefix(key, "filter.") &&
+			slices.Contains([]string{direction, "process"}, key[separator+1:])
+		if !isFilterCommand || config[key] == "" {
 			continue
 		}
 		overrides = append(overrides,

@@ -18,7 +18,8 @@ type proposal struct {
 // the branch already has. The checkout itself then stays as it is. It must have been opened with push.
 func (c *Checkout) Propose(ctx context.Context, branch string) error {
 	target := Target{Remote: c.Target.Remote, Branch: branch}
-	if _, err := c.runGit(ctx, "check-ref-format", target.formatRef()); err != nil || strings.HasPrefix(branch, "-") || strings.HasPrefix(branch, "refs/") || branch == "HEAD" {
+	isReserved := strings.HasPrefix(branch, "-") || strings.HasPrefix(branch, "refs/") || branch == "HEAD"
+	if _, err := c.runGit(ctx, "check-ref-format", target.formatRef()); err != nil || isReserved {
 		return usererror.New("--create-branch %q is not a valid branch name", branch).Hint("use a name such as tiersecret/tenant-a")
 	}
 	if branch == c.Target.Branch {
@@ -36,7 +37,8 @@ func (c *Checkout) Propose(ctx context.Context, branch string) error {
 	case c.isAncestor(ctx, c.head, tip):
 		proposed.parent = tip
 	default:
-		if proposed.parent, err = c.mergeHeadInto(ctx, proposed); err != nil {
+		proposed.parent, err = c.mergeHeadInto(ctx, proposed)
+		if err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,8 @@ func (t Target) formatRef() string { return "refs/heads/" + t.Branch }
 
 // resolveTarget fills the empty fields of requested from the current branch. Branch stays empty on a detached HEAD.
 func (s state) resolveTarget(requested Target) Target {
-	remote, merge := s.config["branch."+s.branch+".remote"], s.config["branch."+s.branch+".merge"]
+	remote := s.config["branch."+s.branch+".remote"]
+	merge := s.config["branch."+s.branch+".merge"]
 	if remote == "." { // the upstream is a local branch
 		remote, merge = "", ""
 	}

@@ -49,7 +49,8 @@ func findInAncestors(path string) (Repo, bool) {
 func (r Repo) ListSparseExcludedFiles(ctx context.Context) ([]string, error) {
 	gitDirectory := filepath.Join(r.Root, ".git")
 	if content, err := os.ReadFile(gitDirectory); err == nil { // a linked work tree or a submodule
-		if gitDirectory = strings.TrimSpace(strings.TrimPrefix(string(content), "gitdir:")); !filepath.IsAbs(gitDirectory) {
+		gitDirectory = strings.TrimSpace(strings.TrimPrefix(string(content), "gitdir:"))
+		if !filepath.IsAbs(gitDirectory) {
 			gitDirectory = filepath.Join(r.Root, gitDirectory)
 		}
 	}

@@ -120,10 +120,11 @@ func IsFileKey(key string) bool { return strings.HasPrefix(key, fileKeyPrefix+".
 // FormatFileKey returns the data key of the file at an absolute path: file.etc.tls.a.p12 for /etc/tls/a.p12.
 func FormatFileKey(mountPath string) string {
 	return fileKeyPrefix + strings.Map(func(char rune) rune {
+		isAlphanumeric := char <= unicode.MaxASCII && (unicode.IsLetter(char) || unicode.IsDigit(char))
 		switch {
 		case char == '/':
 			return '.'
-		case char == '.' || char == '-' || char <= unicode.MaxASCII && (unicode.IsLetter(char) || unicode.IsDigit(char)):
+		case char == '.' || char == '-' || isAlphanumeric:
 			return char
 		default:
 			return '_'

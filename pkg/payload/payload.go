@@ -29,7 +29,8 @@ func FromData(projection naming.Projection, schemeKey string, data map[string][]
 	if projection.UsesEnvFrom() {
 		projection.Variables = slices.Sorted(maps.Keys(data))
 	}
-	payload, jsonKey := Payload{Projection: projection}, projection.GetJSONKey(schemeKey)
+	payload := Payload{Projection: projection}
+	jsonKey := projection.GetJSONKey(schemeKey)
 	for _, key := range projection.ListDataKeys(schemeKey) {
 		switch content, isPresent := data[key]; {
 		case !isPresent:

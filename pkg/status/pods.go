@@ -24,7 +24,8 @@ func (e evaluator) summarizePods(app AppInput, workload workloadstate.Object) po
 	for _, pod := range e.podsByWorkload[workload.Ref] {
 		switch {
 		case e.secrets.getInjection(pod.Template) != desired:
-			if pods.oldCount, pods.old = pods.oldCount+1, &pod; pod.IsCrashLooping() {
+			pods.oldCount, pods.old = pods.oldCount+1, &pod
+			if pod.IsCrashLooping() {
 				pods.oldCrashing = &pod
 			}
 		case pod.IsCrashLooping():
@@ -36,7 +37,8 @@ func (e evaluator) summarizePods(app AppInput, workload workloadstate.Object) po
 		case pod.Ready:
 			pods.readyCount++
 		case pod.Unschedulable:
-			pods.notReadyCount, pods.unschedulable = pods.notReadyCount+1, &pod
+			pods.notReadyCount = pods.notReadyCount+1
+			pods.unschedulable = &pod
 		default:
 			pods.notReadyCount++
 		}
@@ -52,10 +54,12 @@ func (e evaluator) startedWithOtherValue(pod workloadstate.Object, observed *sec
 	candidates := slices.DeleteFunc(slices.Clone(pod.Containers), func(c workloadstate.Container) bool {
 		return c.Started.IsZero() || !isAnyContainer && c.Name != variable.Container
 	})
-	return variable.Secret == observed.Name && len(candidates) > 0 && !slices.ContainsFunc(candidates, func(c workloadstate.Container) bool {
+	mayHaveSameHash := func(c workloadstate.Container) bool {
 		// The kubelet reports whole seconds.
-		return !observed.History.HadDifferentHashDuring(pod.Annotations[e.Names.Annotation], c.Started, c.Started.Add(time.Second))
-	})
+		hash := pod.Annotations[e.Names.Annotation]
+		return !observed.History.HadDifferentHashDuring(hash, c.Started, c.Started.Add(time.Second))
+	}
+	return variable.Secret == observed.Name && len(candidates) > 0 && !slices.ContainsFunc(candidates, mayHaveSameHash)
 }
 
 // findFailedContainer returns the first container that is crash looping or cannot start, or the zero Container.

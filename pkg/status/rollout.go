@@ -40,7 +40,8 @@ func (e evaluator) findRolloutFailure(app AppInput, workload workloadstate.Objec
 		container := findFailedContainer(pods.unstartable)
 		failure := newFailure(StateDegraded, e.formatKubectl("describe "+pods.unstartable.String()), "%s cannot start container %s: %s", pods.unstartable.Ref, container.Name, container.Cause)
 		if container.StartFailure == workloadstate.StartFailureTransient && workload.Phase != workloadstate.PhaseDegraded {
-			failure.State, failure.recovery = StateRolling, recoveryByWaiting
+			failure.State = StateRolling
+			failure.recovery = recoveryByWaiting
 		}
 		return failure, true
 	case pods.staleEnvironment != nil:

@@ -62,7 +62,8 @@ func (in Input) evaluateDelivered(input AppInput, workload Condition) Condition 
 	switch delivery := input.Delivery; {
 	case delivery.Mode == DeliveryModeUnknown, delivery.NotInjected && workload.State == StateOK:
 		return Condition{State: StateSkipped}
-	case input.IsRedelivering && (!delivery.Current || delivery.Pending): // that run uses another checkout, or is not finished
+	case input.IsRedelivering && (!delivery.Current || delivery.Pending):
+		// That run uses another checkout, or is not finished.
 		return Condition{State: StateSkipped}
 	case delivery.Mode == DeliveryModePlugin && !delivery.Current:
 		return newFailure(StateStale, in.FormatCommand("apply"), "the Secret's hash is not published")

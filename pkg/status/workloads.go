@@ -27,9 +27,11 @@ func newEvaluator(in Input) evaluator {
 		podsByWorkload: map[workloadstate.Ref][]workloadstate.Object{},
 	}
 	var apps []string
-	appsByWorkloadName, secretNames := map[string]string{}, map[string]string{}
+	appsByWorkloadName := map[string]string{}
+	secretNames := map[string]string{}
 	for _, app := range in.Apps {
-		apps, secretNames[app.Name] = append(apps, app.Name), app.Injection.Secret
+		apps = append(apps, app.Name)
+		secretNames[app.Name] = app.Injection.Secret
 		appsByWorkloadName[app.Name], appsByWorkloadName[in.Tenant+"-"+app.Name] = app.Name, app.Name
 	}
 	e.secrets = NewSecretIndex(in.Tenant, in.Names, apps)
@@ -37,8 +39,10 @@ func newEvaluator(in Input) evaluator {
 	for _, workload := range listWorkloads(in.Objects) {
 		app, reference := e.secrets.FindApp(workload.Template)
 		isInjected := reference.Name != "" || workload.Annotations[in.Names.Annotation] != ""
-		switch nameMatch := appsByWorkloadName[workload.Name]; {
-		case workload.Kind == workloadstate.KindJob, app != "" && app != nameMatch && !isInjected && reference.Secret == secretNames[app]:
+		nameMatch := appsByWorkloadName[workload.Name]
+		onlyReferencesSecret := app != "" && app != nameMatch && !isInjected && reference.Secret == secretNames[app]
+		switch {
+		case workload.Kind == workloadstate.KindJob, onlyReferencesSecret:
 			e.usedWithoutHash[app] = true
 		case app != "":
 			e.workloadsByApp[app] = append(e.workloadsByApp[app], workload)
@@ -76,19 +80,23 @@ func FindUndeployedApps(in Input) map[string]string {
 
 // listWorkloads gives a Rollout with workloadRef the template of its Deployment, and omits that Deployment if it has no replicas.
 func listWorkloads(objects []workloadstate.Object) []workloadstate.Object {
-	byRef, isWorkloadRefTarget := map[workloadstate.Ref]workloadstate.Object{}, map[workloadstate.Ref]bool{}
+	byRef := map[workloadstate.Ref]workloadstate.Object{}
+	isWorkloadRefTarget := map[workloadstate.Ref]bool{}
 	for _, object := range objects {
 		if object.Kind != workloadstate.KindPod {
-			byRef[object.Ref], isWorkloadRefTarget[object.WorkloadRef] = object, true
+			byRef[object.Ref] = object
+			isWorkloadRefTarget[object.WorkloadRef] = true
 		}
 	}
 	var workloads []workloadstate.Object
 	for _, object := range objects {
-		if object.Kind == workloadstate.KindPod || object.IsKnativeChild() || isWorkloadRefTarget[object.Ref] && object.Replicas == 0 {
+		isOnlyTemplate := isWorkloadRefTarget[object.Ref] && object.Replicas == 0
+		if object.Kind == workloadstate.KindPod || object.IsKnativeChild() || isOnlyTemplate {
 			continue
 		}
 		if target, ok := byRef[object.WorkloadRef]; ok {
-			if object.Template = target.Template; object.ObservedWorkloadGeneration < target.Generation {
+			object.Template = target.Template
+			if object.ObservedWorkloadGeneration < target.Generation {
 				object.Phase = workloadstate.PhaseProgressing
 			}
 		}

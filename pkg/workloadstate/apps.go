@@ -12,7 +12,9 @@ func convertDeployment(deployment *appsv1.Deployment) Object {
 	object.Replicas = getReplicaCount(deployment.Spec.Replicas)
 	status, deadlineExceeded := deployment.Status, false
 	for _, condition := range status.Conditions {
-		deadlineExceeded = deadlineExceeded || condition.Type == appsv1.DeploymentProgressing && condition.Reason == "ProgressDeadlineExceeded"
+		if condition.Type == appsv1.DeploymentProgressing && condition.Reason == "ProgressDeadlineExceeded" {
+			deadlineExceeded = true
+		}
 		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
 			object.FailureReason = sanitizeReason(condition.Reason)
 		}
@@ -51,7 +53,8 @@ func convertDaemonSet(set *appsv1.DaemonSet) Object {
 	object.Replicas = int(status.DesiredNumberScheduled)
 	object.UpdatesOnDelete = set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
 	isUpdated := object.UpdatesOnDelete || status.UpdatedNumberScheduled >= status.DesiredNumberScheduled
-	if status.ObservedGeneration < set.Generation || status.NumberAvailable < status.DesiredNumberScheduled || !isUpdated {
+	isAvailable := status.NumberAvailable >= status.DesiredNumberScheduled
+	if status.ObservedGeneration < set.Generation || !isAvailable || !isUpdated {
 		object.Phase = PhaseProgressing
 	}
 	return object

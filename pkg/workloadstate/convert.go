@@ -53,7 +53,8 @@ func IsInactive(object runtime.Object) bool {
 
 // QualifyKind returns the value of Ref.Kind for a kind of an API group.
 func QualifyKind(group, kind string) string {
-	if slices.Contains([]string{"", "apps", "batch", "extensions"}, group) || group == "argoproj.io" && kind == KindRollout {
+	isArgoRollout := group == "argoproj.io" && kind == KindRollout
+	if isArgoRollout || slices.Contains([]string{"", "apps", "batch", "extensions"}, group) {
 		return kind
 	}
 	return kind + "." + group

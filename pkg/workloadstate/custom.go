@@ -56,9 +56,11 @@ func (o *Object) applyConditions(raw *unstructured.Unstructured, group string) {
 		switch {
 		// Knative sets Ready to Unknown while it progresses. Other controllers use False for that too.
 		case isNotReady && fields["status"] == "False" && group == knativeGroup, reason == "ProgressDeadlineExceeded":
-			o.Phase, o.FailureReason = PhaseDegraded, sanitizeReason(reason)
+			o.Phase = PhaseDegraded
+			o.FailureReason = sanitizeReason(reason)
 		case isNotReady && o.Phase == PhaseComplete:
-			o.Phase, o.FailureReason = PhaseProgressing, sanitizeReason(reason)
+			o.Phase = PhaseProgressing
+			o.FailureReason = sanitizeReason(reason)
 		}
 	}
 }

@@ -57,17 +57,22 @@ func getPodWorkload(pod *corev1.Pod, controller Ref) Ref {
 
 func convertContainer(status corev1.ContainerStatus, restartsOnSuccess bool) Container {
 	container := Container{Name: status.Name}
-	state, lastTermination := status.State, status.LastTerminationState.Terminated
+	state := status.State
+	lastTermination := status.LastTerminationState.Terminated
 	switch {
 	case state.Waiting != nil && state.Waiting.Reason == "CrashLoopBackOff":
-		container.CrashLooping, container.Cause = true, describeTermination(lastTermination)
+		container.CrashLooping = true
+		container.Cause = describeTermination(lastTermination)
 	case state.Waiting != nil:
 		container.StartFailure, container.Cause = classifyStartFailure(state.Waiting)
 	case state.Terminated != nil:
 		// From Kubernetes 1.35, a container is reported as terminated for most of each back-off.
-		isRepeated := status.RestartCount > 0 && (lastTermination == nil || state.Terminated.FinishedAt.Sub(lastTermination.FinishedAt.Time) < backOffResetInterval)
+		isBackOffReset := lastTermination != nil &&
+			state.Terminated.FinishedAt.Sub(lastTermination.FinishedAt.Time) >= backOffResetInterval
+		isRepeated := status.RestartCount > 0 && !isBackOffReset
 		if isRepeated && (restartsOnSuccess || state.Terminated.ExitCode != 0) {
-			container.CrashLooping, container.Cause = true, describeTermination(state.Terminated)
+			container.CrashLooping = true
+			container.Cause = describeTermination(state.Terminated)
 		}
 	case state.Running != nil:
 		container.Started = state.Running.StartedAt.Time

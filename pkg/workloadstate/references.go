@@ -50,7 +50,8 @@ func appendNames(found []string, field any, names map[string]bool) []string {
 	case string:
 		isSeparator := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '.' }
 		for word := range strings.FieldsFuncSeq(field, isSeparator) {
-			if word = strings.Trim(word, "-."); names[word] {
+			word = strings.Trim(word, "-.")
+			if names[word] {
 				found = append(found, word)
 			}
 		}

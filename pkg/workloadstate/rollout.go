@@ -53,7 +53,9 @@ func convertRollout(raw *unstructured.Unstructured) (Object, error) {
 		return Object{}, fmt.Errorf("cannot decode Rollout %s", raw.GetName())
 	}
 	object := newObject(KindRollout, &r.Metadata, &r.Spec.Template)
-	object.Replicas, object.RetainsOldPods, object.Phase = getReplicaCount(r.Spec.Replicas), true, PhaseProgressing
+	object.Replicas = getReplicaCount(r.Spec.Replicas)
+	object.RetainsOldPods = true
+	object.Phase = PhaseProgressing
 	object.WorkloadRef = Ref(r.Spec.WorkloadRef)
 	object.ObservedWorkloadGeneration, _ = strconv.ParseInt(r.Status.WorkloadObservedGeneration, 10, 64)
 	observedGeneration, _ := strconv.ParseInt(r.Status.ObservedGeneration, 10, 64) // 0 if absent

@@ -10,7 +10,9 @@ import (
 )
 
 // getSecretNamePaths returns the field index path of every Secret name in a PodSpec.
-var getSecretNamePaths = sync.OnceValue(func() [][]int { //nolint:gochecknoglobals // a constant derived from the API types
+//
+//nolint:gochecknoglobals // a constant derived from the API types
+var getSecretNamePaths = sync.OnceValue(func() [][]int {
 	return findSecretNamePaths(reflect.TypeFor[corev1.PodSpec](), nil, false)
 })
 
@@ -53,7 +55,8 @@ func findSecretNamePaths(fieldType reflect.Type, path []int, isBelowSecretField 
 
 // appendStringsAt appends the non-empty strings at the field index path, following pointers and every slice element.
 func appendStringsAt(found []string, value reflect.Value, path []int) []string {
-	switch value = reflect.Indirect(value); {
+	value = reflect.Indirect(value)
+	switch {
 	case value.Kind() == reflect.Slice:
 		for i := range value.Len() {
 			found = appendStringsAt(found, value.Index(i), path)

@@ -27,7 +27,8 @@ func (r *Request) parseApps() ([]AppSelection, error) {
 	if err != nil {
 		return nil, err
 	}
-	apps, hint := []AppSelection{{Name: r.App, Selector: r.selector}}, "set the plugin's parameter app; by default it is the last part of the source path"
+	apps := []AppSelection{{Name: r.App, Selector: r.selector}}
+	hint := "set the plugin's parameter app; by default it is the last part of the source path"
 	if len(r.appEntries) > 0 {
 		apps, hint = nil, "write each entry of the parameter apps as APP, APP=WORKLOAD or APP=WORKLOAD:CONTAINER"
 	}

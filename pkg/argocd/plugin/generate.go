@@ -24,7 +24,8 @@ func Generate(ctx context.Context, client *cluster.Client, request Request, dire
 	requests := make([]workload.Request, len(request.Apps))
 	for i, app := range request.Apps {
 		requests[i] = workload.Request{Selector: app.Selector, Adopt: request.Adopt}
-		if requests[i].InjectionSpec, err = configMap.GetInjectionSpec(app.Name, request.Namespace); err != nil {
+		requests[i].InjectionSpec, err = configMap.GetInjectionSpec(app.Name, request.Namespace)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -30,7 +30,8 @@ type Request struct {
 
 // ParseRequest reads Argo CD's environment. workdir is the source directory, in which Argo CD starts the plugin.
 func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
-	application, sourcePath := getenv("ARGOCD_APP_NAME"), getenv("ARGOCD_APP_SOURCE_PATH")
+	application := getenv("ARGOCD_APP_NAME")
+	sourcePath := getenv("ARGOCD_APP_SOURCE_PATH")
 	if application == "" {
 		return Request{}, usererror.New("ARGOCD_APP_NAME is not set").Hint("Argo CD runs this command; to see manifests yourself, use render")
 	}
@@ -54,7 +55,8 @@ func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
 		return Request{}, err
 	}
 	expandVariables(&request.Options, getenv)
-	if len(request.appEntries) > 0 && (request.App != "" || request.selector.Workload != "" || request.selector.Container != "") {
+	selectsOneApp := request.App != "" || request.selector.Workload != "" || request.selector.Container != ""
+	if len(request.appEntries) > 0 && selectsOneApp {
 		return Request{}, usererror.New("the parameter apps is set together with app, workload or container").Hint("write each entry of apps as APP=WORKLOAD:CONTAINER instead")
 	}
 	// An Application outside Argo CD's own namespace is called <namespace>_<name>.
@@ -65,7 +67,8 @@ func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
 	if err := naming.ValidateName("a tenant", request.Tenant); err != nil {
 		return Request{}, usererror.New("%w", err).Hint("set the plugin's parameter %s, or the Application's destination namespace", tenantParameter)
 	}
-	if request.Apps, err = request.parseApps(); err != nil {
+	request.Apps, err = request.parseApps()
+	if err != nil {
 		return Request{}, err
 	}
 	return request, nil

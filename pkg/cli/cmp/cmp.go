@@ -35,7 +35,8 @@ func NewSidecarCommand(environment process.Environment) *cobra.Command {
 		}
 		return cluster.NewPool(cluster.Options{Load: load, Timeout: timeout, Log: func(string, ...any) {}}).GetClient("")
 	})
-	command.Use, command.Version = "tiersecret-cmp", environment.Version
+	command.Use = "tiersecret-cmp"
+	command.Version = environment.Version
 	return command
 }
 
@@ -84,7 +85,8 @@ It reads one ConfigMap and no source. Without an entry it prints no manifest and
 
 // Complete reads and validates the request from the variables that Argo CD sets.
 func (o *generateOptions) Complete() (err error) {
-	if o.directory, err = os.Getwd(); err != nil {
+	o.directory, err = os.Getwd()
+	if err != nil {
 		return err
 	}
 	o.request, err = plugin.ParseRequest(o.Getenv, o.directory)

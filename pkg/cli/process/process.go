@@ -62,7 +62,9 @@ func Main(version string, newCommand func(Environment) *cobra.Command) {
 
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	command := newCommand(Environment{Args: os.Args, Streams: streams, Getenv: os.Getenv, Version: version})
-	command.SilenceErrors, command.SilenceUsage, command.CompletionOptions.DisableDefaultCmd = true, true, true
+	command.SilenceErrors = true
+	command.SilenceUsage = true
+	command.CompletionOptions.DisableDefaultCmd = true
 	command.SetFlagErrorFunc(NewUsageError)
 	err := usererror.Catch(func() error { return command.ExecuteContext(ctx) })
 	exitCode, isReported := errors.AsType[ExitError](err)

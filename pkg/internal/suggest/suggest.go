@@ -34,7 +34,8 @@ func IsWithinOneEdit(a, b string) bool {
 		return false
 	}
 	x, y := []rune(a), []rune(b)
-	return len(x) <= 1 && len(y) <= 1 || len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
+	isTransposition := len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
+	return len(x) <= 1 && len(y) <= 1 || isTransposition
 }
 
 // FindNearest returns up to three of the names, in order of edit distance from input.

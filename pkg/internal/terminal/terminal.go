@@ -60,7 +60,8 @@ func (w *Writer) Print(text string, isTransient bool) {
 	for index, line := range lines {
 		lines[index] = Escape(strings.ReplaceAll(line, "\t", "    "))
 	}
-	if text = strings.Join(lines, "\n    "); !isTransient {
+	text = strings.Join(lines, "\n    ")
+	if !isTransient {
 		text += "\n"
 	}
 	if w.hasTransientLine {
@@ -73,7 +74,8 @@ func (w *Writer) Print(text string, isTransient bool) {
 // PrintError prints each of the errors that err joins, with its hint.
 func (w *Writer) PrintError(err error) {
 	for _, part := range usererror.Split(err) {
-		if w.Printf("error: %v", part); usererror.GetHint(part) != "" {
+		w.Printf("error: %v", part)
+		if usererror.GetHint(part) != "" {
 			w.Printf("hint: %s", usererror.GetHint(part))
 		}
 	}

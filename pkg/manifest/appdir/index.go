@@ -141,7 +141,10 @@ func containsToken(text []byte, token string) bool {
 			return false
 		}
 		start += offset
-		if end := start + len(token); (start == 0 || !isNameChar(text[start-1])) && (end == len(text) || !isNameChar(text[end])) {
+		end := start + len(token)
+		startsName := start == 0 || !isNameChar(text[start-1])
+		endsName := end == len(text) || !isNameChar(text[end])
+		if startsName && endsName {
 			return true
 		}
 	}
@@ -150,7 +153,9 @@ func containsToken(text []byte, token string) bool {
 // FindSymlink returns a symlink outside ownDirectory through which path is reachable, or "". Both must be resolved.
 func (x *Index) FindSymlink(path, ownDirectory string) string {
 	for _, symlink := range slices.Sorted(maps.Keys(x.symlinkTargets)) {
-		if target := x.symlinkTargets[symlink]; !Contains(ownDirectory, symlink) && Contains(target, path) && !Contains(target, filepath.Dir(ownDirectory)) {
+		target := x.symlinkTargets[symlink]
+		reachesPath := Contains(target, path) && !Contains(target, filepath.Dir(ownDirectory))
+		if reachesPath && !Contains(ownDirectory, symlink) {
 			return symlink
 		}
 	}

@@ -35,7 +35,8 @@ func (r *Repo) ListInputs(layers []Layer) []string {
 func (r *Repo) appendNamedFiles(paths []string, dir string, node *yamledit.Node) []string {
 	// A generator's file is written as PATH or KEY=PATH.
 	text := node.Text()
-	if text = text[strings.Index(text, "=")+1:]; text != "" && !filepath.IsAbs(text) && !strings.Contains(text, "\n") {
+	text = text[strings.Index(text, "=")+1:]
+	if text != "" && !filepath.IsAbs(text) && !strings.Contains(text, "\n") {
 		if path, err := Join(dir, text); err == nil && isFile(path) {
 			paths = append(paths, path)
 		}

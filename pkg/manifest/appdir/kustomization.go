@@ -77,10 +77,12 @@ func (r *Repo) parseKustomization(dir string) (Kustomization, error) {
 	}
 	k := Kustomization{Path: path, Fields: file.Documents()[0]}
 	var hasRemote bool
-	if k.Files, k.Directories, hasRemote, err = r.classifyEntries(dir, k.Fields, "resources", "bases", "components"); err != nil {
+	k.Files, k.Directories, hasRemote, err = r.classifyEntries(dir, k.Fields, "resources", "bases", "components")
+	if err != nil {
 		return Kustomization{}, err
 	}
-	if k.PluginFiles, k.PluginDirectories, _, err = r.classifyEntries(dir, k.Fields, "generators", "transformers", "validators"); err != nil {
+	k.PluginFiles, k.PluginDirectories, _, err = r.classifyEntries(dir, k.Fields, "generators", "transformers", "validators")
+	if err != nil {
 		return Kustomization{}, err
 	}
 	k.IsIncomplete = hasRemote || len(k.Fields.Get("helmCharts").Items()) > 0 || len(k.Fields.Get("generators").Items()) > 0

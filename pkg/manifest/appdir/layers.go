@@ -46,7 +46,8 @@ func (w *layerWalk) visit(dir string, parent Layer, ancestors []string) error {
 	if w.visited[key] {
 		return nil
 	}
-	if w.visited[key] = true; len(w.layers) == maxLayers {
+	w.visited[key] = true
+	if len(w.layers) == maxLayers {
 		return usererror.New("%s includes more than %d kustomizations", w.layers[0].Path, maxLayers).Hint("split the app")
 	}
 	kustomization, err := w.repo.ReadKustomization(dir)

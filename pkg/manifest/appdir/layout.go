@@ -48,9 +48,11 @@ func (l Layout) Discover() ([]App, error) {
 	if err != nil {
 		return nil, err
 	}
-	appCounts, includedPaths := map[string]int{}, map[string]string{}
+	appCounts := map[string]int{}
+	includedPaths := map[string]string{}
 	for name, path := range paths {
-		if appCounts[path]++; !slices.Contains(l.ExcludedApps, name) {
+		appCounts[path]++
+		if !slices.Contains(l.ExcludedApps, name) {
 			includedPaths[name] = path
 		}
 	}
@@ -73,7 +75,9 @@ func (l Layout) NewStandaloneApp(name, path string) App {
 
 func (l Layout) newApp(name, path string) App {
 	app := App{Name: name, Path: path, IsExcluded: slices.Contains(l.ExcludedApps, name), tenant: l.Tenant, baseDir: l.BaseDir, helm: l.Helm}
-	app.Selector.Workload, app.Selector.Container, app.Selector.Kinds = app.expand(l.Overrides[name].Workload), l.Overrides[name].Container, l.WorkloadKinds
+	app.Selector.Workload = app.expand(l.Overrides[name].Workload)
+	app.Selector.Container = l.Overrides[name].Container
+	app.Selector.Kinds = l.WorkloadKinds
 	return app
 }
 
@@ -83,14 +87,16 @@ func (l Layout) listPaths() (paths map[string]string, sharedPath string, err err
 	var missingDirErr error
 	switch {
 	case l.AppPath == "":
-		if apps, err = List(l.AppsDir, l.ExcludedApps...); errors.Is(err, fs.ErrNotExist) {
+		apps, err = List(l.AppsDir, l.ExcludedApps...)
+		if errors.Is(err, fs.ErrNotExist) {
 			missingDirErr, err = err, nil
 		}
 		if err == nil && l.Helm.Chart != "" {
 			apps, sharedPath, err = l.appendHelmApps(apps)
 		}
 	case strings.Contains(l.AppPath, appPlaceholder):
-		if apps, err = listMatches(l.AppPath, l.ExcludedApps); err == nil && len(apps) == 0 {
+		apps, err = listMatches(l.AppPath, l.ExcludedApps)
+		if err == nil && len(apps) == 0 {
 			err = newNoMatchError("appPath", l.AppPath)
 		}
 	default:
@@ -135,7 +141,8 @@ func (l Layout) appendHelmApps(apps []App) (all []App, sharedPath string, err er
 	setting, patterns := "helm.chart", []string{chart}
 	if count := len(l.Helm.ValuesFiles); count > 0 && strings.Contains(l.Helm.ValuesFiles[count-1], appPlaceholder) {
 		valuesFile := expandTenant(l.Helm.ValuesFiles[count-1])
-		setting, patterns = "helm.valuesFiles", []string{filepath.Join(chart, valuesFile), filepath.Join(l.BaseDir, valuesFile)}
+		setting = "helm.valuesFiles"
+		patterns = []string{filepath.Join(chart, valuesFile), filepath.Join(l.BaseDir, valuesFile)}
 	} else if !strings.Contains(chart, appPlaceholder) {
 		if len(apps) > 0 {
 			return apps, "", nil
@@ -201,7 +208,8 @@ func (l Layout) FindCommonDirectory() string {
 
 // MapPaths returns the layout with convert applied to its paths, such as to read another copy of the repository.
 func (l Layout) MapPaths(convert func(string) string) Layout {
-	l.BaseDir, l.AppsDir = convert(l.BaseDir), convert(l.AppsDir)
+	l.BaseDir = convert(l.BaseDir)
+	l.AppsDir = convert(l.AppsDir)
 	if l.AppPath != "" {
 		l.AppPath = convert(l.AppPath)
 	}

@@ -29,7 +29,8 @@ func List(dir string, excluded ...string) ([]App, error) {
 			return nil, err
 		}
 		if name != "" {
-			if apps, err = appendApp(apps, App{Name: name, Path: path}, excluded); err != nil {
+			apps, err = appendApp(apps, App{Name: name, Path: path}, excluded)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -101,11 +102,14 @@ func listMatches(pattern string, excluded []string) ([]App, error) {
 	for _, entry := range entries {
 		name, hasPrefix := strings.CutPrefix(entry.Name(), prefix)
 		name, hasSuffix := strings.CutSuffix(name, suffix)
-		if !hasPrefix || !hasSuffix || strings.HasPrefix(entry.Name(), ".") || IsKustomizationFile(entry.Name()) || strings.HasSuffix(entry.Name(), PatchFileSuffix) {
+		isHidden := strings.HasPrefix(entry.Name(), ".")
+		isKustomizeFile := IsKustomizationFile(entry.Name()) || strings.HasSuffix(entry.Name(), PatchFileSuffix)
+		if !hasPrefix || !hasSuffix || isHidden || isKustomizeFile {
 			continue
 		}
 		if path := strings.ReplaceAll(pattern, appPlaceholder, name); isDirectory(path) || isFile(path) {
-			if apps, err = appendApp(apps, App{Name: name, Path: path}, excluded); err != nil {
+			apps, err = appendApp(apps, App{Name: name, Path: path}, excluded)
+			if err != nil {
 				return nil, err
 			}
 		}

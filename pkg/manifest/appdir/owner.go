@@ -18,7 +18,8 @@ func (l Layout) FindAppFile(paths []string) string {
 			continue
 		}
 		for _, path := range paths {
-			if match := expression.FindStringSubmatch(filepath.ToSlash(path)); len(match) == 1 || len(match) > 1 && l.includesApp(match[1]) {
+			match := expression.FindStringSubmatch(filepath.ToSlash(path))
+			if len(match) == 1 || len(match) > 1 && l.includesApp(match[1]) {
 				return path
 			}
 		}

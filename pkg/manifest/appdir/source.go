@@ -29,7 +29,8 @@ func (r *Repo) Locate(app App) (Source, error) {
 	source := Source{Kind: KindPlain, Path: app.Path}
 	var err error
 	if isDirectory(app.Path) {
-		if source, err = r.locateInDirectory(app); err != nil {
+		source, err = r.locateInDirectory(app)
+		if err != nil {
 			return Source{}, err
 		}
 	}
@@ -55,7 +56,9 @@ func (r *Repo) locateInDirectory(app App) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	kind, hasManifests, hasSubdirectories := KindPlain, false, false
+	kind := KindPlain
+	hasManifests := false
+	hasSubdirectories := false
 	for _, entry := range entries {
 		hasManifests = hasManifests || HasManifestExtension(entry.Name())
 		hasSubdirectories = hasSubdirectories || !entry.Type().IsRegular()
@@ -68,7 +71,9 @@ func (r *Repo) locateInDirectory(app App) (Source, error) {
 	}
 	if app.tenant != "" {
 		for _, dir := range []string{filepath.Join(app.Path, "overlays", app.tenant), filepath.Join(app.Path, app.tenant)} {
-			if overlayKind := DetectKind(dir); isDirectory(dir) && (overlayKind != KindPlain || !hasManifests) && !r.includes(kind, app.Path, dir) {
+			overlayKind := DetectKind(dir)
+			mayBeOverlay := isDirectory(dir) && (overlayKind != KindPlain || !hasManifests)
+			if mayBeOverlay && !r.includes(kind, app.Path, dir) {
 				return Source{Kind: overlayKind, Path: dir}, nil
 			}
 		}
@@ -126,7 +131,8 @@ func (r *Repo) listNestedBuilds(dir string) (builds []string, hasManifests bool,
 		if err != nil {
 			return nil, false, err
 		}
-		builds, hasManifests = append(builds, nestedBuilds...), hasManifests || hasNestedManifests
+		builds = append(builds, nestedBuilds...)
+		hasManifests = hasManifests || hasNestedManifests
 	}
 	return builds, hasManifests || slices.ContainsFunc(files, r.isManifestFile), nil
 }

@@ -134,7 +134,9 @@ func (a App) checkValuesOrder() error {
 
 // sharesValuesFile reports whether the builds of the tenant's other apps can read file too.
 func (a App) sharesValuesFile(appPath, file string) bool {
-	if count := len(a.helm.ValuesFiles); len(a.tenantAppPaths) <= 1 || count > 0 && strings.Contains(a.helm.ValuesFiles[count-1], appPlaceholder) {
+	count := len(a.helm.ValuesFiles)
+	isLastFilePerApp := count > 0 && strings.Contains(a.helm.ValuesFiles[count-1], appPlaceholder)
+	if len(a.tenantAppPaths) <= 1 || isLastFilePerApp {
 		return false
 	}
 	return a.Selector.SharesManifests || !Contains(appPath, file)

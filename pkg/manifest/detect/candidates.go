@@ -38,7 +38,8 @@ func rankCandidates(units []unit, tenant string) []*candidate {
 		components, unitTenant := strings.Split(u.path, "/"), ""
 		tenantIndex := findTenantIndex(components, tenant)
 		if tenantIndex >= 0 && (tenant == "" || components[tenantIndex] == tenant) {
-			unitTenant, components[tenantIndex] = components[tenantIndex], tenantPlaceholder
+			unitTenant = components[tenantIndex]
+			components[tenantIndex] = tenantPlaceholder
 		} else if tenantIndex >= 0 && hasTenantUnit {
 			continue
 		}

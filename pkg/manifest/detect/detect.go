@@ -60,7 +60,12 @@ func Inspect(ctx context.Context, root, tenant string, kustomizeFlags []string) 
 	best := candidates[0]
 	proposal := Proposal{Tenant: cmp.Or(tenant, best.tenant, placeholderTenant), AppPath: best.pattern, Workloads: map[string]string{}}
 	for _, other := range candidates[1:] {
-		if len(proposal.Alternatives) < maxAlternatives && !best.overlaps(other) && !slices.Contains(proposal.Alternatives, other.pattern) && (len(other.units) > 1 || !strings.Contains(other.pattern, appPlaceholder)) {
+		if len(proposal.Alternatives) >= maxAlternatives {
+			break
+		}
+		isDistinct := !best.overlaps(other) && !slices.Contains(proposal.Alternatives, other.pattern)
+		isPlausible := len(other.units) > 1 || !strings.Contains(other.pattern, appPlaceholder)
+		if isDistinct && isPlausible {
 			proposal.Alternatives = append(proposal.Alternatives, other.pattern)
 		}
 	}
@@ -72,7 +77,8 @@ func Inspect(ctx context.Context, root, tenant string, kustomizeFlags []string) 
 		return Proposal{}, err
 	}
 	proposal.inferSettings(repo, apps)
-	if apps, err = proposal.discover(root); err != nil {
+	apps, err = proposal.discover(root)
+	if err != nil {
 		return Proposal{}, err
 	}
 	proposal.tryInjection(ctx, stamp.NewPlanner(repo.Root(), kustomizeFlags), apps)
@@ -121,19 +127,22 @@ func (p *Proposal) inferNamespace(namespaces []string) {
 	if 2*len(named) < len(namespaces) || len(slices.Compact(named)) != 1 || named[0] == p.Tenant {
 		return
 	}
-	if p.Namespace = named[0]; strings.Contains(p.AppPath, tenantPlaceholder) {
+	p.Namespace = named[0]
+	if strings.Contains(p.AppPath, tenantPlaceholder) {
 		p.Namespace = strings.Replace(p.Namespace, p.Tenant, tenantPlaceholder, 1)
 	}
 }
 
 func (p *Proposal) tryInjection(ctx context.Context, planner *stamp.Planner, apps []appdir.App) {
-	scheme, hash := naming.NewDefaultScheme(), strings.Repeat("0", 64)
+	scheme := naming.NewDefaultScheme()
+	hash := strings.Repeat("0", 64)
 	namespace := strings.ReplaceAll(cmp.Or(p.Namespace, tenantPlaceholder), tenantPlaceholder, p.Tenant)
 	var requests []appdir.Request
 	for _, app := range apps {
 		spec := naming.InjectionSpec{Scheme: scheme, Tenant: p.Tenant, Namespace: namespace, App: app.Name}
 		if !app.IsExcluded {
-			spec.Secret, spec.Hash = scheme.FormatImmutableName(p.Tenant, app.Name, hash), hash
+			spec.Secret = scheme.FormatImmutableName(p.Tenant, app.Name, hash)
+			spec.Hash = hash
 		}
 		// Adopt, because an existing injection can belong to a tenant that init was not given.
 		requests = append(requests, appdir.Request{App: app, Spec: spec, Adopt: true})

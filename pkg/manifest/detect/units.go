@@ -25,11 +25,14 @@ type unit struct {
 func findUnits(repo *appdir.Repo) []unit {
 	var units []unit
 	isIncluded := map[string]bool{}
-	_ = filepath.WalkDir(repo.Root(), func(dir string, entry fs.DirEntry, err error) error { // the callback returns no error
+	// The callback returns no error.
+	_ = filepath.WalkDir(repo.Root(), func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return nil //nolint:nilerr // an unreadable directory has no units
 		}
-		if name := entry.Name(); dir != repo.Root() && (strings.HasPrefix(name, ".") || slices.Contains([]string{"node_modules", "vendor", "testdata", "test", "tests"}, name)) {
+		isIgnored := strings.HasPrefix(entry.Name(), ".") ||
+			slices.Contains([]string{"node_modules", "vendor", "testdata", "test", "tests"}, entry.Name())
+		if isIgnored && dir != repo.Root() {
 			return fs.SkipDir
 		}
 		current := unit{path: appdir.FormatRelative(repo.Root(), dir)}
@@ -55,7 +58,8 @@ func findUnits(repo *appdir.Repo) []unit {
 			}
 		default:
 			files, _, _ := appdir.ListEntries(dir)
-			if current.workloads = listWorkloads(repo, appdir.KindPlain, files...); len(current.workloads) > 0 {
+			current.workloads = listWorkloads(repo, appdir.KindPlain, files...)
+			if len(current.workloads) > 0 {
 				units = append(units, current)
 			}
 		}

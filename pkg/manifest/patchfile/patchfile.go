@@ -44,7 +44,8 @@ func ComputeDigest(request workload.Request, changes []workload.Change) string {
 	fmt.Fprintln(digest, request.Namespace, request.Scheme.Env, request.Scheme.Key, request.Scheme.Annotation, request.Selector.Workload, request.Selector.Container)
 	for _, change := range changes {
 		fmt.Fprintln(digest, change.Workload.Kind, change.Workload.Alias)
-		operations, _ := yamledit.ToJSONPatch(change.Workload.Object, change.Edits) // Encode reports an invalid manifest
+		// Encode reports an invalid manifest.
+		operations, _ := yamledit.ToJSONPatch(change.Workload.Object, change.Edits)
 		for _, operation := range operations {
 			if operation.Op != "test" {
 				operation.Value = nil

@@ -50,12 +50,14 @@ func BuildAndInject(ctx context.Context, requests []appdir.Request, opts Options
 	errs := parallel.Each(runtime.GOMAXPROCS(0), groups, func(i int, group *buildGroup) (err error) {
 		opts := opts
 		opts.ReleaseName = cmp.Or(opts.ReleaseName, group.app.GetReleaseName())
-		if getCapabilities != nil && (group.source.Kind == appdir.KindHelm || slices.Contains(opts.KustomizeFlags, "--enable-helm")) {
+		usesHelm := group.source.Kind == appdir.KindHelm || slices.Contains(opts.KustomizeFlags, "--enable-helm")
+		if getCapabilities != nil && usesHelm {
 			capabilities, err := getCapabilities()
 			if err != nil {
 				return err
 			}
-			opts.KubeVersion, opts.APIVersions = capabilities.KubeVersion, capabilities.APIVersions
+			opts.KubeVersion = capabilities.KubeVersion
+			opts.APIVersions = capabilities.APIVersions
 		}
 		manifests, err := builder.Build(ctx, repo, group.source, opts)
 		if err != nil {
@@ -98,7 +100,8 @@ func groupBySource(ctx context.Context, builder *Builder, repo *appdir.Repo, req
 			if err != nil {
 				return nil, err
 			}
-			source, ownWorkloads = appdir.Source{Kind: appdir.KindKustomize, Path: aggregator.Dir()}, append(ownWorkloads, own.inventory.Workloads)
+			source = appdir.Source{Kind: appdir.KindKustomize, Path: aggregator.Dir()}
+			ownWorkloads = append(ownWorkloads, own.inventory.Workloads)
 		}
 		key := source.FormatKey()
 		if groupsByKey[key] == nil {
@@ -106,7 +109,8 @@ func groupBySource(ctx context.Context, builder *Builder, repo *appdir.Repo, req
 			groups = append(groups, groupsByKey[key])
 		}
 		group := groupsByKey[key]
-		group.requests, group.ownWorkloads = append(group.requests, request.ToWorkloadRequest()), append(group.ownWorkloads, ownWorkloads...)
+		group.requests = append(group.requests, request.ToWorkloadRequest())
+		group.ownWorkloads = append(group.ownWorkloads, ownWorkloads...)
 	}
 	return groups, nil
 }

@@ -59,7 +59,8 @@ func Build(ctx context.Context, path string, opts Options) (Manifests, error) {
 		return Manifests{}, err
 	}
 	if opts.Root == "" {
-		if opts.Root = path; !info.IsDir() {
+		opts.Root = path
+		if !info.IsDir() {
 			opts.Root = filepath.Dir(path)
 		}
 	}
@@ -83,7 +84,8 @@ func NewBuilder() *Builder { return &Builder{semaphore: make(chan struct{}, runt
 // Build returns the manifests of source, without the injection. It ignores opts.Root and source.Aggregator.
 func (b *Builder) Build(ctx context.Context, repo *appdir.Repo, source appdir.Source, opts Options) (manifests Manifests, err error) {
 	if source.Kind == appdir.KindHelm {
-		if dependencies, _ := repo.ListDependencyRepositories(source.Path); len(dependencies) > 0 { // the build reports an error
+		dependencies, _ := repo.ListDependencyRepositories(source.Path) // the build reports an error
+		if len(dependencies) > 0 {
 			isFirst := false
 			_, _ = b.firstChartBuilds.Get(source.Path, func() (bool, error) {
 				isFirst = true

@@ -76,7 +76,8 @@ func ListDifferences(before, after Manifests, requests []workload.Request) ([]Di
 func (d document) getRoot() (root *yamledit.Node, err error) {
 	file := d.parsed
 	if file == nil {
-		if file, err = yamledit.ParsePart(d.origin, d.text); err != nil {
+		file, err = yamledit.ParsePart(d.origin, d.text)
+		if err != nil {
 			return nil, err
 		}
 	}

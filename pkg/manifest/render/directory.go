@@ -31,7 +31,8 @@ func buildDirectory(repo *appdir.Repo, dir string, opts Options) (Manifests, err
 		if err != nil {
 			return Manifests{}, err
 		}
-		if relative = filepath.ToSlash(relative); !exclude.Match(relative) && (opts.Include == "" || include.Match(relative)) {
+		relative = filepath.ToSlash(relative)
+		if !exclude.Match(relative) && (opts.Include == "" || include.Match(relative)) {
 			selected = append(selected, path)
 		}
 	}
@@ -79,7 +80,8 @@ func buildFiles(repo *appdir.Repo, paths []string, skipsUnrelated bool) (Manifes
 		if appdir.IsSkipped(text) {
 			continue
 		}
-		if remainingBytes -= len(data); remainingBytes < 0 {
+		remainingBytes -= len(data)
+		if remainingBytes < 0 {
 			return Manifests{}, newSizeError(path)
 		}
 		if appdir.IsKustomizationFile(path) {

@@ -71,7 +71,8 @@ func Inject(manifests Manifests, requests ...workload.Request) ([]byte, error) {
 	for _, document := range manifests.documents {
 		text := document.text
 		if documentEdits := edits[document.parsed]; len(documentEdits) > 0 {
-			if text, err = document.parsed.Rewrite(documentEdits); err != nil {
+			text, err = document.parsed.Rewrite(documentEdits)
+			if err != nil {
 				return nil, err
 			}
 		}

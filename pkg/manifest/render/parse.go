@@ -76,12 +76,14 @@ func splitYAML(origin yamledit.Origin, text []byte) []part {
 			number++
 		}
 		rest, isSeparator := bytes.CutPrefix(line, []byte(separator))
-		if rest = bytes.TrimSpace(rest); isSeparator && (len(rest) == 0 || rest[0] == '#') {
+		rest = bytes.TrimSpace(rest)
+		if isSeparator && (len(rest) == 0 || rest[0] == '#') {
 			parts = append(parts, part{origin: yamledit.Origin{Name: origin.Name, Line: number}})
 			continue
 		}
 		last := &parts[len(parts)-1]
-		if last.text = append(last.text, line...); !bytes.HasSuffix(line, []byte("\n")) {
+		last.text = append(last.text, line...)
+		if !bytes.HasSuffix(line, []byte("\n")) {
 			last.text = append(last.text, '\n')
 		}
 	}

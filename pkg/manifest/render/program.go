@@ -39,7 +39,10 @@ func (p program) build(ctx context.Context, args ...string) (Manifests, error) {
 func (p program) run(ctx context.Context, args ...string) ([]byte, error) {
 	var stdout, stderr cappedBuffer
 	command := exec.CommandContext(ctx, p.name, args...)
-	command.Dir, command.Stdin, command.Stdout, command.Stderr = p.dir, strings.NewReader(p.stdin), &stdout, &stderr
+	command.Dir = p.dir
+	command.Stdin = strings.NewReader(p.stdin)
+	command.Stdout = &stdout
+	command.Stderr = &stderr
 	command.Env = append(os.Environ(), p.env...)
 	command.WaitDelay = time.Second // a git child process of kustomize can keep the pipes open
 	switch err := command.Run(); {
@@ -80,7 +83,8 @@ type cappedBuffer struct {
 }
 
 func (b *cappedBuffer) Write(data []byte) (int, error) {
-	if b.isFull = len(b.data)+len(data) > MaxSize; b.isFull {
+	b.isFull = len(b.data)+len(data) > MaxSize
+	if b.isFull {
 		return 0, bytes.ErrTooLarge
 	}
 	b.data = append(b.data, data...)

@@ -17,14 +17,16 @@ import (
 func resolveValuesFiles(repo *appdir.Repo, chart string, paths []string, opts Options) ([]string, error) {
 	if len(opts.ValuesFiles) > 0 {
 		var err error
-		if paths, err = expandValuesFiles(repo.Root(), chart, opts); err != nil {
+		paths, err = expandValuesFiles(repo.Root(), chart, opts)
+		if err != nil {
 			return nil, err
 		}
 	}
 	resolved := make([]string, len(paths))
 	for i, path := range paths {
 		var err error
-		if resolved[i], err = repo.Resolve(path); err != nil {
+		resolved[i], err = repo.Resolve(path)
+		if err != nil {
 			return nil, err
 		}
 	}

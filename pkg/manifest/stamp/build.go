@@ -48,7 +48,8 @@ func prepareBuilds(scratch *scratchCopy, plans []*appPlan) []*sourceBuild {
 // copyInputs sets the build's options, and replaces its source by the counterpart in scratch.
 func (b *sourceBuild) copyInputs(scratch *scratchCopy) (err error) {
 	plan, source := b.plans[0], b.source
-	if b.path, err = plan.repo.Resolve(source.Path); err != nil {
+	b.path, err = plan.repo.Resolve(source.Path)
+	if err != nil {
 		return err
 	}
 	b.source = appdir.Source{Kind: source.Kind, Path: scratch.convertPath(b.path)}

@@ -20,7 +20,9 @@ func (p *Planner) CheckConflicts(requests []appdir.Request) error {
 }
 
 func (p *appPlan) planWithoutBuild() (err error) {
-	if p.scan != nil && p.scan.incompleteErr == nil && !p.scan.hasPatches() && (p.patch.host == nil || !p.patch.host.HasPatches()) {
+	isFullyScanned := p.scan != nil && p.scan.incompleteErr == nil
+	hostHasPatches := p.patch.host != nil && p.patch.host.HasPatches()
+	if isFullyScanned && !p.scan.hasPatches() && !hostHasPatches {
 		_, err = workload.Plan(p.scan.inventory, p.request)
 	}
 	return err

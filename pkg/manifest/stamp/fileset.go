@@ -66,7 +66,8 @@ func (s *fileSet) editMapping(plan *appPlan, path string, getEdits func(root *ya
 	}
 	file, isEdited := s.files[resolved]
 	if !isEdited {
-		if file.Before, err = plan.repo.ReadFile(path, yamledit.MaxSize); err != nil {
+		file.Before, err = plan.repo.ReadFile(path, yamledit.MaxSize)
+		if err != nil {
 			return err
 		}
 		file.Path, file.After = resolved, file.Before
@@ -95,7 +96,8 @@ func (s *fileSet) mergeInPlace(scan *scanResult, group []*appPlan) {
 			continue
 		}
 		file, err := manifest.splice(edits[manifest.parsed])
-		if s.files[manifest.resolvedPath] = file; err != nil {
+		s.files[manifest.resolvedPath] = file
+		if err != nil {
 			for _, plan := range group {
 				plan.err = err
 			}

@@ -29,7 +29,8 @@ func (p *appPlan) selectMethod() error {
 		}
 		return err
 	}
-	p.changes, p.edit.Note = changes[0], p.request.DescribeSkipped(p.scan.inventory, changes[0], p.app.ListSharingApps())
+	p.changes = changes[0]
+	p.edit.Note = p.request.DescribeSkipped(p.scan.inventory, changes[0], p.app.ListSharingApps())
 	switch {
 	case len(p.changes) == 0 && acceptsPatch && p.scan.incompleteErr != nil:
 		return p.selectPatch()
@@ -41,14 +42,16 @@ func (p *appPlan) selectMethod() error {
 	case needsBuild && p.edit.Observed.Injection.Secret == "":
 		return p.selectPatch()
 	}
-	if err = p.selectInPlace(); acceptsPatch && (errors.Is(err, errSharedFile) || errors.Is(err, yamledit.ErrShared)) {
+	err = p.selectInPlace()
+	if acceptsPatch && (errors.Is(err, errSharedFile) || errors.Is(err, yamledit.ErrShared)) {
 		return p.selectPatch()
 	}
 	return err
 }
 
 func (p *appPlan) selectInPlace() error {
-	if target := p.changes[0].Workload; p.scan.incompleteErr != nil && p.request.HasConfig() && p.request.IsDefaultTarget(target) {
+	target := p.changes[0].Workload
+	if p.scan.incompleteErr != nil && p.request.HasConfig() && p.request.IsDefaultTarget(target) {
 		return usererror.New("%w", p.scan.incompleteErr).Hint(`if %s is the app, annotate it with %s: "true"; otherwise %s`,
 			target, workload.InjectAnnotation, usererror.GetHint(p.scan.incompleteErr))
 	}
@@ -98,7 +101,8 @@ func checkDistinctWorkloads(plans []*appPlan) {
 		}
 		changes, err := workload.Plan(scan.inventory, requests...)
 		for i, plan := range group {
-			if plan.err = err; err == nil {
+			plan.err = err
+			if err == nil {
 				plan.changes = changes[i]
 			}
 		}

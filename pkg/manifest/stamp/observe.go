@@ -16,7 +16,8 @@ import (
 // Observe returns the observation or the error of each of requests, which are apps of
 // one tenant. It never runs a build, and ignores the Secret name and the hash of each spec.
 func (p *Planner) Observe(requests []appdir.Request) ([]Observation, []error) {
-	observations, errs := make([]Observation, len(requests)), make([]error, len(requests))
+	observations := make([]Observation, len(requests))
+	errs := make([]error, len(requests))
 	for i, plan := range p.readApps(requests, func(*appPlan) error { return nil }) {
 		observations[i], errs[i] = plan.edit.Observed, plan.err
 	}
@@ -59,7 +60,8 @@ func mayOptOut(path string) bool {
 			return errFound
 		}
 		data, err := os.ReadFile(path)
-		if bytes.Contains(data, []byte(workload.InjectAnnotation)) || bytes.IndexByte(data, 0) >= 0 { // UTF-16 has zero bytes
+		mayBeUTF16 := bytes.IndexByte(data, 0) >= 0
+		if mayBeUTF16 || bytes.Contains(data, []byte(workload.InjectAnnotation)) {
 			return errFound
 		}
 		return err
@@ -68,21 +70,26 @@ func mayOptOut(path string) bool {
 
 // read locates the app's source, and sets edit.Observed.
 func (p *appPlan) read(scans *scanCache) (err error) {
-	if p.source, err = p.repo.Locate(p.app); err != nil {
+	p.source, err = p.repo.Locate(p.app)
+	if err != nil {
 		return err
 	}
 	if p.source.Kind == appdir.KindHelm {
 		return p.readValues()
 	}
-	if p.scan, err = scans.getScan(p.source); err != nil {
+	p.scan, err = scans.getScan(p.source)
+	if err != nil {
 		return err
 	}
 	if err := p.readPatch(); err != nil {
 		return err
 	}
 	observed := &p.edit.Observed
-	if observed.Injection, observed.Path = p.patch.content.Injection, p.patch.file.Path; observed.Injection.Secret == "" {
-		observed.Injection, observed.Path = p.request.ReadInjection(p.scan.inventory), p.app.Path
+	observed.Injection = p.patch.content.Injection
+	observed.Path = p.patch.file.Path
+	if observed.Injection.Secret == "" {
+		observed.Injection = p.request.ReadInjection(p.scan.inventory)
+		observed.Path = p.app.Path
 	}
 	for _, w := range p.scan.inventory.Workloads {
 		observed.Workloads = append(observed.Workloads, w.Alias)

@@ -45,8 +45,10 @@ func (p *appPlan) readPatch() error {
 		}
 		state := patchState{host: host, file: File{Path: filepath.Join(dir, p.app.Name+appdir.PatchFileSuffix)}}
 		state.isListed = p.findPatchEntry(host.Fields) != nil
-		if state.file.Before, err = p.repo.ReadFile(state.file.Path, yamledit.MaxSize); err == nil {
-			if state.content, err = patchfile.Decode(filepath.Join(host.Dir(), filepath.Base(state.file.Path)), state.file.Before, p.request.InjectionSpec); err != nil {
+		state.file.Before, err = p.repo.ReadFile(state.file.Path, yamledit.MaxSize)
+		if err == nil {
+			state.content, err = patchfile.Decode(filepath.Join(host.Dir(), filepath.Base(state.file.Path)), state.file.Before, p.request.InjectionSpec)
+			if err != nil {
 				return err
 			}
 		} else if !errors.Is(err, fs.ErrNotExist) {
@@ -72,12 +74,15 @@ func (p *appPlan) findPatchEntry(kustomization *yamledit.Node) *yamledit.Node {
 
 // selectPatch selects methodPatch, unless the existing patch is up to date.
 func (p *appPlan) selectPatch() error {
-	p.request.IsChanged, p.builds, p.edit.Files = p.request.HasConfig(), nil, nil
+	p.request.IsChanged = p.request.HasConfig()
+	p.builds = nil
+	p.edit.Files = nil
 	var staticChanges []workload.Change
 	if changes, err := workload.Plan(p.scan.inventory, p.request); err == nil { // otherwise the build decides
 		staticChanges = changes[0]
 	}
-	p.patch.digest, p.edit.Note = patchfile.ComputeDigest(p.request, staticChanges), p.request.DescribeSkipped(p.scan.inventory, staticChanges, p.app.ListSharingApps())
+	p.patch.digest = patchfile.ComputeDigest(p.request, staticChanges)
+	p.edit.Note = p.request.DescribeSkipped(p.scan.inventory, staticChanges, p.app.ListSharingApps())
 	if p.request.HasConfig() && p.patch.isListed && p.patch.content.Digest == p.patch.digest && p.isUpToDate() {
 		return nil
 	}
@@ -105,12 +110,14 @@ func (p *appPlan) generatePatch(inventory workload.Inventory, request workload.R
 	}
 	if len(changes[0]) == 0 {
 		p.edit.Note, err = p.explainMissingTarget(inventory)
-		if p.edit.Action = ActionRemove; !p.patch.exists() {
+		p.edit.Action = ActionRemove
+		if !p.patch.exists() {
 			p.method, p.edit.Action = methodNone, ActionNone
 		}
 		return err
 	}
-	p.edit.Note, p.edit.Targets = request.DescribeSkipped(inventory, changes[0], p.app.ListSharingApps()), request.DescribeTargets(inventory)
+	p.edit.Note = request.DescribeSkipped(inventory, changes[0], p.app.ListSharingApps())
+	p.edit.Targets = request.DescribeTargets(inventory)
 	p.patch.file.After, err = patchfile.Encode(request.InjectionSpec, p.patch.digest, changes[0])
 	return err
 }

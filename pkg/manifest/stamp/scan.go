@@ -149,7 +149,8 @@ func (s *scanResult) addFile(path string, layer *appdir.Layer) error {
 	for i := range inventory.Workloads {
 		applyLayer(&inventory.Workloads[i], layer)
 	}
-	if s.inventory.Merge(inventory); len(inventory.Workloads) == 0 {
+	s.inventory.Merge(inventory)
+	if len(inventory.Workloads) == 0 {
 		return nil
 	}
 	s.manifests = append(s.manifests, manifest{path: path, resolvedPath: resolved, data: data, parsed: parsed})
@@ -157,10 +158,12 @@ func (s *scanResult) addFile(path string, layer *appdir.Layer) error {
 }
 
 func applyLayer(w *workload.Workload, layer *appdir.Layer) {
-	if w.Alias = w.Name; layer == nil {
+	w.Alias = w.Name
+	if layer == nil {
 		return
 	}
-	if w.Alias = layer.NamePrefix + w.Name + layer.NameSuffix; layer.Namespace.Text() != "" {
+	w.Alias = layer.NamePrefix + w.Name + layer.NameSuffix
+	if layer.Namespace.Text() != "" {
 		w.Namespace = layer.Namespace
 	}
 }

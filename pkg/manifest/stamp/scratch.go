@@ -45,7 +45,8 @@ func (s *scratchCopy) addAll(paths []string) ([]string, error) {
 	counterparts := make([]string, len(paths))
 	for index, path := range paths {
 		var err error
-		if counterparts[index], err = s.add(path); err != nil {
+		counterparts[index], err = s.add(path)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -34,7 +34,8 @@ func (p *appPlan) readValues() error {
 	if err != nil {
 		return err
 	}
-	if p.values.root, err = yamledit.ParseMapping(p.values.path, data); err != nil {
+	p.values.root, err = yamledit.ParseMapping(p.values.path, data)
+	if err != nil {
 		return err
 	}
 	if secret := p.values.root.GetPath(p.source.Values.SecretNameKey...).Text(); p.request.Owns(secret) {
@@ -66,7 +67,8 @@ func (p *appPlan) selectValues() error {
 	if err := p.checkValuesUnshared(); err != nil {
 		return err
 	}
-	p.request.IsChanged, p.builds = p.request.HasConfig(), []appdir.Source{p.source}
+	p.request.IsChanged = p.request.HasConfig()
+	p.builds = []appdir.Source{p.source}
 	p.setMethod(methodValues, p.edit.Observed.Injection.Secret == "")
 	return nil
 }
@@ -142,10 +144,13 @@ func (p *appPlan) describeChart(inventory workload.Inventory) error {
 	if err != nil {
 		return err
 	}
-	p.edit.Note, p.edit.Targets = p.request.DescribeSkipped(inventory, changes[0], p.app.ListSharingApps()), p.request.DescribeTargets(inventory)
+	p.edit.Note = p.request.DescribeSkipped(inventory, changes[0], p.app.ListSharingApps())
+	p.edit.Targets = p.request.DescribeTargets(inventory)
 	if len(changes[0]) == 0 {
 		p.edit.Note, err = p.explainMissingTarget(inventory)
-		p.method, p.edit.Action, p.edit.Files = methodNone, ActionNone, nil
+		p.method = methodNone
+		p.edit.Action = ActionNone
+		p.edit.Files = nil
 	}
 	return err
 }

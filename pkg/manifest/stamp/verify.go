@@ -35,7 +35,8 @@ func (p *Planner) verify(ctx context.Context, plans []*appPlan) {
 		err = (&verification{builder: p.builder, scratch: scratch, builds: prepareBuilds(scratch, plans)}).run(ctx, plans)
 	}
 	for _, plan := range plans {
-		if plan.err = cmp.Or(plan.err, err); scratch != nil {
+		plan.err = cmp.Or(plan.err, err)
+		if scratch != nil {
 			plan.err = scratch.translateError(plan.err)
 		}
 	}
@@ -52,7 +53,8 @@ func (v *verification) run(ctx context.Context, plans []*appPlan) error {
 	}
 	v.forEachBuild(func(build *sourceBuild, pending []*appPlan) (errs []error) {
 		var err error
-		if build.before, err = build.run(ctx, v.builder, v.scratch); err != nil && ctx.Err() == nil {
+		build.before, err = build.run(ctx, v.builder, v.scratch)
+		if err != nil && ctx.Err() == nil {
 			err = usererror.New("cannot build the unedited files: %w", err)
 		}
 		return slices.Repeat([]error{err}, len(pending))
@@ -85,12 +87,14 @@ func (v *verification) run(ctx context.Context, plans []*appPlan) error {
 
 // forEachBuild calls step concurrently for each build that has pending plans. step returns an error or nil for each of those.
 func (v *verification) forEachBuild(step func(build *sourceBuild, pending []*appPlan) []error) {
-	pending, errs := make([][]*appPlan, len(v.builds)), make([][]error, len(v.builds))
+	pending := make([][]*appPlan, len(v.builds))
+	errs := make([][]error, len(v.builds))
 	for i, build := range v.builds {
 		pending[i] = listPending(build.plans)
 	}
 	panics := parallel.Each(runtime.GOMAXPROCS(0), v.builds, func(i int, build *sourceBuild) error {
-		if errs[i] = make([]error, len(pending[i])); len(pending[i]) > 0 {
+		errs[i] = make([]error, len(pending[i]))
+		if len(pending[i]) > 0 {
 			errs[i] = step(build, pending[i])
 		}
 		return nil
@@ -108,12 +112,15 @@ func (v *verification) checkBuild(ctx context.Context, build *sourceBuild, plans
 	if err != nil {
 		return slices.Repeat([]error{usererror.New("%w: the build fails with the injection: %w", errVerificationFailed, err)}, len(plans))
 	}
-	errs, requests := make([]error, len(plans)), make([]workload.Request, len(plans))
+	errs := make([]error, len(plans))
+	requests := make([]workload.Request, len(plans))
 	for i, plan := range plans {
 		requests[i] = build.newRequest(plan, v.builds)
 		if err := render.CheckInjected(after, requests[i]); errors.Is(err, render.ErrNotInjected) {
 			errs[i] = usererror.New("%w: in the build of %s, %w", errVerificationFailed, name, err).Hint("%s", plan.formatFixHint(build))
-		} else if errs[i] = err; err == nil && plan.method == methodValues {
+		} else if err != nil {
+			errs[i] = err
+		} else if plan.method == methodValues {
 			errs[i] = plan.describeChart(after.Inventory())
 		}
 	}
@@ -138,7 +145,8 @@ func (v *verification) checkBuild(ctx context.Context, build *sourceBuild, plans
 // listDifferences ignores the fields that a chart generates randomly, which it detects with one more build.
 func (v *verification) listDifferences(ctx context.Context, build *sourceBuild, after render.Manifests, requests []workload.Request) ([]render.Difference, error) {
 	differences, err := render.ListDifferences(build.before, after, requests)
-	if err != nil || len(differences) == 0 || build.source.Kind != appdir.KindHelm && !slices.Contains(build.options.KustomizeFlags, "--enable-helm") {
+	usesHelm := build.source.Kind == appdir.KindHelm || slices.Contains(build.options.KustomizeFlags, "--enable-helm")
+	if err != nil || len(differences) == 0 || !usesHelm {
 		return differences, err
 	}
 	repeated, err := build.run(ctx, v.builder, v.scratch)

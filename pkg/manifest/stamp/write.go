@@ -23,7 +23,8 @@ func Deduplicate(files []File) ([]File, error) {
 	contents := map[string][]byte{}
 	for _, file := range files {
 		if content, isDuplicate := contents[file.Path]; !isDuplicate {
-			contents[file.Path], distinct = file.After, append(distinct, file)
+			contents[file.Path] = file.After
+			distinct = append(distinct, file)
 		} else if !isSameContent(content, file.After) {
 			return nil, usererror.New("%s belongs to more than one app", file.Path).Hint("give each app of each tenant its own file")
 		}

@@ -16,7 +16,8 @@ func ListDifferences(before, after *yamledit.Node, requests []Request) []string 
 	isOmitted := func(list string, entry *yamledit.Node) bool {
 		return slices.ContainsFunc(requests, func(r Request) bool { return r.mayInjectEntry(list, entry) })
 	}
-	beforeFields, afterFields := map[string]string{}, map[string]string{}
+	beforeFields := map[string]string{}
+	afterFields := map[string]string{}
 	flatten(before, "", isOmitted, beforeFields)
 	flatten(after, "", isOmitted, afterFields)
 	paths := maps.Clone(beforeFields)
@@ -50,7 +51,8 @@ func (r Request) mayInjectEntry(list string, entry *yamledit.Node) bool {
 	}
 	switch name := entry.Get("name").Text(); list {
 	case "env":
-		return r.isVariableName(name) || getSecretKeyRef(entry).Get("key").Is(name) && isReplaceable(getSecretKeyRef(entry).Get("name"))
+		ref := getSecretKeyRef(entry)
+		return r.isVariableName(name) || ref.Get("key").Is(name) && isReplaceable(ref.Get("name"))
 	case "envFrom":
 		return isReplaceable(getEnvFromSecretName(entry))
 	default:
@@ -61,11 +63,13 @@ func (r Request) mayInjectEntry(list string, entry *yamledit.Node) bool {
 func (r Request) isInjectionField(path, before, after string) bool {
 	if _, annotation, found := strings.Cut(path, "metadata.annotations."); found {
 		// A chart's checksum of its values changes with the hash, and only on a workload that rolls out anyway.
-		return slices.Contains(r.listAnnotationNames(), annotation) || annotation == naming.FormatAnnotation || annotation == syncOptionsAnnotation ||
-			strings.HasPrefix(annotation, "checksum/")
+		isChecksum := strings.HasPrefix(annotation, "checksum/")
+		isFixedName := annotation == naming.FormatAnnotation || annotation == syncOptionsAnnotation
+		return isChecksum || isFixedName || slices.Contains(r.listAnnotationNames(), annotation)
 	}
 	if strings.HasSuffix(path, ".key") {
 		return after == r.Scheme.Key
 	}
-	return (strings.HasSuffix(path, ".name") || strings.HasSuffix(path, ".secretName")) && (r.HasConfig() && after == r.Secret || r.Owns(before))
+	isNameField := strings.HasSuffix(path, ".name") || strings.HasSuffix(path, ".secretName")
+	return isNameField && (r.HasConfig() && after == r.Secret || r.Owns(before))
 }

@@ -25,10 +25,12 @@ func (s envStrategy) listDesired() desiredEntries {
 
 func (s envStrategy) prepare(container *yamledit.Node, envSources []envSource, existing *injectedEntries, desired *desiredEntries) error {
 	for _, entry := range container.Get("env").Items() {
-		name, ref := entry.Get("name").Text(), getSecretKeyRef(entry)
+		name := entry.Get("name").Text()
+		ref := getSecretKeyRef(entry)
 		switch _, isVariable := slices.BinarySearch(s.Projection.Variables, name); {
 		case !isVariable || slices.ContainsFunc(existing.env, entry.IsSameNode):
-		case !isLiteral(entry) && ref.Get("key").Is(name) && s.Owns(ref.Get("name").Text()): // the user's own reference to the same value
+		case !isLiteral(entry) && ref.Get("key").Is(name) && s.Owns(ref.Get("name").Text()):
+			// This is the user's own reference to the same value.
 			desired.env = filter(desired.env, func(other yamledit.Map) bool { return getText(other, "name") != name })
 		default:
 			return newConflictError("%s: the container's env sets %s, which would shadow the variable from the config of %s", entry.Position(), name, s.App).Hint(removeShadowHint)
@@ -36,8 +38,10 @@ func (s envStrategy) prepare(container *yamledit.Node, envSources []envSource, e
 	}
 	entries := container.Get("envFrom").Items()
 	for index, entry := range slices.Backward(entries) {
-		if s.Projection.UsesEnvFrom() && entry.Get("prefix").Text() == "" && s.Owns(getEnvFromSecretName(entry).Text()) {
-			if len(existing.envFrom) == 0 { // the user's own entry, which follows the Secret's name as any reference does
+		hasPrefix := entry.Get("prefix").Text() != ""
+		if s.Projection.UsesEnvFrom() && !hasPrefix && s.Owns(getEnvFromSecretName(entry).Text()) {
+			if len(existing.envFrom) == 0 {
+				// This is the user's own entry, which follows the Secret's name as any reference does.
 				desired.envFrom = nil
 			}
 			return s.checkLaterEnvFrom(entries[index+1:], envSources)

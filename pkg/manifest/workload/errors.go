@@ -33,7 +33,8 @@ func (r Request) newWorkloadChoiceError(candidates []Workload) error {
 		cause = usererror.New("appOverrides.%s.workload %q does not match exactly one of %s", r.App, name, description)
 	}
 	// A workload with generateName has no name to suggest.
-	if candidates = filter(candidates, func(w Workload) bool { return w.Name != "" }); len(candidates) == 0 {
+	candidates = filter(candidates, func(w Workload) bool { return w.Name != "" })
+	if len(candidates) == 0 {
 		return cause.Hint(`annotate each workload that needs the Secret with %s: "true", or list %s in excludeApps`, InjectAnnotation, r.App)
 	}
 	// A long-running workload is a more probable main workload than a Job.

@@ -24,10 +24,12 @@ type injectedEntries struct{ env, envFrom, volumeMounts []*yamledit.Node }
 
 func (r Request) findInjection(w Workload) podInjection {
 	injection := podInjection{request: r, workload: w, isEnvFormat: getAnnotation(w.template, naming.FormatAnnotation).Is(string(naming.FormatEnv))}
-	if volumes := filterByName(w.getVolumes().Items(), naming.VolumeName); len(volumes) > 0 && getVolumeSecretName(volumes[0]).Text() != "" &&
-		slices.ContainsFunc(w.listAllContainers(), func(container *yamledit.Node) bool {
-			return slices.ContainsFunc(container.Get("volumeMounts").Items(), isInjectedMount)
-		}) {
+	volumes := filterByName(w.getVolumes().Items(), naming.VolumeName)
+	hasSecretVolume := len(volumes) > 0 && getVolumeSecretName(volumes[0]).Text() != ""
+	mountsVolume := func(container *yamledit.Node) bool {
+		return slices.ContainsFunc(container.Get("volumeMounts").Items(), isInjectedMount)
+	}
+	if hasSecretVolume && slices.ContainsFunc(w.listAllContainers(), mountsVolume) {
 		injection.volume = volumes[0]
 	}
 	return injection
@@ -50,7 +52,8 @@ func (p podInjection) isForeignName(name *yamledit.Node) bool {
 		return false
 	}
 	_, appPart, hasTenant := strings.CutLast(r.Scheme.FormatFixedName("{tenant}", r.App), "{tenant}")
-	return hasTenant && appPart != "" && strings.HasSuffix(text, appPart) || naming.HasHashSuffix(text, r.findHash(p.workload))
+	hasAppSuffix := hasTenant && appPart != "" && strings.HasSuffix(text, appPart)
+	return hasAppSuffix || naming.HasHashSuffix(text, r.findHash(p.workload))
 }
 
 func (p podInjection) hasOwnVolume() bool {
@@ -59,7 +62,8 @@ func (p podInjection) hasOwnVolume() bool {
 
 // isInjectedVariable reports whether an env entry is the variable of a naming scheme, or one of the format env.
 func (p podInjection) isInjectedVariable(entry *yamledit.Node) bool {
-	name, ref := entry.Get("name").Text(), getSecretKeyRef(entry)
+	name := entry.Get("name").Text()
+	ref := getSecretKeyRef(entry)
 	if p.request.isVariableName(name) && !isLiteral(entry) && p.request.Owns(ref.Get("name").Text()) {
 		return true
 	}
@@ -67,7 +71,8 @@ func (p podInjection) isInjectedVariable(entry *yamledit.Node) bool {
 }
 
 func (p podInjection) isInjectedEnvFrom(entry *yamledit.Node) bool {
-	return p.isEnvFormat && p.volume == nil && entry.Get("prefix").Text() == "" && p.isOwnName(getEnvFromSecretName(entry))
+	usesEnvFrom := p.isEnvFormat && p.volume == nil
+	return usesEnvFrom && entry.Get("prefix").Text() == "" && p.isOwnName(getEnvFromSecretName(entry))
 }
 
 func (p podInjection) listEntries(container *yamledit.Node) injectedEntries {

@@ -43,7 +43,8 @@ func NewInventory(documents ...*yamledit.Node) Inventory {
 
 // Merge appends the objects of other.
 func (i *Inventory) Merge(other Inventory) {
-	i.Workloads, i.envSources = append(i.Workloads, other.Workloads...), append(i.envSources, other.envSources...)
+	i.Workloads = append(i.Workloads, other.Workloads...)
+	i.envSources = append(i.envSources, other.envSources...)
 }
 
 // FindScope returns the Selector.Scope of an app within a larger build. own are the app's workloads, whose
@@ -79,7 +80,8 @@ func newEnvSource(object *yamledit.Node) envSource {
 func newWorkload(object *yamledit.Node) Workload {
 	w := Workload{Name: object.GetPath("metadata", "name").Text(), Object: object, Namespace: object.GetPath("metadata", "namespace")}
 	w.Group, w.Kind = getGroupKind(object)
-	if w = w.applyKinds(naming.ListBuiltinWorkloadKinds()); w.template == nil {
+	w = w.applyKinds(naming.ListBuiltinWorkloadKinds())
+	if w.template == nil {
 		w.template, w.unknownTemplatePath = findPodTemplate(object, []string{})
 	}
 	return w
@@ -89,7 +91,8 @@ func newWorkload(object *yamledit.Node) Workload {
 func (w Workload) applyKinds(kinds []naming.WorkloadKind) Workload {
 	for _, kind := range kinds {
 		if kind.Group == w.Group && kind.Kind == w.Kind {
-			w.template, w.unknownTemplatePath = w.Object.GetPath(kind.SplitPodTemplatePath()...), nil
+			w.template = w.Object.GetPath(kind.SplitPodTemplatePath()...)
+			w.unknownTemplatePath = nil
 		}
 	}
 	return w

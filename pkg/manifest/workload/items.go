@@ -29,7 +29,8 @@ func (c *Change) setItems(owner *yamledit.Node, insert func(...yamledit.Value) y
 		c.setFields(obsolete[0], entry)
 		obsolete = obsolete[1:]
 	}
-	if c.Edits = append(c.Edits, yamledit.RemoveAll(obsolete, owner)...); len(added) > 0 {
+	c.Edits = append(c.Edits, yamledit.RemoveAll(obsolete, owner)...)
+	if len(added) > 0 {
 		c.Edits = append(c.Edits, insert(added...))
 	}
 }

@@ -34,7 +34,8 @@ func (r Request) listDesiredVolumes() []yamledit.Map {
 
 // setVolume adds the edits after which the pod has the volume if, and only if, the app mounts anything.
 func (p podInjection) setVolume(change *Change) error {
-	volumes, desired := p.workload.getVolumes(), p.request.listDesiredVolumes()
+	volumes := p.workload.getVolumes()
+	desired := p.request.listDesiredVolumes()
 	var existing []*yamledit.Node
 	if p.hasOwnVolume() {
 		existing = append(existing, p.volume)

@@ -96,7 +96,8 @@ func (r Request) DescribeSkipped(inventory Inventory, changes []Change, sharingA
 		switch {
 		case w.isOptedOut() || slices.ContainsFunc(changes, func(change Change) bool { return change.Workload.Object == w.Object }):
 		case r.Selector.SharesManifests:
-			if strings.HasSuffix(w.Kind, "Job") && slices.ContainsFunc(w.listContainers(), hasImage) && !r.belongsToAnyApp(w, sharingApps) {
+			isJobWithSameImage := strings.HasSuffix(w.Kind, "Job") && slices.ContainsFunc(w.listContainers(), hasImage)
+			if isJobWithSameImage && !r.belongsToAnyApp(w, sharingApps) {
 				notes = append(notes, fmt.Sprintf(`%s runs the same image and is not injected: add it to apps, or annotate it with %s: "false"`, w, InjectAnnotation))
 			}
 		case w.HasUnknownKind() && !w.isHook():

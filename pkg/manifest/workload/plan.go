@@ -80,7 +80,8 @@ func (r Request) planTargets(inventory Inventory) ([]Change, error) {
 	}
 	changes := make([]Change, len(targets))
 	for i, target := range targets {
-		if changes[i], err = r.planTarget(target, inventory.envSources); err != nil {
+		changes[i], err = r.planTarget(target, inventory.envSources)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -95,14 +96,16 @@ func (r Request) planTarget(w Workload, envSources []envSource) (Change, error) 
 	if err != nil {
 		return Change{}, err
 	}
-	change, existing := Change{Workload: w, IsTarget: true}, r.findInjection(w)
+	change := Change{Workload: w, IsTarget: true}
+	existing := r.findInjection(w)
 	if err := existing.checkNotForeign(); err != nil {
 		return Change{}, err
 	}
 	// A hash on an immutable template would rerun the Job for each value, also with a fixed Secret name.
 	hash := r.findHash(w)
 	if !w.hasImmutableTemplate() {
-		hash, change.IsFirstInjection = r.Hash, len(r.listHashes(w)) == 0
+		hash = r.Hash
+		change.IsFirstInjection = len(r.listHashes(w)) == 0
 	}
 	r.setAnnotations(&change, hash, r.Projection.Format)
 	var errs []error
@@ -132,7 +135,8 @@ func (r Request) planReferences(inventory Inventory, owners map[*yamledit.Node]s
 			continue
 		}
 		change := Change{Workload: w}
-		acceptsHash := owners[w.Object] == "" && !w.HasUnknownKind() && !w.hasImmutableTemplate() && !w.isOptedOut() &&
+		isEditable := !w.HasUnknownKind() && !w.hasImmutableTemplate() && !w.isOptedOut()
+		acceptsHash := owners[w.Object] == "" && isEditable &&
 			!slices.ContainsFunc(w.listAllContainers(), r.setsVariable)
 		if acceptsHash && (isChanged || len(r.listHashes(w)) > 0) {
 			owners[w.Object] = r.App

@@ -66,7 +66,8 @@ func (r Request) updateReference(change *Change, reference secretReference) erro
 			name = r.Scheme.Key
 			change.setText(key, name)
 		}
-		if !r.Projection.IsZero() && !reference.isOptional && !slices.Contains(r.Projection.ListDataKeys(r.Scheme.Key), name) {
+		requiresKey := !r.Projection.IsZero() && !reference.isOptional
+		if requiresKey && !slices.Contains(r.Projection.ListDataKeys(r.Scheme.Key), name) {
 			return newConflictError("%s: the Secret of %s has no data key %q in the format %s", key.Position(), r.App, name, r.Projection.Format).Hint(hint)
 		}
 	}
@@ -105,7 +106,8 @@ func (r Request) setAnnotations(change *Change, hash string, format naming.Forma
 		case len(existing) == 0:
 			missing = append(missing, yamledit.Field{Name: name, Value: yamledit.Text(text)})
 		default:
-			if change.setText(existing[0], text); existing[0].Key() != name {
+			change.setText(existing[0], text)
+			if existing[0].Key() != name {
 				change.Edits = append(change.Edits, existing[0].RenameKey(name))
 			}
 			obsolete = append(obsolete, existing[1:]...)
@@ -115,7 +117,8 @@ func (r Request) setAnnotations(change *Change, hash string, format naming.Forma
 	set(r.Scheme.Annotation, hash, r.listHashes(change.Workload))
 	boundary := template
 	if annotations := template.GetPath("metadata", "annotations"); len(missing) > 0 {
-		change.Edits, boundary = append(change.Edits, annotations.Insert(missing)), annotations
+		change.Edits = append(change.Edits, annotations.Insert(missing))
+		boundary = annotations
 	}
 	change.Edits = append(change.Edits, yamledit.RemoveAll(obsolete, boundary)...)
 }

@@ -20,7 +20,8 @@ func (r Request) selectTargets(workloads []Workload) ([]Workload, error) {
 		return filter(candidates, r.requestsInjection), nil
 	}
 	unknown := filter(workloads, func(w Workload) bool { return w.HasUnknownKind() && !w.isOptedOut() })
-	if index := slices.IndexFunc(unknown, r.isMainByName); len(named) == 0 && index >= 0 && !slices.ContainsFunc(candidates, r.requestsInjection) {
+	index := slices.IndexFunc(unknown, r.isMainByName)
+	if len(named) == 0 && index >= 0 && !slices.ContainsFunc(candidates, r.requestsInjection) {
 		return nil, newUnknownKindError(unknown[index])
 	}
 	isDefault := len(candidates) == 1 && r.Selector.Workload == "" && !r.Selector.SharesManifests
@@ -77,7 +78,8 @@ func partitionByInjectAnnotation(workloads []Workload) (candidates, optedOut []W
 // selectContainers returns every container that is already injected, and the main container if none of those is a regular one.
 func (r Request) selectContainers(w Workload) ([]*yamledit.Node, error) {
 	isInjected := r.findInjection(w).isContainerInjected
-	injected, injectedInit := filter(w.listContainers(), isInjected), filter(w.listInitContainers(), isInjected)
+	injected := filter(w.listContainers(), isInjected)
+	injectedInit := filter(w.listInitContainers(), isInjected)
 	isConfigured := r.Selector.Container != "" && (r.isMainByName(w) || !r.requestsInjection(w))
 	if len(injected) > 0 && !isConfigured {
 		return append(injectedInit, injected...), nil
@@ -100,9 +102,13 @@ func (r Request) selectMainContainer(w Workload, isConfigured bool) (*yamledit.N
 	}
 	annotation := w.findAnnotation(ContainerAnnotation)
 	if isConfigured || !annotation.IsNull() {
-		position, setting, name := annotation.Position(), ContainerAnnotation, annotation.Text()
+		position := annotation.Position()
+		setting := ContainerAnnotation
+		name := annotation.Text()
 		if isConfigured {
-			position, setting, name = w.Object.Position(), "appOverrides."+r.App+".container", r.Selector.Container
+			position = w.Object.Position()
+			setting = "appOverrides."+r.App+".container"
+			name = r.Selector.Container
 		}
 		if matches := filterByName(w.listAllContainers(), name); len(matches) == 1 {
 			return matches[0], nil

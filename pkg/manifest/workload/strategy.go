@@ -47,7 +47,8 @@ func (r Request) listDesiredEntries() desiredEntries {
 
 // injectContainer adds the edits after which container has the entries of the app's format, and none of another.
 func (p podInjection) injectContainer(change *Change, container *yamledit.Node, envSources []envSource) error {
-	existing, desired := p.listEntries(container), p.request.listDesiredEntries()
+	existing := p.listEntries(container)
+	desired := p.request.listDesiredEntries()
 	if err := p.request.selectStrategy().prepare(container, envSources, &existing, &desired); err != nil {
 		return err
 	}

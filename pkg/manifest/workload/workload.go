@@ -79,7 +79,8 @@ func (w Workload) findAnnotation(name string) *yamledit.Node {
 	}
 	var annotation *yamledit.Node
 	for _, object := range objects {
-		if annotation = getAnnotation(object, name); !annotation.IsNull() {
+		annotation = getAnnotation(object, name)
+		if !annotation.IsNull() {
 			break
 		}
 	}

@@ -22,7 +22,8 @@ func (s source) insertInBlock(collection *Node, content Value) ([]splice, error)
 	if collection.IsNull() {
 		return s.fillNull(collection, content, style)
 	}
-	if collection.parent == nil && collection.kind() == yaml.MappingNode && collection.document == len(collection.file.roots)-1 {
+	isRootMapping := collection.parent == nil && collection.kind() == yaml.MappingNode
+	if isRootMapping && collection.document == len(collection.file.roots)-1 {
 		return []splice{s.appendToFile(formatBlockLines(content, max(collection.raw.Column-1, 0), style))}, nil
 	}
 	first := collection.raw.Content[0]
@@ -84,7 +85,8 @@ func (s source) fillNull(collection *Node, content Value, style style) ([]splice
 		return nil, errLayout
 	}
 	column := collection.key.Column - 1 + style.getIndent(content)
-	lines, after := formatBlockLines(content, column, style), s.findLineAt(null.end)
+	lines := formatBlockLines(content, column, style)
+	after := s.findLineAt(null.end)
 	if isImplicitNull(collection.raw) {
 		return []splice{s.addLines(after, slices.Insert(lines, 0, strings.Repeat(" ", column)+emptyMarker))}, nil
 	}
@@ -118,8 +120,9 @@ func (s source) restoreParents(run siblingRun, boundary *Node) []splice {
 			return []splice{restored}
 		}
 	}
-	isKeyOnlyLine := childLine == parent.key.Line+1 && strings.HasSuffix(strings.TrimRight(s.getLineText(parent.key.Line), blankChars), ":") &&
-		!strings.Contains(s.getLineText(parent.key.Line), "#")
+	keyLine := s.getLineText(parent.key.Line)
+	endsWithColon := strings.HasSuffix(strings.TrimRight(keyLine, blankChars), ":")
+	isKeyOnlyLine := childLine == parent.key.Line+1 && endsWithColon && !strings.Contains(keyLine, "#")
 	if parent.raw == boundary.raw || !isKeyOnlyLine || !s.startsLine(parent) {
 		return nil
 	}

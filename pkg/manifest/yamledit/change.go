@@ -17,7 +17,8 @@ func (s source) listChanges(splices []splice) []Change {
 	lineOffset := 0
 	for _, splice := range splices {
 		first := s.findLineAt(splice.start)
-		removed, added := newSource(s.text[splice.start:splice.end]), newSource(splice.text)
+		removed := newSource(s.text[splice.start:splice.end])
+		added := newSource(splice.text)
 		changes = append(changes, removed.toChanges(first, splice.label, false)...)
 		changes = append(changes, added.toChanges(first+lineOffset, splice.label, true)...)
 		lineOffset += len(added.lines) - len(removed.lines)

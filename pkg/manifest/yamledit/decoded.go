@@ -18,7 +18,8 @@ type otherScalar struct{ tag, text string }
 
 // decodeNode decodes as yaml.v3 does, except that it accepts duplicate keys, as kubectl does.
 func decodeNode(node *yaml.Node) any {
-	switch node = resolveAlias(node); {
+	node = resolveAlias(node)
+	switch {
 	case node.Kind == yaml.MappingNode:
 		fields := map[string]any{}
 		for key, value := range iterateEntries(node) {

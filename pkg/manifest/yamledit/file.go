@@ -68,7 +68,8 @@ func ParsePart(origin Origin, data []byte) (*File, error) {
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			file.aliased, file.expansion = checker.aliased, checker.expansion
+			file.aliased = checker.aliased
+			file.expansion = checker.expansion
 			return file, nil
 		} else if err != nil {
 			return nil, file.sanitizeSyntaxError(err)
@@ -120,7 +121,8 @@ func (f *File) sanitizeSyntaxError(err error) error {
 	if rest, ok := strings.CutPrefix(cause, "unknown anchor '"); ok {
 		anchor, _, _ := strings.Cut(rest, "'")
 		before, _, _ := bytes.Cut(f.text, []byte("*"+anchor))
-		cause, line = "an alias has no anchor", 1+bytes.Count(before, []byte("\n"))
+		cause = "an alias has no anchor"
+		line = 1+bytes.Count(before, []byte("\n"))
 	}
 	if strings.HasPrefix(cause, "exceeded max depth") {
 		return newDepthError(f.origin.formatPosition(line))

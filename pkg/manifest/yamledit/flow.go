@@ -18,7 +18,9 @@ func listNullLiterals() []string { return []string{"null", "~", "", "Null", "NUL
 
 func (s source) insertInFlow(collection *Node, content Value) ([]splice, error) {
 	encoded := content.formatFlow(style{json: s.isJSON()})
-	opening, child, closing := encoded[:1], encoded[1:len(encoded)-1], encoded[len(encoded)-1:]
+	opening := encoded[:1]
+	child := encoded[1:len(encoded)-1]
+	closing := encoded[len(encoded)-1:]
 	if collection.IsNull() {
 		null, err := s.findValueSpan(collection.key, collection.raw)
 		if isImplicitNull(collection.raw) {
@@ -84,7 +86,8 @@ func (s source) removeFromFlow(run siblingRun, boundary *Node) ([]splice, error)
 // dropEntry removes an entry with the comma after it or, if it has none, the one before.
 func (s source) dropEntry(run siblingRun, entry span) ([]splice, error) {
 	if next := s.skipSpace(entry.end); s.hasPrefixAt(next, ",") {
-		if entry.end = next + 1; !s.fillsLines(entry) {
+		entry.end = next + 1
+		if !s.fillsLines(entry) {
 			entry.end = len(s.text) - len(strings.TrimLeft(s.text[entry.end:], " "))
 		}
 		return []splice{s.dropSpan(entry)}, nil

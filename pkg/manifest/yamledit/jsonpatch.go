@@ -31,7 +31,8 @@ func ToJSONPatch(root *Node, edits []Edit) ([]PatchOperation, error) {
 		}
 		var pointer strings.Builder
 		for _, node := range edit.target.listAncestry()[len(root.listAncestry()):] {
-			if pointer.WriteString(formatPointerToken(node)); node.isListItem && node.Get("name").Text() != "" {
+			pointer.WriteString(formatPointerToken(node))
+			if node.isListItem && node.Get("name").Text() != "" {
 				addTest(pointer.String()+"/name", Text(node.Get("name").Text()))
 			}
 		}

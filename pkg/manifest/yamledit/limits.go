@@ -81,7 +81,8 @@ func (c *limitChecker) measureAlias(alias *yaml.Node, depth int) (expandedSize, 
 	if !complete || depth+target.depth > MaxDepth { // an alias inside its own anchor nests infinitely
 		return expandedSize{}, newDepthError(c.origin.formatPosition(alias.Line))
 	}
-	if c.expansion += target.size; c.expansion > MaxExpansion {
+	c.expansion += target.size
+	if c.expansion > MaxExpansion {
 		return expandedSize{}, newAliasLimitError(c.origin.formatPosition(alias.Line))
 	}
 	c.aliased[alias.Alias] = alias
@@ -93,10 +94,12 @@ type MemoryBudget struct{ entryCount, expansion int }
 
 // Add adds file to the totals, and returns an error if one exceeds its limit.
 func (b *MemoryBudget) Add(file *File) error {
-	if b.expansion += file.expansion; b.expansion > MaxExpansion {
+	b.expansion += file.expansion
+	if b.expansion > MaxExpansion {
 		return newAliasLimitError(file.origin.formatPosition(1))
 	}
-	if b.entryCount += countEntries(file.text); b.entryCount > MaxEntries {
+	b.entryCount += countEntries(file.text)
+	if b.entryCount > MaxEntries {
 		return usererror.New("%s: the app's workloads have more than %d lines and entries", file.origin.formatPosition(1), MaxEntries).
 			Hint("move some of them into another app")
 	}

@@ -59,7 +59,8 @@ func (n *Node) Children() []*Node {
 		if index, isDuplicate := indexes[child.name]; isDuplicate {
 			children[index] = child
 		} else {
-			indexes[child.name], children = len(children), append(children, child)
+			indexes[child.name] = len(children)
+			children = append(children, child)
 		}
 	}
 	return children

@@ -19,7 +19,8 @@ func RemoveAll(siblings []*Node, boundary *Node) []Edit {
 			run = slices.Insert(run, 0, child)
 		}
 		if len(run) > 0 && (!isRemoved || index == 0) {
-			edits, run = append(edits, Edit{operation: remove, target: run[0], removed: run, boundary: boundary}), nil
+			edits = append(edits, Edit{operation: remove, target: run[0], removed: run, boundary: boundary})
+			run = nil
 		}
 	}
 	return edits

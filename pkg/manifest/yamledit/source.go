@@ -29,7 +29,8 @@ type line struct {
 
 func newSource(text string) source {
 	start := len(text) - len(strings.TrimPrefix(text, byteOrderMark))
-	s, current := source{text: text}, line{start: start, ascii: true}
+	s := source{text: text}
+	current := line{start: start, ascii: true}
 	for at := start; at < len(text); {
 		r, size := utf8.DecodeRuneInString(text[at:])
 		if strings.HasPrefix(text[at:], "\r\n") {
@@ -37,7 +38,8 @@ func newSource(text string) source {
 		}
 		if strings.ContainsRune(lineBreakChars, r) {
 			current.end = at
-			s.lines, current = append(s.lines, current), line{start: at + size, ascii: true}
+			s.lines = append(s.lines, current)
+			current = line{start: at + size, ascii: true}
 		} else if r >= utf8.RuneSelf {
 			current.ascii = false
 		}
@@ -74,7 +76,8 @@ func (s source) findOffset(node *yaml.Node) int {
 
 // getLineEnding returns the ending of a line or, for the last line, that of the previous one.
 func (s source) getLineEnding(number int) string {
-	if number = min(number, len(s.lines)-1); number > 0 {
+	number = min(number, len(s.lines)-1)
+	if number > 0 {
 		if ending := s.text[s.getLine(number).end:s.getLine(number+1).start]; ending[0] == '\r' {
 			return ending
 		}

@@ -90,7 +90,8 @@ func (s source) findFlowSpan(node *yaml.Node) (span, error) {
 		}
 		at = last.end
 	}
-	if at = s.skipSpace(at); s.hasPrefixAt(at, ",") {
+	at = s.skipSpace(at)
+	if s.hasPrefixAt(at, ",") {
 		at = s.skipSpace(at + 1)
 	}
 	if !s.hasPrefixAt(at, "}") && !s.hasPrefixAt(at, "]") {

@@ -41,13 +41,16 @@ func convertJSONEscapes(text []byte) []byte {
 		consumed, encoded := 1, text[:1]
 		switch {
 		case text[0] == '"':
-			encoded, padding = append([]byte{'"'}, bytes.Repeat([]byte(" "), padding)...), 0
+			encoded = append([]byte{'"'}, bytes.Repeat([]byte(" "), padding)...)
+			padding = 0
 		case bytes.HasPrefix(text, []byte(`\/`)):
 			consumed, encoded, padding = 2, []byte("/"), padding+1
 		case text[0] == '\\':
 			consumed, encoded = 2, text[:2]
 			if char, ok := decodeSurrogatePair(text); ok {
-				consumed, encoded, padding = pairSize, []byte(char), padding+pairSize-1
+				consumed = pairSize
+				encoded = []byte(char)
+				padding = padding+pairSize-1
 			}
 		}
 		result, text = append(result, encoded...), text[consumed:]

@@ -27,7 +27,8 @@ func (f *File) verify(before source, edits []Edit, data []byte) error {
 		byDocument[edit.target.document] = append(byDocument[edit.target.document], edit)
 	}
 	for i, documentEdits := range byDocument {
-		oldText, newText := before.getDocumentText(f.starts, i), after.getDocumentText(edited.starts, i)
+		oldText := before.getDocumentText(f.starts, i)
+		newText := after.getDocumentText(edited.starts, i)
 		if len(documentEdits) == 0 {
 			if oldText != newText {
 				return newUnsafeEditError(edits[0])
@@ -61,7 +62,8 @@ func isEditedForKubectl(edits []Edit, oldText, newText string) bool {
 
 func differsOnlyBy(edits []Edit, before, after any) bool {
 	for _, edit := range edits {
-		before, after = edit.applyTo(before), edit.dropEmptyParents(after)
+		before = edit.applyTo(before)
+		after = edit.dropEmptyParents(after)
 	}
 	return reflect.DeepEqual(before, after)
 }
