@@ -21,7 +21,8 @@ spec:
   - {name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 `
 
-// TestCustomResourceScripts uses a separate cluster, because its CRDs would change the requests that other scripts assert.
+// TestCustomResourceScripts uses a separate cluster, because its CRDs would change the requests that other scripts
+// assert.
 func TestCustomResourceScripts(t *testing.T) {
 	var definitions strings.Builder
 	for group, kind := range map[string]string{

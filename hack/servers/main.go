@@ -1,4 +1,5 @@
-// Command servers builds the test servers before the tests, so that the first build shows progress and counts against no timeout.
+// Command servers builds the test servers before the tests, so that the first build shows progress and counts against
+// no timeout.
 package main
 
 import (

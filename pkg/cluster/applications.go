@@ -66,12 +66,14 @@ func (c *Client) RequestHardRefresh(ctx context.Context, namespace, name string)
 	return c.patchApplication(ctx, namespace, name, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hard"}}}`, RefreshAnnotation))
 }
 
-// RequestFullSync requests a hard refresh and clears status.operationState in one patch, conditional on resourceVersion.
+// RequestFullSync requests a hard refresh and clears status.operationState in one patch, conditional on
+// resourceVersion.
 //
-// Argo CD uses that field to recognize a commit that it has already synced, and then only self-heals: without hooks, with
-// a back-off, and never after a failure. Without it, the refresh sets the same operation as for a new commit, subject to the
-// sync policy and the sync windows. Setting operation after the refresh would be too late, as the refresh itself starts the self-heal.
-// If no manifest has changed, no sync starts, and Argo CD shows no last operation until the next one.
+// Argo CD uses that field to recognize a commit that it has already synced, and then only self-heals: without hooks,
+// with a back-off, and never after a failure. Without it, the refresh sets the same operation as for a new commit,
+// subject to the sync policy and the sync windows. Setting operation after the refresh would be too late, as the
+// refresh itself starts the self-heal. If no manifest has changed, no sync starts, and Argo CD shows no last operation
+// until the next one.
 func (c *Client) RequestFullSync(ctx context.Context, namespace, name, resourceVersion string) error {
 	const patch = `{"metadata":{"resourceVersion":%q,"annotations":{%q:"hard"}},"status":{"operationState":null}}`
 	return c.patchApplication(ctx, namespace, name, fmt.Appendf(nil, patch, resourceVersion, RefreshAnnotation))

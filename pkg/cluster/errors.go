@@ -39,7 +39,8 @@ func (e classifiedError) Error() string        { return e.cause.Error() }
 func (e classifiedError) Unwrap() error        { return e.cause }
 func (e classifiedError) Is(target error) bool { return target == e.class }
 
-// sanitizeAPIError converts a client-go error to one with a hint. It does not wrap the original, which can contain the request body.
+// sanitizeAPIError converts a client-go error to one with a hint. It does not wrap the original, which can contain the
+// request body.
 func (c *Client) sanitizeAPIError(r request, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err

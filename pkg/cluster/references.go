@@ -25,8 +25,9 @@ type SecretReferences struct {
 }
 
 // FindSecretReferences searches a namespace for objects that reference any of names, with one list per kind, and stops
-// as soon as every name is referenced. It searches the ReplicaSets, then Pods and the standard workloads, then every other
-// kind that can reference a Secret, including all custom resources. Only in the last stage is a forbidden list not an error.
+// as soon as every name is referenced. It searches the ReplicaSets, then Pods and the standard workloads, then every
+// other kind that can reference a Secret, including all custom resources.
+// Only in the last stage is a forbidden list not an error.
 func (c *Client) FindSecretReferences(ctx context.Context, namespace string, names []string) (SecretReferences, error) {
 	references := SecretReferences{Active: map[string]string{}, Retained: map[string]string{}}
 	// Of several references the last is reported, so the top-level workloads come last.

@@ -20,7 +20,8 @@ import (
 const relistInterval = time.Second
 
 // WatchCache keeps listings current. Unlike an informer, it reports a failed list in Listing.Err, so that stale objects
-// are not taken for current ones. It retries until its context ends, and polls a kind that RBAC does not allow watching.
+// are not taken for current ones. It retries until its context ends, and polls a kind that RBAC does not allow
+// watching.
 type WatchCache struct {
 	// Changed receives a value after one or more changes.
 	Changed chan struct{}

@@ -99,7 +99,8 @@ func (c *Client) listResource(ctx context.Context, namespace string, r resource)
 	return listing, err
 }
 
-// visitObjects lists a resource page by page and returns the list's resourceVersion. A custom resource that is not installed has no objects.
+// visitObjects lists a resource page by page and returns the list's resourceVersion.
+// A custom resource that is not installed has no objects.
 func (c *Client) visitObjects(ctx context.Context, namespace string, r resource, visit func(runtime.Object) error) (string, error) {
 	for request := r.newRequest(verbList, namespace); ; {
 		var page runtime.Object

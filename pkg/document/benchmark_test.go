@@ -8,7 +8,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/test/sample"
 )
 
-// BenchmarkParseAndResolve measures the work of an idle run for one tenant. A dotted key takes the slower path that flattens the value.
+// BenchmarkParseAndResolve measures the work of an idle run for one tenant.
+// A dotted key takes the slower path that flattens the value.
 func BenchmarkParseAndResolve(b *testing.B) {
 	tenant := sample.Tenant{Name: "tenant-a", AppCount: sample.DefaultAppCount}
 	text, apps := tenant.RenderDocument(), tenant.ListApps()

@@ -1,5 +1,5 @@
-// Package document computes each app's value from a tenant's JSON documents: it parses, merges, encodes, compares and explains them.
-// It does no I/O, and no finding, error or difference contains any part of a value.
+// Package document computes each app's value from a tenant's JSON documents: it parses, merges, encodes, compares and
+// explains them. It does no I/O, and no finding, error or difference contains any part of a value.
 package document
 
 import (

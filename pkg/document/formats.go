@@ -89,7 +89,8 @@ func (s Stack) checkConfiguredApps(findings *collector) {
 	}
 }
 
-// listTierFindings returns the findings of the tier's document, without the notes about Spring for layers that reach only other formats.
+// listTierFindings returns the findings of the tier's document, without the notes about Spring for layers that reach
+// only other formats.
 func (s Stack) listTierFindings(tier Tier) Findings {
 	doc := tier.Document
 	if s.Formats.Equal(naming.Formats{}) {

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// parseKeyPath is the inverse of path.String, except that an unquoted key may contain any character but dots and brackets.
+// parseKeyPath is the inverse of path.String, except that an unquoted key may contain any character but dots and
+// brackets.
 func parseKeyPath(text string) (keyPath path, isValid bool) {
 	for rest := text; rest != ""; {
 		var key string

@@ -7,7 +7,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/suggest"
 )
 
-// pathSeparators are the characters that join nested keys in a flattened key: Spring's, and those of other flattening tools.
+// pathSeparators are the characters that join nested keys in a flattened key: Spring's, and those of other flattening
+// tools.
 const pathSeparators = ".[]/:"
 
 // perAppPrefixPattern matches a key flattened with any other separator, such as _PERAPP_API_PASSWORD.
@@ -42,7 +43,8 @@ func checkLayer(n *node, keyPath path, rootDepth int, findings *collector) {
 	}
 }
 
-// hasPerAppElement reports whether the entry's key is a flattened path whose nested form would contain a spelling of _perApp.
+// hasPerAppElement reports whether the entry's key is a flattened path whose nested form would contain a spelling of
+// _perApp.
 func hasPerAppElement(entry member, isOutermost bool) bool {
 	hasPerAppPrefix := strings.HasPrefix(entry.name, "_") && perAppPrefixPattern.MatchString(entry.name)
 	if hasPerAppPrefix && !isPerAppSpelling(entry.name, true, true) {

@@ -1,7 +1,7 @@
 package document
 
-// merge is jq's a * b * c over objects, lowest first: objects merge, and any other value replaces. It merges all objects in one
-// pass, so that the cost is linear in their total size.
+// merge is jq's a * b * c over objects, lowest first: objects merge, and any other value replaces.
+// It merges all objects in one pass, so that the cost is linear in their total size.
 func merge(objects ...*node) *node {
 	if len(objects) == 1 {
 		return objects[0]
@@ -34,8 +34,8 @@ func merge(objects ...*node) *node {
 	return merged
 }
 
-// mergeLayers returns common * (block1 * block2 * ...). The grouping matters: a block that replaces an object with a scalar does not
-// remove the common keys if a later block makes it an object again.
+// mergeLayers returns common * (block1 * block2 * ...). The grouping matters: a block that replaces an object with a
+// scalar does not remove the common keys if a later block makes it an object again.
 func (d *Document) mergeLayers(app string) *node {
 	blocks := d.blocksOf[app]
 	if len(blocks) == 0 {

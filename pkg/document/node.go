@@ -49,7 +49,8 @@ func (n *node) setLayer(l *layer) {
 	}
 }
 
-// visitLeaves calls visit for the node at the end of each key path. An array is a leaf, so that output does not reveal its length.
+// visitLeaves calls visit for the node at the end of each key path. An array is a leaf, so that output does not reveal
+// its length.
 func (n *node) visitLeaves(keyPath path, visit func(keyPath path, leaf *node)) {
 	if len(n.members) == 0 {
 		visit(keyPath, n)

@@ -68,7 +68,8 @@ func (c *overrideChecker) comparePrecedence(a, b *property) int {
 	return cmp.Or(c.stack.compareLayers(a.node.layer, b.node.layer), a.index-b.index)
 }
 
-// findHighest returns the property with the highest precedence that is the same property as name and satisfies accept, or nil.
+// findHighest returns the property with the highest precedence that is the same property as name and satisfies accept,
+// or nil.
 func (c *overrideChecker) findHighest(bucket string, name propertyName, accept func(*property) bool) *property {
 	candidates := c.buckets[bucket]
 	for _, candidate := range candidates[:min(len(candidates), maxBucketComparisons)] {
@@ -79,7 +80,8 @@ func (c *overrideChecker) findHighest(bucket string, name propertyName, accept f
 	return nil
 }
 
-// record adds a collision. isSafe means that Spring is certain to bind upper alone. Within one layer nothing is an override.
+// record adds a collision. isSafe means that Spring is certain to bind upper alone.
+// Within one layer nothing is an override.
 func (c *overrideChecker) record(upper, lower *property, isSafe bool) {
 	pair := collision{upper.key, lower.key}
 	if _, exists := c.canLose[pair]; !exists {

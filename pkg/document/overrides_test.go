@@ -54,14 +54,16 @@ func TestOverrides(t *testing.T) {
 	}
 }
 
-// assignment is a JSON member that sets a property, with the flattened name and the list items that it is meant to bind.
+// assignment is a JSON member that sets a property, with the flattened name and the list items that it is meant to
+// bind.
 type assignment struct {
 	member   string
 	flatName string
 	items    []string
 }
 
-// generateAssignment writes the property app.allowed-hosts with random nesting, spelling and type. label makes its items unique.
+// generateAssignment writes the property app.allowed-hosts with random nesting, spelling and type. label makes its
+// items unique.
 func generateAssignment(random *rand.Rand, label string) assignment {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	parent := pick("app", "app", "app", "App")

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// maxFlattenedBytes limits the total length of a value's flattened names. A long key above a long array multiplies its size.
+// maxFlattenedBytes limits the total length of a value's flattened names.
+// A long key above a long array multiplies its size.
 const maxFlattenedBytes = 4 << 20
 
 // property is a scalar or an array under the name that SpringApplicationJsonEnvironmentPostProcessor flattens it to.

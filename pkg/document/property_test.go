@@ -15,8 +15,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
 )
 
-// generateDocuments generates valid documents with few keys, so that merges collide, and only numbers that all jq versions print
-// identically.
+// generateDocuments generates valid documents with few keys, so that merges collide, and only numbers that all jq
+// versions print identically.
 func generateDocuments() *rapid.Generator[string] {
 	return rapid.Custom(func(t *rapid.T) string {
 		names := rapid.SampledFrom([]string{"web", "api", "web,api", " api , web ", "api,", "other, web", "\u00a0web\u3000"})

@@ -15,7 +15,8 @@ type element struct {
 // propertyName is a flattened key, split as Spring Boot's ConfigurationPropertyName splits it.
 type propertyName []element
 
-// parsePropertyName splits at dots and brackets. Dots and nested brackets inside brackets are literal, and empty elements are omitted.
+// parsePropertyName splits at dots and brackets. Dots and nested brackets inside brackets are literal, and empty
+// elements are omitted.
 func parsePropertyName(text string) propertyName {
 	name := make(propertyName, 0, strings.Count(text, ".")+1)
 	start, depth := 0, 0
@@ -60,8 +61,8 @@ func keepAlphanumerics(text string) string {
 	}, text)
 }
 
-// getUniformText returns the form in which the Binder compares the element: case and punctuation count only inside brackets.
-// An element with no letter or digit, such as "*", is compared literally.
+// getUniformText returns the form in which the Binder compares the element: case and punctuation count only inside
+// brackets. An element with no letter or digit, such as "*", is compared literally.
 func (e element) getUniformText() string {
 	if !e.isIndexed {
 		if uniform := keepAlphanumerics(e.text); uniform != "" {

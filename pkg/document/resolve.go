@@ -33,7 +33,8 @@ type Stack struct {
 	// FormerApps were apps of this tenant, so a block that names one is an app-unknown warning and never a typo.
 	FormerApps       []string
 	AllowUnknownApps bool
-	// Env is the name of the variable for a value in naming.FormatSpringJSON. Its length counts against that value's limit.
+	// Env is the name of the variable for a value in naming.FormatSpringJSON.
+	// Its length counts against that value's limit.
 	Env string
 }
 

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-// reportSyntaxError adds a finding with the kind and position of a parse error. It names no key, because after a stray quote part of
-// a value parses as a key.
+// reportSyntaxError adds a finding with the kind and position of a parse error.
+// It names no key, because after a stray quote part of a value parses as a key.
 func (p *parser) reportSyntaxError(err error) *node {
 	offset := p.findNextToken()
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {

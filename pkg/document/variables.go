@@ -36,8 +36,8 @@ func formatVariableName(keyPath path) string {
 	return name
 }
 
-// flattenVariables returns a variable for each leaf of tree that is not null. It omits a leaf for which it adds a finding,
-// and stops at a limit or once further findings would be dropped.
+// flattenVariables returns a variable for each leaf of tree that is not null.
+// It omits a leaf for which it adds a finding, and stops at a limit or once further findings would be dropped.
 func flattenVariables(tree *node, findings *collector) map[string]sensitive.Bytes {
 	if len(tree.members) == 0 {
 		return nil

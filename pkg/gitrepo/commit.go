@@ -30,8 +30,8 @@ type Commit struct {
 	Pushed bool   `json:"pushed"`
 }
 
-// CommitAndPush commits files on top of HEAD, pushes unless the checkout was opened without push, and fast-forwards the checkout.
-// Commit.ID is empty if files is empty, or if the commit reached neither the remote nor the checkout.
+// CommitAndPush commits files on top of HEAD, pushes unless the checkout was opened without push, and fast-forwards the
+// checkout. Commit.ID is empty if files is empty, or if the commit reached neither the remote nor the checkout.
 func (c *Checkout) CommitAndPush(ctx context.Context, files []File, message string) (Commit, error) {
 	if len(files) == 0 {
 		return Commit{}, nil

@@ -26,9 +26,9 @@ func (r Repo) ValidateCurrent(ctx context.Context, requested Target) error {
 	return err
 }
 
-// ListDeployedBranches queries the remote, and returns those deployed branches whose files may differ from the work tree.
-// The target branch is deployed. Unless it was named explicitly, so is the remote's default branch, because the checkout
-// may be on a feature branch. Without a remote, HEAD is.
+// ListDeployedBranches queries the remote, and returns those deployed branches whose files may differ from the work
+// tree. The target branch is deployed. Unless it was named explicitly, so is the remote's default branch, because the
+// checkout may be on a feature branch. Without a remote, HEAD is.
 //
 // The error wraps ErrBehind if HEAD does not contain the target branch or, if that does not exist, the default branch.
 func (c *Checkout) ListDeployedBranches(ctx context.Context) ([]DeployedBranch, error) {

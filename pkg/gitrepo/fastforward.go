@@ -88,8 +88,9 @@ func (c *Checkout) stageIdenticalFiles(ctx context.Context, files []incomingFile
 	return err
 }
 
-// refreshUncheckedFiles updates the index's timestamps of the incoming files that have the skip-worktree or assume-unchanged
-// bit. git merge would otherwise reject one that was saved without a change, and a refresh skips them while they have the bit.
+// refreshUncheckedFiles updates the index's timestamps of the incoming files that have the skip-worktree or
+// assume-unchanged bit. git merge would otherwise reject one that was saved without a change, and a refresh skips them
+// while they have the bit.
 func (c *Checkout) refreshUncheckedFiles(ctx context.Context, files []incomingFile) error {
 	var skipped, assumed []string
 	for _, file := range files {

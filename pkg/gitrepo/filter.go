@@ -15,8 +15,8 @@ const (
 	smudgeFilter = "smudge"
 )
 
-// listFilterOverrides returns the configuration under which the filters of one direction behave in a temporary work tree
-// as they do in the checkout. Each command runs in the checkout's root, where its relative paths resolve.
+// listFilterOverrides returns the configuration under which the filters of one direction behave in a temporary work
+// tree as they do in the checkout. Each command runs in the checkout's root, where its relative paths resolve.
 // Each is also required, because git otherwise uses the unfiltered content when a filter fails.
 func listFilterOverrides(config map[string]string, direction string) []string {
 	var overrides []string

@@ -32,7 +32,8 @@ func (s state) resolveTarget(requested Target) Target {
 	}
 }
 
-// getRemoteTips returns the commits of target and of the remote's default branch. Each is "" if the branch does not exist.
+// getRemoteTips returns the commits of target and of the remote's default branch.
+// Each is "" if the branch does not exist.
 func (r Repo) getRemoteTips(ctx context.Context, target Target) (targetTip, defaultTip string, err error) {
 	output, err := r.runGit(ctx, "ls-remote", "--", target.Remote, target.formatRef(), "HEAD")
 	if err != nil {

@@ -1,7 +1,8 @@
 // Package gitrepo runs git for sync and prune.
 //
-// A commit is built in a temporary work tree, pushed, and only then fast-forwarded into the checkout. A rejected push or
-// a killed process therefore leaves the checkout unchanged, and staged or unstaged changes never enter the commit.
+// A commit is built in a temporary work tree, pushed, and only then fast-forwarded into the checkout.
+// A rejected push or a killed process therefore leaves the checkout unchanged, and staged or unstaged changes never
+// enter the commit.
 package gitrepo
 
 import (

@@ -15,7 +15,8 @@ type scratchTree struct {
 	root     string
 }
 
-// ExportHead writes HEAD's files to a temporary directory, once, and returns that directory. It is safe for concurrent use.
+// ExportHead writes HEAD's files to a temporary directory, once, and returns that directory.
+// It is safe for concurrent use.
 func (c *Checkout) ExportHead(ctx context.Context) (string, error) {
 	return c.exportCommit(ctx, c.getParent())
 }

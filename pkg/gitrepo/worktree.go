@@ -81,8 +81,8 @@ func (c *Checkout) validateOutsideSubmodules(path string) error {
 	return nil
 }
 
-// ValidateFile returns an error if committing file would fail or overwrite local changes. committedContent is the file's content in HEAD.
-// A local change that equals file, as stamp leaves it, is allowed.
+// ValidateFile returns an error if committing file would fail or overwrite local changes. committedContent is the
+// file's content in HEAD. A local change that equals file, as stamp leaves it, is allowed.
 func (c *Checkout) ValidateFile(file File, committedContent []byte) error {
 	if err := c.validateOutsideSubmodules(file.Path); err != nil {
 		return err

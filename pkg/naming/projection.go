@@ -20,8 +20,8 @@ const (
 	fileKeyPrefix = "file"
 )
 
-// Projection describes how the data of an app's Secret reaches its containers. It contains no value, and the hash covers it.
-// The zero value is one variable with the JSON.
+// Projection describes how the data of an app's Secret reaches its containers.
+// It contains no value, and the hash covers it. The zero value is one variable with the JSON.
 type Projection struct {
 	AppFormat
 	// Variables are the sorted names of FormatEnv's variables, which are also their data keys.
@@ -33,7 +33,8 @@ type Projection struct {
 // IsZero reports whether the app uses no other format and no file.
 func (p Projection) IsZero() bool { return p.Format == FormatSpringJSON && len(p.Files) == 0 }
 
-// UsesEnvFrom reports whether every data key becomes a variable. envFrom cannot omit a file, so an app that has files does not use it.
+// UsesEnvFrom reports whether every data key becomes a variable. envFrom cannot omit a file, so an app that has files
+// does not use it.
 func (p Projection) UsesEnvFrom() bool { return p.Format == FormatEnv && len(p.Files) == 0 }
 
 // ListMountPaths returns the paths of everything that is mounted.

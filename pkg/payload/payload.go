@@ -17,7 +17,8 @@ import (
 // Payload is everything that an app receives. It is immutable, so apps and tenants can share its data.
 type Payload struct {
 	Projection naming.Projection
-	// JSON is the app's merged value. A Secret in naming.FormatEnv does not contain it, so FromData leaves it empty there.
+	// JSON is the app's merged value. A Secret in naming.FormatEnv does not contain it, so FromData leaves it empty
+	// there.
 	JSON sensitive.Bytes
 	// Entries has the variables and the files, by data key.
 	Entries map[string]sensitive.Bytes
@@ -76,8 +77,9 @@ func (p Payload) Contains(text string) bool {
 	})
 }
 
-// ComputeHash returns the hash of the payload, which is stored and so must never change. For the zero Projection it is the
-// SHA-256 of the JSON. For any other it is that of a listing of the format and of each part's hash and name.
+// ComputeHash returns the hash of the payload, which is stored and so must never change.
+// For the zero Projection it is the SHA-256 of the JSON. For any other it is that of a listing of the format and of
+// each part's hash and name.
 func (p Payload) ComputeHash() string {
 	if p.Projection.IsZero() {
 		return p.JSON.Hash()

@@ -55,7 +55,8 @@ func (c Condition) asTransient() Condition {
 	return c
 }
 
-// blocksRollout reports whether the condition keeps the pods from running the desired value. A hold does not: it selects that value.
+// blocksRollout reports whether the condition keeps the pods from running the desired value.
+// A hold does not: it selects that value.
 func (c Condition) blocksRollout() bool {
 	return c.State != StateOK && c.State != StateSkipped && c.State != StateHeld
 }

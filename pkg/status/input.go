@@ -67,7 +67,8 @@ type Delivery struct {
 	NotInjected bool
 	// NoWorkload means that the manifests have no workload to inject.
 	NoWorkload bool
-	// OptedOut means that all workloads in the manifests have opted out of the injection, or are Jobs, which need not exist.
+	// OptedOut means that all workloads in the manifests have opted out of the injection, or are Jobs, which need not
+	// exist.
 	OptedOut bool
 	// Pending means that Argo CD has not yet been asked to deploy the published entry.
 	Pending bool

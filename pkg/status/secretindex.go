@@ -23,8 +23,9 @@ func NewSecretIndex(tenant string, names naming.Scheme, apps []string) SecretInd
 	return index
 }
 
-// FindApp returns the app whose Secret template references, or "", and that reference. The injected variable takes precedence.
-// For any other reference, such as envFrom or a volume, only Variable.Secret is set.
+// FindApp returns the app whose Secret template references, or "", and that reference.
+// The injected variable takes precedence. For any other reference, such as envFrom or a volume, only Variable.Secret is
+// set.
 func (x SecretIndex) FindApp(template workloadstate.Template) (string, workloadstate.Variable) {
 	for _, variable := range template.Variables {
 		if app := x.getApp(variable.Secret); app != "" && variable.Name == x.names.Env {
@@ -49,7 +50,8 @@ func (x SecretIndex) getApp(secretName string) string {
 	return ""
 }
 
-// getInjection returns the injection that a template or a Pod carries. It is zero if the Secret is not one of the tenant's.
+// getInjection returns the injection that a template or a Pod carries. It is zero if the Secret is not one of the
+// tenant's.
 func (x SecretIndex) getInjection(template workloadstate.Template) naming.Injection {
 	if app, reference := x.FindApp(template); app != "" {
 		return naming.Injection{Secret: reference.Secret, Hash: template.Annotations[x.names.Annotation]}

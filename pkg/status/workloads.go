@@ -14,7 +14,8 @@ import (
 type evaluator struct {
 	Input
 	secrets SecretIndex
-	// workloadsByApp holds the workloads that reference each app's Secret or, if there are none, those named after the app.
+	// workloadsByApp holds the workloads that reference each app's Secret or, if there are none, those named after the
+	// app.
 	workloadsByApp map[string][]workloadstate.Object
 	// usedWithoutHash marks the apps whose current Secret a Job, or a workload that was not injected, references.
 	usedWithoutHash map[string]bool
@@ -63,7 +64,8 @@ func newEvaluator(in Input) evaluator {
 	return e
 }
 
-// FindUndeployedApps maps each app whose workloads lack its injection to the Application that tracks one of them, or to "".
+// FindUndeployedApps maps each app whose workloads lack its injection to the Application that tracks one of them, or to
+// "".
 func FindUndeployedApps(in Input) map[string]string {
 	e, applications := newEvaluator(in), map[string]string{}
 	for _, app := range in.Apps {
@@ -78,7 +80,8 @@ func FindUndeployedApps(in Input) map[string]string {
 	return applications
 }
 
-// listWorkloads gives a Rollout with workloadRef the template of its Deployment, and omits that Deployment if it has no replicas.
+// listWorkloads gives a Rollout with workloadRef the template of its Deployment, and omits that Deployment if it has no
+// replicas.
 func listWorkloads(objects []workloadstate.Object) []workloadstate.Object {
 	byRef := map[workloadstate.Ref]workloadstate.Object{}
 	isWorkloadRefTarget := map[workloadstate.Ref]bool{}
@@ -129,7 +132,8 @@ func (e evaluator) evaluateWorkload(app AppInput) Condition {
 	}
 }
 
-// newUndeployedFailure explains why a delivered hash has not reached the cluster, from the app's Application if that is known.
+// newUndeployedFailure explains why a delivered hash has not reached the cluster, from the app's Application if that is
+// known.
 func newUndeployedFailure(app AppInput, state State, detail string) Condition {
 	application := app.Application
 	inspect := "argocd app get " + application.Name

@@ -83,8 +83,8 @@ func getReplicaCount(replicas *int32) int {
 	return int(*replicas)
 }
 
-// getTrackingApplication reads Argo CD's tracking annotation, "application:group/kind:namespace/name", or else its instance label.
-// An Application outside Argo CD's own namespace is named "namespace_name" in both.
+// getTrackingApplication reads Argo CD's tracking annotation, "application:group/kind:namespace/name", or else its
+// instance label. An Application outside Argo CD's own namespace is named "namespace_name" in both.
 func getTrackingApplication(meta *metav1.ObjectMeta) string {
 	if application, _, found := strings.Cut(meta.Annotations["argocd.argoproj.io/tracking-id"], ":"); found {
 		return application

@@ -69,9 +69,11 @@ type Object struct {
 	RetainsOldPods bool
 	// OptedOut means that the annotation tiersecret/inject is "false".
 	OptedOut bool
-	// ReloaderAnnotation is the annotation that makes Stakater Reloader restart the workload when a Secret changes, or "".
+	// ReloaderAnnotation is the annotation that makes Stakater Reloader restart the workload when a Secret changes, or
+	// "".
 	ReloaderAnnotation string
-	// WorkloadRef is a Rollout's workloadRef, and ObservedWorkloadGeneration the generation of it that the controller has processed.
+	// WorkloadRef is a Rollout's workloadRef, and ObservedWorkloadGeneration the generation of it that the controller
+	// has processed.
 	WorkloadRef                Ref
 	ObservedWorkloadGeneration int64
 
@@ -101,7 +103,8 @@ type Container struct {
 	CrashLooping bool
 	// StartFailure is non-empty if the kubelet cannot start the container.
 	StartFailure StartFailure
-	// Cause describes the last crash or the start failure. It contains no free text from the kubelet, which can quote a value.
+	// Cause describes the last crash or the start failure. It contains no free text from the kubelet, which can quote a
+	// value.
 	Cause string
 }
 

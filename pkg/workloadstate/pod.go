@@ -36,7 +36,8 @@ func convertPod(pod *corev1.Pod) Object {
 	return object
 }
 
-// getPodWorkload derives the workload from the Pod's controller without listing ReplicaSets: each is named WORKLOAD-SUFFIX.
+// getPodWorkload derives the workload from the Pod's controller without listing ReplicaSets: each is named
+// WORKLOAD-SUFFIX.
 func getPodWorkload(pod *corev1.Pod, controller Ref) Ref {
 	workloadName := controller.Name[:max(strings.LastIndexByte(controller.Name, '-'), 0)]
 	switch _, isRolloutPod := pod.Labels["rollouts-pod-template-hash"]; {

@@ -10,8 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// FindSecretNames returns those of names that occur as a whole word in an object of any kind. It searches the annotations and
-// every field but status, because a controller or a program can take a Secret's name from any of them, such as from an argument.
+// FindSecretNames returns those of names that occur as a whole word in an object of any kind.
+// It searches the annotations and every field but status, because a controller or a program can take a Secret's name
+// from any of them, such as from an argument.
 // An object that a Secret owns, such as a policy report, describes that Secret and does not use it.
 func FindSecretNames(object runtime.Object, names map[string]bool) ([]string, error) {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)

@@ -65,7 +65,8 @@ func convertRollout(raw *unstructured.Unstructured) (Object, error) {
 	return object, nil
 }
 
-// getPhase does not rely on the phase field alone, which lags behind a promotion, a retry or a new template even when the generation is observed.
+// getPhase does not rely on the phase field alone, which lags behind a promotion, a retry or a new template even when
+// the generation is observed.
 func (s rolloutStatus) getPhase() Phase {
 	aborted := slices.Contains(s.Conditions, rolloutCondition{Reason: "RolloutAborted"})
 	switch {

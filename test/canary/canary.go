@@ -1,4 +1,5 @@
-// Package canary detects leaks. Tests put Marker into every secret value, then search all output and stored data for it.
+// Package canary detects leaks. Tests put Marker into every secret value, then search all output and stored data for
+// it.
 package canary
 
 import (

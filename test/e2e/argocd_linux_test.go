@@ -13,8 +13,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
 )
 
-// TestArgoCD runs testdata/argocd/*.txtar under Argo CD's own repo-server, CMP server, application and ApplicationSet controllers and Redis,
-// and the Argo Rollouts controller. Scripts find the logs in $ARGO, and Redis at $REDIS_PORT.
+// TestArgoCD runs testdata/argocd/*.txtar under Argo CD's own repo-server, CMP server, application and ApplicationSet
+// controllers and Redis, and the Argo Rollouts controller. Scripts find the logs in $ARGO, and Redis at $REDIS_PORT.
 //
 // The controller serves metrics on every address, so all of it runs in a network namespace. No part of Argo CD
 // is given AWS credentials or the fake AWS's address, and the namespace has no route to the real AWS.
@@ -85,7 +85,8 @@ func startArgoCD(t *testing.T, suite *script.Suite) {
 	requireNoError(t, setController.WaitUntil(t.Context(), testenv.NewPortCheck(ports[4])))
 }
 
-// buildSidecarEnv returns the environment of the CMP server's container, and writes the repo-server's token where a pod has it.
+// buildSidecarEnv returns the environment of the CMP server's container, and writes the repo-server's token where a pod
+// has it.
 func buildSidecarEnv(t *testing.T, suite *script.Suite) []string {
 	t.Helper()
 	account, err := suite.Cluster.CreateServiceAccountCredentials(t.Context(), "argocd", "argocd-repo-server")

@@ -20,7 +20,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
 )
 
-// TestRollouts runs testdata/rollouts/*.txtar under Argo Rollouts' own controller. In addition to the commands of package script, they have:
+// TestRollouts runs testdata/rollouts/*.txtar under Argo Rollouts' own controller.
+// In addition to the commands of package script, they have:
 //
 //	mark-pods-ready NS N      waits for N pending pods, and marks them ready as a kubelet would
 //	wait-for-watch            waits until a background `status --wait` has listed once and started a watch

@@ -1,5 +1,5 @@
-// Package fakeaws is a fake of AWS Secrets Manager, with minimal Parameter Store, SQS and STS, for the real SDK. It verifies no signature, and serves the same secrets in every
-// region.
+// Package fakeaws is a fake of AWS Secrets Manager, with minimal Parameter Store, SQS and STS, for the real SDK.
+// It verifies no signature, and serves the same secrets in every region.
 package fakeaws
 
 import (
@@ -73,7 +73,8 @@ func FormatVersionID(n int) string { return fmt.Sprintf("%08d-0000-4000-8000-000
 // PutString makes text the secret's current version, creating the secret if necessary, and returns the version ID.
 func (s *Store) PutString(name, text string) string { return s.PutStringWithID(name, "", text) }
 
-// PutStringWithID is PutString with a version ID that the writer chooses, as Terraform does. An empty id means the default.
+// PutStringWithID is PutString with a version ID that the writer chooses, as Terraform does.
+// An empty id means the default.
 func (s *Store) PutStringWithID(name, id, text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()

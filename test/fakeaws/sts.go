@@ -10,7 +10,8 @@ import (
 // ValidMFACode is the only MFA code that AssumeRole accepts.
 const ValidMFACode = "123456"
 
-// serveSTS implements AssumeRole and AssumeRoleWithWebIdentity, which use the query protocol. Every role can be assumed.
+// serveSTS implements AssumeRole and AssumeRoleWithWebIdentity, which use the query protocol.
+// Every role can be assumed.
 func (s *Store) serveSTS(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/xml")
 	if strings.Contains(r.Header.Get("Authorization"), "//sts/") {

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Hook runs before a request is forwarded, on the request's goroutine. It may call one method of the exchange; if it calls none, the
-// request is forwarded.
+// Hook runs before a request is forwarded, on the request's goroutine. It may call one method of the exchange; if it
+// calls none, the request is forwarded.
 type Hook func(*Exchange)
 
 // Exchange is an intercepted request that has not been forwarded yet.
@@ -54,13 +54,15 @@ func (e *Exchange) BlockUntilCanceled() {
 	<-e.r.Context().Done()
 }
 
-// DropResponse forwards the request, then closes the connection. It must not be used for watches, which do not complete.
+// DropResponse forwards the request, then closes the connection. It must not be used for watches, which do not
+// complete.
 func (e *Exchange) DropResponse() {
 	e.forwardBuffered()
 	e.DropConnection()
 }
 
-// ForwardWithCallback forwards the request, and calls callback before it sends the response. It must not be used for watches.
+// ForwardWithCallback forwards the request, and calls callback before it sends the response.
+// It must not be used for watches.
 func (e *Exchange) ForwardWithCallback(callback func()) {
 	response := e.forwardBuffered()
 	callback()

@@ -1,4 +1,5 @@
-// Package proxy intercepts the requests between the binary and its servers, to record them, delay them and inject faults.
+// Package proxy intercepts the requests between the binary and its servers, to record them, delay them and inject
+// faults.
 package proxy
 
 import (
@@ -15,7 +16,8 @@ import (
 	"time"
 )
 
-// Recorder records the requests of all the proxies started from it, in one sequence. The zero value forwards every request.
+// Recorder records the requests of all the proxies started from it, in one sequence.
+// The zero value forwards every request.
 type Recorder struct {
 	mu       sync.Mutex
 	requests []Request

@@ -91,7 +91,8 @@ func failRequests(ts *testscript.TestScript, args []string) {
 	})
 }
 
-// limitInFlight delays each request to the API server, so that concurrent ones overlap, and rejects those above the limit.
+// limitInFlight delays each request to the API server, so that concurrent ones overlap, and rejects those above the
+// limit.
 func limitInFlight(ts *testscript.TestScript, args []string) {
 	const delay = 100 * time.Millisecond
 	ValidateArgs(ts, args, "N")

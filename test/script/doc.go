@@ -8,7 +8,8 @@
 //
 //	tiersecret ARGS...                 must exit with 0
 //	expect-exit N tiersecret ARGS...   must exit with N; works for other programs too
-//	print-requests [-sorted]           prints and clears the recorded requests: "kube GET /api/v1/...?QUERY", "aws GetSecretValue NAME"
+//	print-requests [-sorted]           prints and clears the recorded requests:
+//	                                   "kube GET /api/v1/...?QUERY", "aws GetSecretValue NAME"
 //	fail-requests CODE REGEX [COUNT]   responds to matching requests with an HTTP error, until "fail-requests off"
 //	limit-in-flight N                  rejects a request to the API server while N others are in flight
 //	assert-no-canary FILE...           the same check as after a run
@@ -35,7 +36,8 @@
 //	sqs send BODY
 //	sqs wait-count N                   polls until N messages are not deleted
 //
-// The binary in the background, with --watch. Each command but terminate-on prints the log or the metrics, and checks them for CANARY:
+// The binary in the background, with --watch. Each command but terminate-on prints the log or the metrics, and checks
+// them for CANARY:
 //
 //	watch start NAME ARGS...               returns once the loop has started, and sets $ADDRESS to its --metrics-address
 //	watch wait-log NAME REGEX [COUNT]      polls until the log has COUNT matches, or one
@@ -55,20 +57,26 @@
 //	kube patch-status RESOURCE NS TARGET JSON      the same for the status subresource: {"status":{...}}
 //	kube get RESOURCE NS [TARGET] JSONPATH         prints the result and a newline; lists have .items
 //	kube wait RESOURCE NS [TARGET] JSONPATH REGEX  polls until the result matches
-//	kube get-value NS SECRET [KEY]                 prints the decoded data and a newline; KEY defaults to SPRING_APPLICATION_JSON
-//	kube get-workload-value RESOURCE NS NAME       the same for the Secret that the pod template references; fails if its hash differs
-//	kube get-pod-config RESOURCE NS NAME           prints each VARIABLE=VALUE and /MOUNT/PATH=CONTENT of a new pod's first container, sorted
+//	kube get-value NS SECRET [KEY]                 prints the decoded data and a newline;
+//	                                               KEY defaults to SPRING_APPLICATION_JSON
+//	kube get-workload-value RESOURCE NS NAME       the same for the Secret that the pod template references;
+//	                                               fails if its hash differs
+//	kube get-pod-config RESOURCE NS NAME           prints each VARIABLE=VALUE and /MOUNT/PATH=CONTENT
+//	                                               of a new pod's first container, sorted
 //	kube set-user NS SERVICEACCOUNT                sets the identity of later runs; "kube set-user admin" resets it
 //
 // Stand-ins for the kubelet and for a GitOps controller, which run until the script ends:
 //
-//	start-agents SCRIPT NS...  applies the output of "sh SCRIPT NS" to NS whenever it changes, and runs the pods (see package kubelet)
+//	start-agents SCRIPT NS...  applies the output of "sh SCRIPT NS" to NS whenever it changes,
+//	                           and runs the pods (see package kubelet)
 //
 // Files:
 //
-//	write-tenant DIR NAME [APPS] [KIND]  writes DIR/config.json and DIR/apps; 19 Rollouts by default (see package sample)
+//	write-tenant DIR NAME [APPS] [KIND]  writes DIR/config.json and DIR/apps;
+//	                                     19 Rollouts by default (see package sample)
 //	replace FILE OLD NEW                 replaces every occurrence; OLD must occur, and \n is a newline
 //	envsubst FILE...                     substitutes the variables that are set
 //	store-stdout NAME                    sets a variable to the previous command's trimmed output
-//	create-remote                        makes the working directory a clone of a new remote, $REMOTE, and pushes all files to main
+//	create-remote                        makes the working directory a clone of a new remote, $REMOTE,
+//	                                     and pushes all files to main
 package script

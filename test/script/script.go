@@ -136,7 +136,8 @@ func DisallowNegation(run func(ts *testscript.TestScript, args []string)) Comman
 	}
 }
 
-// ValidateArgs fails the script unless args match usage, which has one word per argument: NAME, [OPTIONAL] or REPEATED... last.
+// ValidateArgs fails the script unless args match usage, which has one word per argument: NAME, [OPTIONAL] or
+// REPEATED... last.
 func ValidateArgs(ts *testscript.TestScript, args []string, usage string) {
 	maxCount := len(strings.Fields(usage))
 	minCount := maxCount - strings.Count(usage, "[")

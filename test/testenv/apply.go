@@ -15,8 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// Apply applies manifests server-side, with namespace as the default namespace. A status is applied too, because no kubelet or
-// Rollouts controller would write it. RBAC objects are in effect on return.
+// Apply applies manifests server-side, with namespace as the default namespace.
+// A status is applied too, because no kubelet or Rollouts controller would write it.
+// RBAC objects are in effect on return.
 func (c *Client) Apply(ctx context.Context, namespace, manifests string) error {
 	objects, err := c.apply(ctx, namespace, manifests)
 	if err != nil {

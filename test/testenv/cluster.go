@@ -21,9 +21,11 @@ var argoCRDs string
 
 // Options configure a Cluster.
 type Options struct {
-	// Controllers starts the workload controllers, which create ReplicaSets and pods. There is no kubelet, so pods stay pending.
+	// Controllers starts the workload controllers, which create ReplicaSets and pods.
+	// There is no kubelet, so pods stay pending.
 	Controllers bool
-	// AllowUnoptimized compiles servers that are not built yet without optimization, which is quicker, and which no benchmark may use.
+	// AllowUnoptimized compiles servers that are not built yet without optimization, which is quicker, and which no
+	// benchmark may use.
 	AllowUnoptimized bool
 }
 

@@ -75,8 +75,9 @@ func (c *Cluster) CreateServiceAccountCredentials(ctx context.Context, namespace
 	return credentials, err
 }
 
-// waitForRBAC waits until the authorizer has observed every role and binding written so far. It observes each kind in order, so it
-// is sufficient to create one more object of each kind and wait until they take effect.
+// waitForRBAC waits until the authorizer has observed every role and binding written so far.
+// It observes each kind in order, so it is sufficient to create one more object of each kind and wait until they take
+// effect.
 func (c *Client) waitForRBAC(ctx context.Context) error {
 	marker := "marker-" + strings.ToLower(rand.Text())
 	if _, err := c.apply(ctx, metav1.NamespaceSystem, strings.ReplaceAll(markerRBAC, "MARKER", marker)); err != nil {

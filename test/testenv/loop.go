@@ -18,7 +18,8 @@ type Loop struct {
 	address string
 }
 
-// StartLoop adds --watch and a free --metrics-address on loopback to cmd, and returns once the loop has started. The caller must call Stop.
+// StartLoop adds --watch and a free --metrics-address on loopback to cmd, and returns once the loop has started.
+// The caller must call Stop.
 func StartLoop(ctx context.Context, cmd *exec.Cmd, logPath string) (*Loop, error) {
 	cmd.Args = append(cmd.Args, "--watch", "--metrics-address=127.0.0.1:0")
 	process, err := StartProcess(cmd, logPath)

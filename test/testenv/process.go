@@ -24,8 +24,8 @@ type Process struct {
 	exited  chan struct{}
 }
 
-// StartProcess starts cmd with its output in the file logPath. The process is killed by Stop, or when this program exits for any
-// reason.
+// StartProcess starts cmd with its output in the file logPath. The process is killed by Stop, or when this program
+// exits for any reason.
 func StartProcess(cmd *exec.Cmd, logPath string) (*Process, error) {
 	file, err := os.Create(logPath)
 	if err != nil {
@@ -49,8 +49,9 @@ func StartProcess(cmd *exec.Cmd, logPath string) (*Process, error) {
 	return process, nil
 }
 
-// startWatchdog starts a shell that kills pid when its standard input reaches EOF. This program owns the write end of that pipe, so
-// the kill also happens after a panic or SIGKILL. Unlike a parent-death signal, it works on macOS.
+// startWatchdog starts a shell that kills pid when its standard input reaches EOF.
+// This program owns the write end of that pipe, so the kill also happens after a panic or SIGKILL.
+// Unlike a parent-death signal, it works on macOS.
 func startWatchdog(pid int) (stopWatchdog func(), err error) {
 	shell := exec.CommandContext(context.Background(), "sh", "-c", `trap '' HUP INT TERM; read -r _ || kill -9 "$0"`, strconv.Itoa(pid))
 	input, err := shell.StdinPipe()

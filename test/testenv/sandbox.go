@@ -105,7 +105,8 @@ func (s *Sandbox) RunGit(ctx context.Context, dir string, args ...string) (strin
 	return RunCommand(s.NewCommand(ctx, dir, "git", args...))
 }
 
-// NewRemote makes dir a clone of a new bare repository, with all its files pushed to main, and returns that repository's path.
+// NewRemote makes dir a clone of a new bare repository, with all its files pushed to main, and returns that
+// repository's path.
 func (s *Sandbox) NewRemote(ctx context.Context, dir string) (string, error) {
 	remote, err := os.MkdirTemp(s.Home, "remote-*.git")
 	if err != nil {

@@ -83,7 +83,8 @@ func buildServerPrograms(ctx context.Context, programs []string, allowUnoptimize
 }
 
 // selectBuild returns the name of the cache directory and the compiler's flags. An unoptimized build has a directory
-// of its own, so that the tests and the benchmark never run it, and is selected only if the optimized one is incomplete.
+// of its own, so that the tests and the benchmark never run it, and is selected only if the optimized one is
+// incomplete.
 func selectBuild(optimizedName string, programs []string, allowUnoptimized bool) (name, gcflags string) {
 	if dir, err := getCacheDirectory(optimizedName); err == nil && allowUnoptimized && len(listMissing(dir, programs)) > 0 {
 		return optimizedName + "-unoptimized", unoptimizedFlags

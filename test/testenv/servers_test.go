@@ -85,7 +85,8 @@ func TestOnlyMissingProgramsAreBuilt(t *testing.T) {
 	}
 }
 
-// A package is compiled once for the servers and the product only if it and all of its imports have the same version in both.
+// A package is compiled once for the servers and the product only if it and all of its imports have the same version in
+// both.
 func TestServersRequireTheProductsModuleVersions(t *testing.T) {
 	productVersions := readModuleVersions(t, "../..")
 	sharedCount := 0

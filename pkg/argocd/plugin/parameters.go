@@ -70,7 +70,8 @@ func MarshalParameters() ([]byte, error) {
 	return append(announcement, '\n'), err
 }
 
-// setParameters rejects an unknown parameter: with a misspelled "recurse", Argo CD would prune the objects of every subdirectory.
+// setParameters rejects an unknown parameter: with a misspelled "recurse", Argo CD would prune the objects of every
+// subdirectory.
 func (r *Request) setParameters(encoded string) error {
 	var arguments []argument
 	if encoded != "" && json.Unmarshal([]byte(encoded), &arguments) != nil {

@@ -74,7 +74,8 @@ func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
 	return request, nil
 }
 
-// ResolveIdentity returns the tenant and the app of an Application, given its string parameters. Either is "" if it is undetermined.
+// ResolveIdentity returns the tenant and the app of an Application, given its string parameters.
+// Either is "" if it is undetermined.
 func ResolveIdentity(parameters map[string]string, sourcePath, destinationNamespace string) (tenant, app string) {
 	_, directory := path.Split(path.Clean("/" + sourcePath))
 	return cmp.Or(parameters[tenantParameter], destinationNamespace), cmp.Or(parameters[appParameter], directory)

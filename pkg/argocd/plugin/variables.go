@@ -36,7 +36,8 @@ func isApplicationVariable(name string) bool {
 	return strings.HasPrefix(name, "ARGOCD_APP_") && name != "ARGOCD_APP_PARAMETERS"
 }
 
-// checkValuesFiles rejects a variable that would expand to "" and so select another file, such as the $values of a multi-source Application.
+// checkValuesFiles rejects a variable that would expand to "" and so select another file, such as the $values of a
+// multi-source Application.
 func checkValuesFiles(files []string) (err error) {
 	for _, file := range files {
 		os.Expand(file, func(name string) string {

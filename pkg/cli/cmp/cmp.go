@@ -22,7 +22,8 @@ const (
 	generateTimeout = 50 * time.Second
 )
 
-// ClientFactory returns the client of Argo CD's cluster. defaultTimeout applies to each request unless the user set another.
+// ClientFactory returns the client of Argo CD's cluster. defaultTimeout applies to each request unless the user set
+// another.
 type ClientFactory func(defaultTimeout time.Duration) (*cluster.Client, error)
 
 // NewSidecarCommand returns the root command of tiersecret-cmp, which uses KUBECONFIG or the pod's service account.

@@ -1,5 +1,5 @@
-// Package parallel runs tasks concurrently. A failing task does not cancel the others, and a panic becomes an error that contains no
-// data.
+// Package parallel runs tasks concurrently. A failing task does not cancel the others, and a panic becomes an error
+// that contains no data.
 package parallel
 
 import (
@@ -14,7 +14,8 @@ import (
 func Each[T any](limit int, items []T, work func(index int, item T) error) []error {
 	errs := make([]error, len(items))
 	var next atomic.Int64
-	// A fixed set of workers that includes the caller is cheaper than one goroutine per item, each of which would grow a new stack.
+	// A fixed set of workers that includes the caller is cheaper than one goroutine per item, each of which would grow
+	// a new stack.
 	worker := func() {
 		for i := int(next.Add(1)) - 1; i < len(items); i = int(next.Add(1)) - 1 {
 			errs[i] = usererror.Catch(func() error { return work(i, items[i]) })

@@ -21,8 +21,8 @@ func Normalize(name string) string {
 	}, width.Fold.String(name))
 }
 
-// IsWithinOneEdit reports whether a and b are equal, or differ by one insertion, deletion, substitution or adjacent transposition.
-// An edit that involves a digit does not count: web1 and web2 are distinct apps.
+// IsWithinOneEdit reports whether a and b are equal, or differ by one insertion, deletion, substitution or adjacent
+// transposition. An edit that involves a digit does not count: web1 and web2 are distinct apps.
 func IsWithinOneEdit(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]

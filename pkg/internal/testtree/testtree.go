@@ -11,8 +11,8 @@ import (
 // Files maps paths to contents. A content of "-> TARGET" creates a symlink.
 type Files map[string]string
 
-// CreateAndChdir writes the files into a new directory, which is the working directory until the test ends. Its parent is temporary
-// too, so a path that starts with ../ can represent one outside the repository.
+// CreateAndChdir writes the files into a new directory, which is the working directory until the test ends.
+// Its parent is temporary too, so a path that starts with ../ can represent one outside the repository.
 func CreateAndChdir(tb testing.TB, files Files) {
 	tb.Helper()
 	tb.Chdir(tb.TempDir())

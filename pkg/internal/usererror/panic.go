@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Catch runs work and converts a panic into an error that contains only the panic's type and call sites. The panic's value and the
-// runtime's stack trace could both contain secret data.
+// Catch runs work and converts a panic into an error that contains only the panic's type and call sites.
+// The panic's value and the runtime's stack trace could both contain secret data.
 func Catch(work func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {

@@ -79,7 +79,8 @@ func (a App) ListSharingApps() []string {
 	return names
 }
 
-// FormatPathPattern returns path as a value for appPath, with the app's and the tenant's names replaced by placeholders.
+// FormatPathPattern returns path as a value for appPath, with the app's and the tenant's names replaced by
+// placeholders.
 func (a App) FormatPathPattern(path string) string {
 	components := strings.Split(FormatRelative(a.baseDir, path), "/")
 	for i, component := range components {

@@ -59,7 +59,8 @@ func NewIndex(repo *Repo) *Index {
 	return index
 }
 
-// readKustomizationText returns nil for a file that cannot be read. The walk follows no symlink, so the path of a regular file is resolved.
+// readKustomizationText returns nil for a file that cannot be read. The walk follows no symlink, so the path of a
+// regular file is resolved.
 func (x *Index) readKustomizationText(path string, entry fs.DirEntry) (text []byte) {
 	if entry.Type().IsRegular() {
 		text, _ = readRegularFile(path, yamledit.MaxSize)

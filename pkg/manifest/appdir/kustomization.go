@@ -19,7 +19,8 @@ type Kustomization struct {
 	Files, Directories []string
 	// PluginFiles and PluginDirectories are its generators, transformers and validators.
 	PluginFiles, PluginDirectories []string
-	// IsIncomplete is true if a build has resources besides Files and Directories: remote ones, charts or generated ones.
+	// IsIncomplete is true if a build has resources besides Files and Directories: remote ones, charts or generated
+	// ones.
 	IsIncomplete bool
 }
 
@@ -89,7 +90,8 @@ func (r *Repo) parseKustomization(dir string) (Kustomization, error) {
 	return k, nil
 }
 
-// classifyEntries partitions the entries of the named lists. An entry that is not on disk is remote, or an error that kustomize reports.
+// classifyEntries partitions the entries of the named lists. An entry that is not on disk is remote, or an error that
+// kustomize reports.
 func (r *Repo) classifyEntries(dir string, fields *yamledit.Node, lists ...string) (files, directories []string, hasRemote bool, err error) {
 	for _, list := range lists {
 		for _, entry := range fields.Get(list).Items() {

@@ -66,7 +66,8 @@ func (l Layout) Discover() ([]App, error) {
 	return apps, nil
 }
 
-// NewStandaloneApp returns an app for manifests at a path that the user named. No enclosing kustomization applies to it.
+// NewStandaloneApp returns an app for manifests at a path that the user named.
+// No enclosing kustomization applies to it.
 func (l Layout) NewStandaloneApp(name, path string) App {
 	app := l.newApp(name, path)
 	app.helm, app.isStandalone = Helm{}, true
@@ -134,7 +135,8 @@ func (l Layout) isConfigFile(path string) bool {
 	return (name == "tiersecret.yaml" || name == "tiersecret.yml") && FormatRelative(l.BaseDir, path) == name
 }
 
-// appendHelmApps adds the apps that the helm section defines: the matches of the last values file or of the chart, else all of Apps.
+// appendHelmApps adds the apps that the helm section defines: the matches of the last values file or of the chart, else
+// all of Apps.
 func (l Layout) appendHelmApps(apps []App) (all []App, sharedPath string, err error) {
 	expandTenant := strings.NewReplacer(tenantPlaceholder, l.Tenant).Replace
 	chart := resolvePath(l.BaseDir, expandTenant(l.Helm.Chart))

@@ -15,7 +15,8 @@ import (
 )
 
 // List returns the apps in dir, sorted by name: each directory <app>, and each file <app>.yaml or <app>.yml.
-// The error wraps fs.ErrNotExist if dir does not exist. An entry with an invalid name is an error, unless it is in excluded.
+// The error wraps fs.ErrNotExist if dir does not exist. An entry with an invalid name is an error, unless it is in
+// excluded.
 func List(dir string, excluded ...string) ([]App, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {

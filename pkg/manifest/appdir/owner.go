@@ -9,7 +9,8 @@ import (
 )
 
 // FindAppFile returns the first of paths that is part of one of the tenant's apps, or "". It compares paths with the
-// layout's patterns and reads nothing, so the files need not exist. The files of excluded and unlisted apps do not count.
+// layout's patterns and reads nothing, so the files need not exist. The files of excluded and unlisted apps do not
+// count.
 func (l Layout) FindAppFile(paths []string) string {
 	for _, pattern := range l.listPatterns() {
 		quoted := strings.ReplaceAll(regexp.QuoteMeta(filepath.ToSlash(pattern)), regexp.QuoteMeta(appPlaceholder), `([^/.][^/]*?)`)

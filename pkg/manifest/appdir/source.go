@@ -116,7 +116,8 @@ func (r *Repo) locateNested(app App) (Source, error) {
 	return Source{Kind: KindPlain, Path: app.Path}, nil
 }
 
-// listNestedBuilds returns the outermost kustomizations and charts below dir, and whether there is a manifest outside them.
+// listNestedBuilds returns the outermost kustomizations and charts below dir, and whether there is a manifest outside
+// them.
 func (r *Repo) listNestedBuilds(dir string) (builds []string, hasManifests bool, err error) {
 	files, subdirectories, err := ListEntries(dir)
 	if err != nil {
@@ -162,7 +163,8 @@ func newOverlayChoiceError(app App, overlays []string) error {
 		Hint("create the tenant's overlay, or select an existing one in tiersecret.yaml, as in `appPath: %q`", app.FormatPathPattern(overlays[0]))
 }
 
-// findAggregator returns the kustomization in the parent directory of appPath if it lists sourcePath or a path below it.
+// findAggregator returns the kustomization in the parent directory of appPath if it lists sourcePath or a path below
+// it.
 func (r *Repo) findAggregator(appPath, sourcePath string) (*Kustomization, error) {
 	parent := filepath.Dir(appPath)
 	if _, err := r.Resolve(parent); err != nil || parent == appPath || findKustomizationFile(parent) == "" {

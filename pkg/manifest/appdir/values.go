@@ -37,7 +37,8 @@ func (a App) usesConfiguredChart(path string) bool {
 	return file != "" && (strings.Contains(pattern, appPlaceholder) || Contains(path, file))
 }
 
-// findValuesFile searches the app's directory, the chart and the repo directory, in that order. It returns "" if none has the file.
+// findValuesFile searches the app's directory, the chart and the repo directory, in that order.
+// It returns "" if none has the file.
 func (a App) findValuesFile(pattern, appPath, chart string) string {
 	directories := []string{appPath, chart, a.baseDir}
 	if strings.HasPrefix(pattern, "/") {

@@ -70,8 +70,9 @@ func findTenantIndex(components []string, tenant string) int {
 	return -1
 }
 
-// computeScore ranks by the number of apps. Among equals, it prefers a directory per tenant, then a conventional apps directory.
-// The documented layout, and the directories of requestedTenant, have priority even over a directory with more workloads.
+// computeScore ranks by the number of apps. Among equals, it prefers a directory per tenant, then a conventional apps
+// directory. The documented layout, and the directories of requestedTenant, have priority even over a directory with
+// more workloads.
 func (c *candidate) computeScore(requestedTenant string) int {
 	const appWeight, tenantWeight = 8, 4
 	parent, _, hasApp := strings.Cut(c.pattern, appPlaceholder)

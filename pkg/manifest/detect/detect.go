@@ -25,7 +25,8 @@ const (
 type Proposal struct {
 	// Tenant is the tenant whose files were inspected.
 	Tenant string
-	// AppPath is relative to the repository, with forward slashes. Alternatives are other patterns that match workloads.
+	// AppPath is relative to the repository, with forward slashes. Alternatives are other patterns that match
+	// workloads.
 	AppPath      string
 	Alternatives []string
 	// Apps is nil unless all apps share AppPath.
@@ -96,7 +97,8 @@ func (p *Proposal) discover(root string) ([]appdir.App, error) {
 	return layout.Discover()
 }
 
-// inferSettings excludes the apps that are only infrastructure, selects a sole service beside its database, and sets the namespace.
+// inferSettings excludes the apps that are only infrastructure, selects a sole service beside its database, and sets
+// the namespace.
 func (p *Proposal) inferSettings(repo *appdir.Repo, apps []appdir.App) {
 	var namespaces []string
 	for _, app := range apps {
@@ -121,7 +123,8 @@ func (p *Proposal) inferSettings(repo *appdir.Repo, apps []appdir.App) {
 	p.inferNamespace(namespaces)
 }
 
-// inferNamespace takes the namespace of each service, which may be empty. It sets the only one, if at least half of the services name it.
+// inferNamespace takes the namespace of each service, which may be empty.
+// It sets the only one, if at least half of the services name it.
 func (p *Proposal) inferNamespace(namespaces []string) {
 	named := slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool { return name == "" })
 	if 2*len(named) < len(namespaces) || len(slices.Compact(named)) != 1 || named[0] == p.Tenant {

@@ -21,7 +21,8 @@ func ReadKustomizeFlags(getenv func(string) string) []string {
 
 // Options are the settings of Argo CD's three kinds of source. Those for another kind of directory are ignored.
 type Options struct {
-	// Root is the repository's top-level directory: nothing outside it is read. It defaults to the directory that is built.
+	// Root is the repository's top-level directory: nothing outside it is read.
+	// It defaults to the directory that is built.
 	Root string
 	// Namespace, KubeVersion and APIVersions describe the destination to a chart.
 	Namespace   string

@@ -60,7 +60,8 @@ func parseDocuments(origin yamledit.Origin, text []byte, budget *yamledit.Memory
 	return documents, nil
 }
 
-// convertArrayToList makes a List of a JSON array of objects, which Jsonnet prints. It returns any other text unchanged.
+// convertArrayToList makes a List of a JSON array of objects, which Jsonnet prints.
+// It returns any other text unchanged.
 func convertArrayToList(text []byte) []byte {
 	if items, isArray := bytes.CutPrefix(bytes.TrimSpace(text), []byte("[")); !isArray || !bytes.HasPrefix(bytes.TrimSpace(items), []byte("{")) {
 		return text

@@ -12,8 +12,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 )
 
-// resolveValuesFiles returns the resolved paths of opts.ValuesFiles, or else of paths, in order of increasing precedence.
-// As in Argo CD, a glob expands in lexical order, and omits a file that is also listed by name.
+// resolveValuesFiles returns the resolved paths of opts.ValuesFiles, or else of paths, in order of increasing
+// precedence. As in Argo CD, a glob expands in lexical order, and omits a file that is also listed by name.
 func resolveValuesFiles(repo *appdir.Repo, chart string, paths []string, opts Options) ([]string, error) {
 	if len(opts.ValuesFiles) > 0 {
 		var err error

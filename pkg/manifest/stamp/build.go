@@ -23,7 +23,8 @@ type sourceBuild struct {
 	before  render.Manifests
 }
 
-// prepareBuilds copies the inputs of each distinct build of plans into scratch. It sets err of a plan for which that fails.
+// prepareBuilds copies the inputs of each distinct build of plans into scratch.
+// It sets err of a plan for which that fails.
 func prepareBuilds(scratch *scratchCopy, plans []*appPlan) []*sourceBuild {
 	var builds []*sourceBuild
 	buildsByKey := map[string]*sourceBuild{}
@@ -96,7 +97,8 @@ func (b *sourceBuild) isHostOf(plan *appPlan) bool {
 	return plan.method == methodPatch && b.path == filepath.Dir(plan.patch.file.Path)
 }
 
-// newRequest returns plan's request for this build. In a build that contains more than the app, it is limited to the app's workloads.
+// newRequest returns plan's request for this build. In a build that contains more than the app, it is limited to the
+// app's workloads.
 func (b *sourceBuild) newRequest(plan *appPlan, builds []*sourceBuild) workload.Request {
 	request := plan.request
 	sourcePath, _ := plan.repo.Resolve(plan.source.Path) // resolved before, by Locate

@@ -14,7 +14,8 @@ type fileSet struct {
 	appFiles map[*appPlan][]File
 }
 
-// composeFiles sets edit.Files of each plan, and returns the resulting files by path. It sets err of a plan whose edit fails.
+// composeFiles sets edit.Files of each plan, and returns the resulting files by path.
+// It sets err of a plan whose edit fails.
 func composeFiles(plans []*appPlan) map[string]File {
 	set := &fileSet{files: map[string]File{}, appFiles: map[*appPlan][]File{}}
 	for _, plan := range plans {

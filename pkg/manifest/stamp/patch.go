@@ -29,7 +29,8 @@ type patchState struct {
 
 func (s patchState) exists() bool { return s.file.Before != nil || s.isListed }
 
-// readPatch selects the host: the one that has the patch, else an aggregator whose patches run last, else the app's own.
+// readPatch selects the host: the one that has the patch, else an aggregator whose patches run last, else the app's
+// own.
 func (p *appPlan) readPatch() error {
 	var hosts []*appdir.Kustomization
 	if p.source.Kind == appdir.KindKustomize {

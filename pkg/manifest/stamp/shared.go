@@ -95,7 +95,8 @@ func (p *appPlan) addBuilds(path, resolved string) error {
 		p.addBuild(sourcePath)
 	}
 	for _, includer := range index.FindIncluders(resolved) {
-		// A kustomization below a plain directory is part of the app. One below the app's own kustomization is a separate build.
+		// A kustomization below a plain directory is part of the app. One below the app's own kustomization is a
+		// separate build.
 		top := includer.Chain[0]
 		isInSource := top == sourcePath || p.source.Kind == appdir.KindPlain && appdir.Contains(sourcePath, top)
 		if !isInSource && !p.isOwnIncluder(includer, sourcePath, resolved) {
@@ -115,8 +116,9 @@ func (p *appPlan) addBuild(dir string) {
 	}
 }
 
-// isOwnIncluder reports whether a kustomization outside the app deploys the app for this tenant, such as a list of all its apps.
-// It does if it sets the tenant's namespace or, if it sets none, if it is above the app or has the tenant's name in its path.
+// isOwnIncluder reports whether a kustomization outside the app deploys the app for this tenant, such as a list of all
+// its apps. It does if it sets the tenant's namespace or, if it sets none, if it is above the app or has the tenant's
+// name in its path.
 func (p *appPlan) isOwnIncluder(includer appdir.Includer, sourcePath, editedPath string) bool {
 	bypassesSource := p.source.Kind == appdir.KindKustomize && appdir.Contains(sourcePath, editedPath) && !slices.Contains(append(includer.Chain, editedPath), sourcePath)
 	top := includer.Chain[0]

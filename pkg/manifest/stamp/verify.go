@@ -85,7 +85,8 @@ func (v *verification) run(ctx context.Context, plans []*appPlan) error {
 	return nil
 }
 
-// forEachBuild calls step concurrently for each build that has pending plans. step returns an error or nil for each of those.
+// forEachBuild calls step concurrently for each build that has pending plans. step returns an error or nil for each of
+// those.
 func (v *verification) forEachBuild(step func(build *sourceBuild, pending []*appPlan) []error) {
 	pending := make([][]*appPlan, len(v.builds))
 	errs := make([][]error, len(v.builds))

@@ -32,7 +32,8 @@ func Deduplicate(files []File) ([]File, error) {
 	return distinct, nil
 }
 
-// Write replaces the content of each file with After, if all of them still contain Before. If a write fails, it reverts the others.
+// Write replaces the content of each file with After, if all of them still contain Before.
+// If a write fails, it reverts the others.
 func Write(files []File) error { return writeAll(files, replaceFile) }
 
 func writeAll(files []File, replace func(path string, data []byte) error) error {
@@ -100,7 +101,8 @@ func replaceFile(path string, data []byte) (err error) {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	// The name is hidden and has no .yaml extension, so a leftover of a killed process is neither an app nor a manifest.
+	// The name is hidden and has no .yaml extension, so a leftover of a killed process is neither an app nor a
+	// manifest.
 	file, err := os.CreateTemp(filepath.Dir(path), ".tiersecret-*")
 	if err != nil {
 		return err

@@ -66,7 +66,8 @@ func (s springStrategy) prepare(container *yamledit.Node, envSources []envSource
 	}
 }
 
-// checkReplaceable rejects an entry that takes the variable from anything but the app's Secret or, with Adopt, another Secret.
+// checkReplaceable rejects an entry that takes the variable from anything but the app's Secret or, with Adopt, another
+// Secret.
 func (r Request) checkReplaceable(entry *yamledit.Node) error {
 	secretName := getSecretKeyRef(entry).Get("name")
 	switch {

@@ -50,7 +50,8 @@ func (s envStrategy) prepare(container *yamledit.Node, envSources []envSource, e
 	return nil
 }
 
-// checkLaterEnvFrom rejects a ConfigMap or Secret of the manifests that takes precedence over the app's Secret for a variable.
+// checkLaterEnvFrom rejects a ConfigMap or Secret of the manifests that takes precedence over the app's Secret for a
+// variable.
 func (s envStrategy) checkLaterEnvFrom(entries []*yamledit.Node, envSources []envSource) error {
 	for _, entry := range entries {
 		for _, name := range s.Projection.Variables {
@@ -63,7 +64,8 @@ func (s envStrategy) checkLaterEnvFrom(entries []*yamledit.Node, envSources []en
 	return nil
 }
 
-// findEnvFromDefinition returns where the object that an envFrom entry reads defines the variable. position is "" if it does not.
+// findEnvFromDefinition returns where the object that an envFrom entry reads defines the variable. position is "" if it
+// does not.
 func findEnvFromDefinition(entry *yamledit.Node, variable string, envSources []envSource) (_ envSource, position string) {
 	key, hasPrefix := strings.CutPrefix(variable, entry.Get("prefix").Text())
 	for _, source := range envSources {

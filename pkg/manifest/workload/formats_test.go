@@ -31,7 +31,8 @@ func newProjectedSpec(projection string) naming.InjectionSpec {
 	return spec
 }
 
-// listLeaves returns each scalar below node with its path. An item of a list is identified by its content and not by its index.
+// listLeaves returns each scalar below node with its path. An item of a list is identified by its content and not by
+// its index.
 func listLeaves(node *yamledit.Node) []string {
 	var leaves []string
 	for _, child := range node.Children() {

@@ -13,7 +13,8 @@ import (
 type podInjection struct {
 	request  Request
 	workload Workload
-	// volume is the injected entry of volumes, or nil. A volume of the same name without an injected mount is the user's.
+	// volume is the injected entry of volumes, or nil. A volume of the same name without an injected mount is the
+	// user's.
 	volume *yamledit.Node
 	// isEnvFormat reports that the template's annotation says so.
 	isEnvFormat bool
@@ -35,12 +36,14 @@ func (r Request) findInjection(w Workload) podInjection {
 	return injection
 }
 
-// isOwnName reports whether name is one of the app's Secrets or, with Adopt, the Secret of an injection that is replaced.
+// isOwnName reports whether name is one of the app's Secrets or, with Adopt, the Secret of an injection that is
+// replaced.
 func (p podInjection) isOwnName(name *yamledit.Node) bool {
 	return p.request.Owns(name.Text()) || p.request.Adopt && p.request.HasConfig() && p.isForeignName(name)
 }
 
-// isForeignName reports whether name is the Secret of another tenant's or app's injection through the volume or envFrom.
+// isForeignName reports whether name is the Secret of another tenant's or app's injection through the volume or
+// envFrom.
 func (p podInjection) isForeignName(name *yamledit.Node) bool {
 	r, text := p.request, name.Text()
 	switch {

@@ -6,8 +6,9 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
 )
 
-// setItems adds the edits that turn existing, which are items of one of owner's lists, into desired. Items with the same
-// identityField correspond. An obsolete item is rewritten into a missing one, so a list never both gains and loses items.
+// setItems adds the edits that turn existing, which are items of one of owner's lists, into desired.
+// Items with the same identityField correspond. An obsolete item is rewritten into a missing one, so a list never both
+// gains and loses items.
 func (c *Change) setItems(owner *yamledit.Node, insert func(...yamledit.Value) yamledit.Edit, existing []*yamledit.Node, desired []yamledit.Map, identityField string) {
 	obsolete := slices.Clone(existing)
 	var missing []yamledit.Map

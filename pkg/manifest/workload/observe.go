@@ -10,7 +10,8 @@ import (
 )
 
 // ReadInjection returns the Secret name and the hash of the first workload that is injected with
-// one of the app's own Secrets, or the zero value if none does. A Job has no hash, so any other workload takes precedence.
+// one of the app's own Secrets, or the zero value if none does. A Job has no hash, so any other workload takes
+// precedence.
 func (r Request) ReadInjection(inventory Inventory) naming.Injection {
 	var injection naming.Injection
 	for _, w := range filter(r.listWorkloads(inventory), func(w Workload) bool { return !w.isOptedOut() }) {

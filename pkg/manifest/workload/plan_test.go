@@ -80,7 +80,8 @@ func withHash(manifest, hash string) string {
 	return strings.Replace(manifest, "{template: {", "{template: {metadata: {annotations: {saas/tier-secret-hash: "+hash+"}}, ", 1)
 }
 
-// describeInjected lists "Kind/name:container" for each container that refers to the Secret, with a # if its template has the hash.
+// describeInjected lists "Kind/name:container" for each container that refers to the Secret, with a # if its template
+// has the hash.
 func describeInjected(t *testing.T, text string) string {
 	t.Helper()
 	file, err := yamledit.Parse("web.yaml", []byte(text))

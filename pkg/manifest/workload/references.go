@@ -93,8 +93,8 @@ func (r Request) findHash(w Workload) string {
 	return ""
 }
 
-// setAnnotations adds the edits after which the pod template has hash under the current annotation, no former annotation,
-// and the annotation of format. An empty hash and the default format have no annotation.
+// setAnnotations adds the edits after which the pod template has hash under the current annotation, no former
+// annotation, and the annotation of format. An empty hash and the default format have no annotation.
 func (r Request) setAnnotations(change *Change, hash string, format naming.Format) {
 	template := change.Workload.template
 	var missing yamledit.Map

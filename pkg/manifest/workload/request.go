@@ -58,7 +58,8 @@ func (r Request) isVariableName(name string) bool {
 	return slices.ContainsFunc(r.ListSchemes(), func(scheme naming.Scheme) bool { return scheme.Env == name })
 }
 
-// listAnnotationNames returns the distinct hash annotations of the current and the former schemes, the current one first.
+// listAnnotationNames returns the distinct hash annotations of the current and the former schemes, the current one
+// first.
 func (r Request) listAnnotationNames() []string {
 	var names []string
 	for _, scheme := range r.ListSchemes() {

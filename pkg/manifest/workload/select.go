@@ -46,7 +46,8 @@ func (r Request) requestsInjection(w Workload) bool {
 	return !r.Selector.SharesManifests && w.findAnnotation(InjectAnnotation).Text() == "true" || r.isInjected(w)
 }
 
-// isInjected reports whether a container of w is injected with the app's Secret, or has a hash that nothing else explains.
+// isInjected reports whether a container of w is injected with the app's Secret, or has a hash that nothing else
+// explains.
 func (r Request) isInjected(w Workload) bool {
 	containers := w.listAllContainers()
 	if slices.ContainsFunc(containers, r.findInjection(w).isContainerInjected) {
@@ -75,7 +76,8 @@ func partitionByInjectAnnotation(workloads []Workload) (candidates, optedOut []W
 	return candidates, optedOut, nil
 }
 
-// selectContainers returns every container that is already injected, and the main container if none of those is a regular one.
+// selectContainers returns every container that is already injected, and the main container if none of those is a
+// regular one.
 func (r Request) selectContainers(w Workload) ([]*yamledit.Node, error) {
 	isInjected := r.findInjection(w).isContainerInjected
 	injected := filter(w.listContainers(), isInjected)

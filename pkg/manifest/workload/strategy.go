@@ -5,7 +5,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
-// strategy is how one format puts the app's value into a container's environment. Files are mounted alike in all formats.
+// strategy is how one format puts the app's value into a container's environment.
+// Files are mounted alike in all formats.
 type strategy interface {
 	// listDesired returns the entries that the format needs.
 	listDesired() desiredEntries
@@ -63,13 +64,15 @@ func (p podInjection) injectContainer(change *Change, container *yamledit.Node, 
 }
 
 func (c *Change) setEntries(container *yamledit.Node, existing injectedEntries, desired desiredEntries) {
-	// At index 0 of env, a variable is visible to $(VARIABLE) in every other entry. In envFrom, the last entry takes precedence.
+	// At index 0 of env, a variable is visible to $(VARIABLE) in every other entry.
+	// In envFrom, the last entry takes precedence.
 	c.setItems(container, container.Get("env").Prepend, existing.env, desired.env, "name")
 	c.setItems(container, container.Get("envFrom").Append, existing.envFrom, desired.envFrom, "prefix")
 	c.setItems(container, container.Get("volumeMounts").Append, existing.volumeMounts, desired.volumeMounts, "mountPath")
 }
 
-// FormatEntries returns each entry that the injection adds to a container or to its pod, in YAML's flow style after the name of its list.
+// FormatEntries returns each entry that the injection adds to a container or to its pod, in YAML's flow style after the
+// name of its list.
 func (r Request) FormatEntries() []string {
 	var texts []string
 	add := func(name string, entries ...yamledit.Map) {

@@ -20,7 +20,8 @@ type (
 	blockScalar struct{}
 )
 
-// drawManifest returns a Deployment with a sidecar, in which each parent of the injection may be missing, null or empty.
+// drawManifest returns a Deployment with a sidecar, in which each parent of the injection may be missing, null or
+// empty.
 func drawManifest(t *rapid.T) mapping {
 	optional := func(name, empty string, full any) mapping {
 		value := rapid.SampledFrom([]any{nil, "", "null", "~", "Null", empty, full, full, full}).Draw(t, name)

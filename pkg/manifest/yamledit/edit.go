@@ -17,7 +17,8 @@ const (
 )
 
 // Edit is one change, to be passed to Splice or Rewrite of its node's file.
-// Two edits of one call may not create the same missing node, and may remove from the same parent only through RemoveAll.
+// Two edits of one call may not create the same missing node, and may remove from the same parent only through
+// RemoveAll.
 type Edit struct {
 	operation operation
 	target    *Node
@@ -34,7 +35,8 @@ func (n *Node) Set(text string) Edit {
 	return n.parent.insertChild(Map{{n.name, Text(text)}})
 }
 
-// Insert adds fields, which must not exist, to a mapping, and creates the mapping and its ancestors if they are missing.
+// Insert adds fields, which must not exist, to a mapping, and creates the mapping and its ancestors if they are
+// missing.
 func (n *Node) Insert(fields Map) Edit { return n.insertChild(fields) }
 
 // Prepend inserts one or more items at index 0 of a list, and creates the list and its ancestors if they are missing.

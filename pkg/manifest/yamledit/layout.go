@@ -42,7 +42,8 @@ func (s source) findEntryLine(target *Node) int {
 	return target.key.Line
 }
 
-// startsLine reports whether target's entry is the first token of its line. The first key of a list item follows a dash.
+// startsLine reports whether target's entry is the first token of its line.
+// The first key of a list item follows a dash.
 func (s source) startsLine(target *Node) bool {
 	if target.isListItem {
 		return true

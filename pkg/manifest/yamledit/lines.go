@@ -27,7 +27,8 @@ func (s source) trimLeadingLineEnding(splices []splice) {
 	}
 }
 
-// listEntryLines returns the numbers of the lines of the block entry that starts on line first, except comments and blank lines.
+// listEntryLines returns the numbers of the lines of the block entry that starts on line first, except comments and
+// blank lines.
 func (s source) listEntryLines(first int) []int {
 	entryIndent, _ := s.measureIndentation(first)
 	numbers := []int{first}
