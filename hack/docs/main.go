@@ -17,7 +17,8 @@ import (
 const referencePath = "docs/commands.md"
 
 func main() {
-	if err := os.WriteFile(referencePath, []byte(renderReference(cli.NewRootCommand(process.Environment{}))), 0o644); err != nil {
+	err := os.WriteFile(referencePath, []byte(renderReference(cli.NewRootCommand(process.Environment{}))), 0o644)
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -27,7 +28,11 @@ func renderReference(root *cobra.Command) string {
 	var text strings.Builder
 	text.WriteString("# Commands\n\n<!-- Written by `make docs`. Edit the help in pkg/cli. -->\n\n")
 	_, conventions, _ := strings.Cut(root.Long, "\n\n") // the README introduces the product
-	fmt.Fprintf(&text, "%s\n\nEach command's `--help` has its steps, examples and flags.\n\n| command | purpose |\n|---|---|\n", conventions)
+	fmt.Fprintf(
+		&text,
+		"%s\n\nEach command's `--help` has its steps, examples and flags.\n\n| command | purpose |\n|---|---|\n",
+		conventions,
+	)
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
 	for _, command := range listLeafCommands(root) {
 		usage := strings.TrimSuffix(strings.TrimPrefix(command.UseLine(), root.CommandPath()+" "), " [flags]")

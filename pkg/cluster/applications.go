@@ -30,7 +30,8 @@ func (c *Client) ListApplications(ctx context.Context, namespace string) ([]Appl
 		}
 		err := getJSON(ctx, c, r, &page)
 		if errors.Is(err, errNotFound) {
-			return nil, usererror.New("context %s has no Argo CD", c.Context).Hint("name Argo CD's cluster with --argocd-context")
+			return nil, usererror.New("context %s has no Argo CD", c.Context).
+				Hint("name Argo CD's cluster with --argocd-context")
 		}
 		if err != nil {
 			return nil, err
@@ -63,7 +64,12 @@ func (c *Client) HasSyncWindows(ctx context.Context, namespace, project string) 
 
 // RequestHardRefresh makes Argo CD render an Application again, bypassing its manifest cache.
 func (c *Client) RequestHardRefresh(ctx context.Context, namespace, name string) error {
-	return c.patchApplication(ctx, namespace, name, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hard"}}}`, RefreshAnnotation))
+	return c.patchApplication(
+		ctx,
+		namespace,
+		name,
+		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hard"}}}`, RefreshAnnotation),
+	)
 }
 
 // RequestFullSync requests a hard refresh and clears status.operationState in one patch, conditional on
@@ -87,7 +93,14 @@ func (c *Client) patchApplication(ctx context.Context, namespace, name string, p
 }
 
 func newArgoRequest(verb verb, resource, namespace, name string) request {
-	return request{verb: verb, apiPath: argoAPI, isUnstructured: true, resource: resource, namespace: namespace, name: name}
+	return request{
+		verb:           verb,
+		apiPath:        argoAPI,
+		isUnstructured: true,
+		resource:       resource,
+		namespace:      namespace,
+		name:           name,
+	}
 }
 
 // getJSON sends a get or a list request, and decodes only the fields that result declares.

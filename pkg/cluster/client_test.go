@@ -93,7 +93,8 @@ func TestHungCredentialPluginEndsWithTheContext(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	time.AfterFunc(50*time.Millisecond, cancel)
-	if _, err := getClient(t, newPool(config, time.Hour), "").GetNamespaceUID(ctx, "t"); !errors.Is(err, context.Canceled) {
+	_, err = getClient(t, newPool(config, time.Hour), "").GetNamespaceUID(ctx, "t")
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got error %v, expected %v", err, context.Canceled)
 	}
 }
@@ -103,13 +104,19 @@ func TestListReadsEveryPage(t *testing.T) {
 	const objectCount = 501
 	var manifests strings.Builder
 	for i := range objectCount {
-		fmt.Fprintf(&manifests, "---\napiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: r%03d}\nspec: {reference: secret-%d}\n", i, i)
+		fmt.Fprintf(
+			&manifests,
+			"---\napiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: r%03d}\nspec: {reference: secret-%d}\n",
+			i,
+			i,
+		)
 	}
 	if err := server.Apply(t.Context(), "default", manifests.String()); err != nil {
 		t.Fatal(err)
 	}
 	client := getClient(t, newPool(server.Admin.NewRESTConfig(), time.Minute), "")
-	if objects, err := client.ListObjects(t.Context(), "default", workloadstate.KindRollout); err != nil || len(objects) != objectCount {
+	objects, err := client.ListObjects(t.Context(), "default", workloadstate.KindRollout)
+	if err != nil || len(objects) != objectCount {
 		t.Errorf("got %d objects and error %v, expected %d", len(objects), err, objectCount)
 	}
 	references, err := client.FindSecretReferences(t.Context(), "default", []string{"secret-500", "secret-501"})

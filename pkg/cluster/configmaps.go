@@ -11,7 +11,8 @@ const configMaps = "configmaps"
 // GetConfigMap returns nil if the ConfigMap does not exist.
 func (c *Client) GetConfigMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
 	var object corev1.ConfigMap
-	if err := c.do(ctx, request{verb: verbGet, resource: configMaps, namespace: namespace, name: name}, &object); err != nil {
+	err := c.do(ctx, request{verb: verbGet, resource: configMaps, namespace: namespace, name: name}, &object)
+	if err != nil {
 		return nil, ignoreNotFound(err)
 	}
 	return &object, nil
@@ -25,5 +26,11 @@ func (c *Client) WriteConfigMap(ctx context.Context, object *corev1.ConfigMap) (
 
 // DeleteConfigMap deletes the object unless it has changed since it was read.
 func (c *Client) DeleteConfigMap(ctx context.Context, object *corev1.ConfigMap) error {
-	return ignoreNotFound(c.do(ctx, newDeleteRequest(configMaps, object.Namespace, object.Name, object.UID, object.ResourceVersion, false), nil))
+	return ignoreNotFound(
+		c.do(
+			ctx,
+			newDeleteRequest(configMaps, object.Namespace, object.Name, object.UID, object.ResourceVersion, false),
+			nil,
+		),
+	)
 }

@@ -60,7 +60,8 @@ func (c *Client) sanitizeStatusError(r request, statusErr *apierrors.StatusError
 	if status.Code == http.StatusForbidden && r.isRead() {
 		cause = classifiedError{cause, ErrForbidden}
 	}
-	quota := regexp.MustCompile(`^\w+ "[^"]+" is forbidden: exceeded quota: ([a-z0-9.-]+)`).FindStringSubmatch(status.Message)
+	quota := regexp.MustCompile(`^\w+ "[^"]+" is forbidden: exceeded quota: ([a-z0-9.-]+)`).
+		FindStringSubmatch(status.Message)
 	switch code := status.Code; {
 	case code == http.StatusConflict && !r.isRead(), code == http.StatusNotFound && r.verb == verbUpdate:
 		return newError(ErrConflict).Hint("another client is changing it; rerun the command")
@@ -71,15 +72,19 @@ func (c *Client) sanitizeStatusError(r request, statusErr *apierrors.StatusError
 	case code == http.StatusUnauthorized:
 		return newError(cause).Hint("log in to context %s again", c.Context)
 	case code == http.StatusForbidden && strings.Contains(status.Message, " cannot "+string(r.verb)+" resource "):
-		return newError(cause).Hint("grant %s on %s; the manual's security page lists the minimal RBAC", r.verb, r.resource)
+		return newError(cause).
+			Hint("grant %s on %s; the manual's security page lists the minimal RBAC", r.verb, r.resource)
 	case code == http.StatusForbidden && r.verb == verbCreate && quota != nil:
-		return newError(classifiedError{cause, ErrQuotaExceeded}).Hint("raise ResourceQuota %s, or delete unused %s in namespace %s", quota[1], r.resource, r.namespace)
+		return newError(classifiedError{cause, ErrQuotaExceeded}).
+			Hint("raise ResourceQuota %s, or delete unused %s in namespace %s", quota[1], r.resource, r.namespace)
 	case code == http.StatusTooManyRequests:
-		return newError(classifiedError{cause, ErrUnavailable}).Hint("the API server is overloaded: rerun the command with a lower --parallel")
+		return newError(classifiedError{cause, ErrUnavailable}).
+			Hint("the API server is overloaded: rerun the command with a lower --parallel")
 	case code >= http.StatusInternalServerError, code == http.StatusGone:
 		return newError(r.markUnavailable(cause)).Hint("rerun the command")
 	case r.mayExposeValue():
-		return newError(cause).Hint("check the namespace's admission policies and quotas; the server's message is omitted, because it can quote the value")
+		return newError(cause).
+			Hint("check the namespace's admission policies and quotas; the server's message is omitted, because it can quote the value")
 	default:
 		return newError(cause).Hint("check the permissions and policies of context %s", c.Context)
 	}

@@ -27,14 +27,24 @@ type Event struct {
 // CreateEvent creates the Event unless an equal one exists, so that replicas and restarts do not repeat it.
 func (c *Client) CreateEvent(ctx context.Context, event Event) error {
 	stateName := state.FormatName(event.Tenant)
-	digest := sha256.Sum256([]byte(event.Reason+event.Message))
+	digest := sha256.Sum256([]byte(event.Reason + event.Message))
 	now := metav1.Now()
 	object := &corev1.Event{
-		Name: fmt.Sprintf("%s.%x", stateName, digest[:8]), Namespace: event.Namespace,
-		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: event.Namespace, Name: stateName},
-		Type:           corev1.EventTypeNormal, Reason: event.Reason,
-		Message: strings.ToValidUTF8(event.Message[:min(len(event.Message), maxEventMessageBytes)], ""),
-		Source:  corev1.EventSource{Component: secret.Manager}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+		Name:      fmt.Sprintf("%s.%x", stateName, digest[:8]),
+		Namespace: event.Namespace,
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: "v1",
+			Kind:       "Secret",
+			Namespace:  event.Namespace,
+			Name:       stateName,
+		},
+		Type:           corev1.EventTypeNormal,
+		Reason:         event.Reason,
+		Message:        strings.ToValidUTF8(event.Message[:min(len(event.Message), maxEventMessageBytes)], ""),
+		Source:         corev1.EventSource{Component: secret.Manager},
+		FirstTimestamp: now,
+		LastTimestamp:  now,
+		Count:          1,
 	}
 	if event.IsWarning {
 		object.Type = corev1.EventTypeWarning

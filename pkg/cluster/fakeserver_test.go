@@ -159,8 +159,8 @@ func buildEmptyList(requestPath string) map[string]any {
 	apiPath, _, _ := strings.Cut(requestPath, "/namespaces/")
 	apiVersion := strings.TrimPrefix(strings.TrimPrefix(apiPath, "/apis/"), "/api/")
 	list := map[string]any{"apiVersion": apiVersion, "kind": "List", "items": []any{}}
-	typedKinds := strings.Fields("Pod ReplicaSet ControllerRevision Job CronJob DaemonSet StatefulSet Deployment")
-	for _, kind := range typedKinds {
+	const typedKinds = "Pod ReplicaSet ControllerRevision Job CronJob DaemonSet StatefulSet Deployment"
+	for kind := range strings.FieldsSeq(typedKinds) {
 		if path.Base(requestPath) == strings.ToLower(kind)+"s" {
 			list["kind"] = kind + "List"
 		}

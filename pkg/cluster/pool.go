@@ -66,7 +66,8 @@ func (p *Pool) GetClient(context string) (*Client, error) {
 		}
 		client, err := p.newClient(config, name)
 		if err != nil {
-			return nil, usererror.New("cannot use context %s: %w", name, err).Hint("check that `kubectl get namespaces` works with it")
+			return nil, usererror.New("cannot use context %s: %w", name, err).
+				Hint("check that `kubectl get namespaces` works with it")
 		}
 		return client, nil
 	})
@@ -79,7 +80,10 @@ func (p *Pool) newClient(config *rest.Config, name string) (*Client, error) {
 	config.GroupVersion = &corev1.SchemeGroupVersion
 	config.NegotiatedSerializer = codecs()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return loggingTransport{next: &singleDialTransport{next: next, connected: make(chan struct{})}, log: p.options.Log}
+		return loggingTransport{
+			next: &singleDialTransport{next: next, connected: make(chan struct{})},
+			log:  p.options.Log,
+		}
 	})
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {

@@ -43,7 +43,9 @@ func (c *Client) FindSecretReferences(ctx context.Context, namespace string, nam
 			return references, err
 		}
 	}
-	unreferenced := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return references.Active[name] != "" || references.Retained[name] != "" })
+	unreferenced := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return references.Active[name] != "" || references.Retained[name] != ""
+	})
 	if len(unreferenced) == 0 {
 		return references, nil
 	}
@@ -74,7 +76,13 @@ func (c *Client) listOtherReferencingResources(ctx context.Context) ([]resource,
 }
 
 // searchResources adds to references, and returns the error of each resource at its index.
-func (c *Client) searchResources(ctx context.Context, namespace string, resources []resource, names []string, references SecretReferences) []error {
+func (c *Client) searchResources(
+	ctx context.Context,
+	namespace string,
+	resources []resource,
+	names []string,
+	references SecretReferences,
+) []error {
 	nameSet := make(map[string]bool, len(names))
 	for _, name := range names {
 		nameSet[name] = true
@@ -82,7 +90,9 @@ func (c *Client) searchResources(ctx context.Context, namespace string, resource
 	found := make([]SecretReferences, len(resources))
 	errs := parallel.Each(MaxInFlight, resources, func(i int, r resource) error {
 		found[i] = SecretReferences{Active: map[string]string{}, Retained: map[string]string{}}
-		_, err := c.visitObjects(ctx, namespace, r, func(item runtime.Object) error { return found[i].addObject(r.kind, item, nameSet) })
+		_, err := c.visitObjects(ctx, namespace, r, func(item runtime.Object) error {
+			return found[i].addObject(r.kind, item, nameSet)
+		})
 		return err
 	})
 	for _, ofResource := range found {

@@ -22,7 +22,13 @@ func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, erro
 		outcome = formatStatusCode(response.StatusCode)
 		adjustRetryAfterHeader(request, response)
 	}
-	t.log("%s %s: %s in %s", request.Method, request.URL.RequestURI(), outcome, time.Since(start).Round(time.Millisecond))
+	t.log(
+		"%s %s: %s in %s",
+		request.Method,
+		request.URL.RequestURI(),
+		outcome,
+		time.Since(start).Round(time.Millisecond),
+	)
 	return response, err
 }
 
@@ -50,7 +56,9 @@ func (t *singleDialTransport) RoundTrip(request *http.Request) (*http.Response, 
 	if ctx := request.Context(); t.hasStarted.CompareAndSwap(false, true) {
 		release := sync.OnceFunc(func() { close(t.connected) })
 		defer release()
-		request = request.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { release() }}))
+		request = request.WithContext(
+			httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { release() }}),
+		)
 	} else {
 		select {
 		case <-t.connected:

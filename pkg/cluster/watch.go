@@ -44,7 +44,8 @@ func (c *Client) StartWatch(ctx context.Context, namespace string, listings []Li
 			continue // not installed, or forbidden
 		}
 		go func() {
-			if err := usererror.Catch(func() error { return c.watchResource(ctx, namespace, cache, i, listing) }); ctx.Err() == nil {
+			err := usererror.Catch(func() error { return c.watchResource(ctx, namespace, cache, i, listing) })
+			if ctx.Err() == nil {
 				cache.replaceEntry(i, Listing{Kind: listing.Kind, Err: err})
 			}
 		}()
@@ -59,17 +60,28 @@ func (w *WatchCache) GetListings() []Listing {
 	listings := make([]Listing, len(w.entries))
 	for i, entry := range w.entries {
 		listings[i] = entry.listing
-		listings[i].Objects = slices.SortedFunc(maps.Values(entry.objectsByName), func(a, b workloadstate.Object) int { return strings.Compare(a.Name, b.Name) })
+		listings[i].Objects = slices.SortedFunc(maps.Values(entry.objectsByName), func(a, b workloadstate.Object) int {
+			return strings.Compare(a.Name, b.Name)
+		})
 	}
 	return listings
 }
 
 // watchResource alternates between watching and listing. Listing again also recovers from an expired resourceVersion.
-func (c *Client) watchResource(ctx context.Context, namespace string, cache *WatchCache, index int, listing Listing) error {
+func (c *Client) watchResource(
+	ctx context.Context,
+	namespace string,
+	cache *WatchCache,
+	index int,
+	listing Listing,
+) error {
 	for r, canWatch := listing.resource, true; ; {
 		if canWatch && listing.resourceVersion != "" {
 			request := r.newRequest(verbWatch, namespace)
-			events, err := c.buildRequest(request).Param("watch", "true").Param("resourceVersion", listing.resourceVersion).Watch(ctx)
+			events, err := c.buildRequest(request).
+				Param("watch", "true").
+				Param("resourceVersion", listing.resourceVersion).
+				Watch(ctx)
 			canWatch = !errors.Is(c.sanitizeAPIError(request, err), ErrForbidden)
 			if err == nil {
 				cache.applyEvents(index, r, events)

@@ -66,7 +66,9 @@ func (c *Client) ListCustomWorkloads(ctx context.Context, namespace string, kind
 	for i := range resources {
 		resources[i].podTemplatePath = podTemplatePaths[resources[i].kind]
 	}
-	listings := c.listResources(ctx, namespace, slices.DeleteFunc(resources, func(r resource) bool { return r.podTemplatePath == "" }))
+	listings := c.listResources(ctx, namespace, slices.DeleteFunc(resources, func(r resource) bool {
+		return r.podTemplatePath == ""
+	}))
 	for i, listing := range listings {
 		if errors.Is(listing.Err, ErrForbidden) {
 			listings[i].Forbidden, listings[i].Err = true, nil
@@ -101,7 +103,12 @@ func (c *Client) listResource(ctx context.Context, namespace string, r resource)
 
 // visitObjects lists a resource page by page and returns the list's resourceVersion.
 // A custom resource that is not installed has no objects.
-func (c *Client) visitObjects(ctx context.Context, namespace string, r resource, visit func(runtime.Object) error) (string, error) {
+func (c *Client) visitObjects(
+	ctx context.Context,
+	namespace string,
+	r resource,
+	visit func(runtime.Object) error,
+) (string, error) {
 	for request := r.newRequest(verbList, namespace); ; {
 		var page runtime.Object
 		err := c.send(ctx, request, func(ctx context.Context) (err error) {
@@ -147,7 +154,13 @@ func getResources(kinds ...string) []resource {
 }
 
 func (r resource) newRequest(verb verb, namespace string) request {
-	return request{verb: verb, apiPath: r.apiPath, resource: r.name, namespace: namespace, isUnstructured: r.isUnstructured}
+	return request{
+		verb:           verb,
+		apiPath:        r.apiPath,
+		resource:       r.name,
+		namespace:      namespace,
+		isUnstructured: r.isUnstructured,
+	}
 }
 
 func (r resource) convert(item runtime.Object) (workloadstate.Object, error) {

@@ -22,8 +22,17 @@ func (s Stack) checkAppNames(tier Tier, findings *collector) {
 		for _, name := range block.apps {
 			if isApp[name] {
 				if !tier.AppliesTo(name) {
-					findings.add(Warning, "app-outside-group", block.value, keyPath,
-						fmt.Sprintf("_perApp names %q, which does not get this tier", name), "add it to the tier's group, or move the block")
+					findings.add(
+						Warning,
+						"app-outside-group",
+						block.value,
+						keyPath,
+						fmt.Sprintf(
+							"_perApp names %q, which does not get this tier",
+							name,
+						),
+						"add it to the tier's group, or move the block",
+					)
 				}
 				continue
 			}
@@ -37,7 +46,14 @@ func (s Stack) checkAppNames(tier Tier, findings *collector) {
 				findings.add(Error, "app-misspelled", block.value, keyPath, message,
 					fmt.Sprintf("did you mean %s? If not, pass --allow-unknown-apps", correction))
 			case !tier.Shared:
-				findings.add(Warning, "app-unknown", block.value, keyPath, message, "remove it from the block, or add the app")
+				findings.add(
+					Warning,
+					"app-unknown",
+					block.value,
+					keyPath,
+					message,
+					"remove it from the block, or add the app",
+				)
 			}
 		}
 	}
@@ -67,7 +83,9 @@ func suggestCorrection(name string, block *node, candidates []typoCandidate) str
 		return fmt.Sprintf("%q", app)
 	}
 	// A list whose separator is not an ASCII comma.
-	parts := strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("，、､；;|/+&", r) })
+	parts := strings.FieldsFunc(name, func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune("，、､；;|/+&", r)
+	})
 	if len(parts) > 1 && slices.ContainsFunc(parts, func(part string) bool { return findApp(part) != "" }) {
 		return fmt.Sprintf("%q", strings.Join(parts, ", "))
 	}
@@ -88,7 +106,9 @@ func findIntendedApp(name string, block *node, candidates []typoCandidate) strin
 		if !suggest.IsWithinOneEdit(app.normalized, normalized) {
 			continue
 		}
-		_, isInBlock := slices.BinarySearchFunc(app.blocks, block, func(a, b *node) int { return a.layer.rank - b.layer.rank })
+		_, isInBlock := slices.BinarySearchFunc(app.blocks, block, func(a, b *node) int {
+			return a.layer.rank - b.layer.rank
+		})
 		switch {
 		case isInBlock:
 		case app.normalized == normalized:

@@ -17,7 +17,8 @@ func BenchmarkParseAndResolve(b *testing.B) {
 		b.Run(input.name, func(b *testing.B) {
 			for b.Loop() {
 				tier := document.Tier{Document: document.Parse("tier", sensitive.New([]byte(input.text)))}
-				if _, findings := (document.Stack{Tiers: []document.Tier{tier}, Apps: apps}).Resolve(); findings.Err() != nil {
+				_, findings := (document.Stack{Tiers: []document.Tier{tier}, Apps: apps}).Resolve()
+				if findings.Err() != nil {
 					b.Fatal(findings.Err())
 				}
 			}

@@ -22,7 +22,11 @@ func TestCompareKey(t *testing.T) {
 		{``, "db.password", true, false},
 		{current, "db.pass", false, true},
 	} {
-		isPresent, isEqual := CompareKey(payload.Payload{JSON: sensitive.New([]byte(test.earlier))}, payload.Payload{JSON: sensitive.New([]byte(current))}, test.key)
+		isPresent, isEqual := CompareKey(
+			payload.Payload{JSON: sensitive.New([]byte(test.earlier))},
+			payload.Payload{JSON: sensitive.New([]byte(current))},
+			test.key,
+		)
 		if isPresent != test.isPresent || isEqual != test.isEqual {
 			t.Errorf("%+v: got isPresent %t, isEqual %t", test, isPresent, isEqual)
 		}

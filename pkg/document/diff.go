@@ -87,7 +87,14 @@ func (d *Difference) compareMembers(old, current *node, keyPath path) {
 			d.compareMembers(previous, entry.value, childPath)
 		case isEqual(previous, entry.value, bytes.Equal):
 		case isEqual(previous, entry.value, isSameFloat):
-			d.Changes = append(d.Changes, Change{Changed, childPath.String(), "the numbers are equal in jq, but tiersecret preserves the source's text"})
+			d.Changes = append(
+				d.Changes,
+				Change{
+					Changed,
+					childPath.String(),
+					"the numbers are equal in jq, but tiersecret preserves the source's text",
+				},
+			)
 		default:
 			d.Changes = append(d.Changes, Change{Op: Changed, Path: childPath.String()})
 		}
@@ -100,7 +107,9 @@ func (d *Difference) compareMembers(old, current *node, keyPath path) {
 }
 
 func (d *Difference) addLeaves(op Op, n *node, keyPath path) {
-	n.visitLeaves(keyPath, func(keyPath path, _ *node) { d.Changes = append(d.Changes, Change{Op: op, Path: keyPath.String()}) })
+	n.visitLeaves(keyPath, func(keyPath path, _ *node) {
+		d.Changes = append(d.Changes, Change{Op: op, Path: keyPath.String()})
+	})
 }
 
 // isEqual compares two nodes, using sameNumber for numbers.

@@ -97,7 +97,14 @@ func (d *Document) addBlock(entry member, findings *collector) {
 		}
 	}
 	if len(apps) == 0 {
-		findings.add(Warning, "block-without-app", entry.value, keyPath, keyPath.String()+" names no app", "name its apps, or remove it")
+		findings.add(
+			Warning,
+			"block-without-app",
+			entry.value,
+			keyPath,
+			keyPath.String()+" names no app",
+			"name its apps, or remove it",
+		)
 	}
 	d.blocks = append(d.blocks, block{apps: apps, value: entry.value})
 	checkLayer(entry.value, keyPath, len(keyPath), findings)

@@ -16,7 +16,10 @@ import (
 func newStack(texts ...string) document.Stack {
 	s := document.Stack{Tenant: "tenant-a", Apps: []string{"api", "web"}, Env: "SPRING_APPLICATION_JSON"}
 	for i, text := range texts {
-		s.Tiers = append(s.Tiers, document.Tier{Document: document.Parse(fmt.Sprint("tier", i), sensitive.New([]byte(text)))})
+		s.Tiers = append(
+			s.Tiers,
+			document.Tier{Document: document.Parse(fmt.Sprint("tier", i), sensitive.New([]byte(text)))},
+		)
 	}
 	return s
 }
@@ -68,7 +71,8 @@ func TestValues(t *testing.T) {
 // The digest is from sha256sum. A different hash would roll out every app of every user.
 func TestHashIsPinned(t *testing.T) {
 	values, _ := newStack(`{ "b": "서&", "a": [1.0, null], "_perApp": {"web": {"c": {}}} }`).Resolve()
-	if actual, expected := values["web"].Hash, "07915a4601331dc5140bb1d174a6ce5877dfa8d2a46a352ca5ad8e6cf8fac083"; actual != expected {
+	actual, expected := values["web"].Hash, "07915a4601331dc5140bb1d174a6ce5877dfa8d2a46a352ca5ad8e6cf8fac083"
+	if actual != expected {
 		t.Errorf("got %s, expected %s", actual, expected)
 	}
 }
@@ -78,7 +82,8 @@ func TestTiersMergeInOrder(t *testing.T) {
 	s.Tiers[2].Apps = []string{"api"}
 	values, _ := s.Resolve()
 	actual := map[string]string{"web": string(values["web"].JSON.Reveal()), "api": string(values["api"].JSON.Reveal())}
-	if diff := cmp.Diff(map[string]string{"web": `{"a":1,"b":2,"c":2}`, "api": `{"a":1,"b":2,"c":2,"d":3}`}, actual); diff != "" {
+	diff := cmp.Diff(map[string]string{"web": `{"a":1,"b":2,"c":2}`, "api": `{"a":1,"b":2,"c":2,"d":3}`}, actual)
+	if diff != "" {
 		t.Error(diff)
 	}
 }
@@ -128,7 +133,10 @@ func TestHasCommonKeys(t *testing.T) {
 }
 
 func TestExplain(t *testing.T) {
-	s := newStack(`{"db":{"jdbcUrl":"a","pool":1},"x":0,"list":[1]}`, `{"db":{"jdbcUrl":"b"},"_perApp":{"web":{"db":{"jdbcUrl":"c"},"x":{"y":1}}}}`)
+	s := newStack(
+		`{"db":{"jdbcUrl":"a","pool":1},"x":0,"list":[1]}`,
+		`{"db":{"jdbcUrl":"b"},"_perApp":{"web":{"db":{"jdbcUrl":"c"},"x":{"y":1}}}}`,
+	)
 	const url, pool = `db.jdbcUrl tier1 block "web" [tier1 common tier0 common];`, `db.pool tier0 common [];`
 	for key, expected := range map[string]string{
 		"db.jdbcUrl": url, "db.jdbc-url": url, "db.jdbc_url": url, "DB_JDBCURL": url, "DB_JDBC_URL": url, "db": url + pool,

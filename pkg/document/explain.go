@@ -68,7 +68,13 @@ func (s Stack) Explain(app, key string) ([]Setting, error) {
 	return matching, nil
 }
 
-func (s Stack) appendSettings(object *node, keyPath path, prefix string, replacedAbove []*node, all []Setting) []Setting {
+func (s Stack) appendSettings(
+	object *node,
+	keyPath path,
+	prefix string,
+	replacedAbove []*node,
+	all []Setting,
+) []Setting {
 	for _, entry := range object.members {
 		childPath := append(keyPath, entry.name) //nolint:gocritic // the traversal shares one stack
 		name := prefix + "." + entry.name
@@ -77,7 +83,12 @@ func (s Stack) appendSettings(object *node, keyPath path, prefix string, replace
 			all = s.appendSettings(entry.value, childPath, name, replaced, all)
 			continue
 		}
-		setting := Setting{Path: childPath.String(), SetBy: entry.value.layer.getOrigin(), Overridden: s.listOrigins(replaced), flatName: name}
+		setting := Setting{
+			Path:       childPath.String(),
+			SetBy:      entry.value.layer.getOrigin(),
+			Overridden: s.listOrigins(replaced),
+			flatName:   name,
+		}
 		if entry.value.kind != kindNull {
 			setting.Variable = formatVariableName(childPath)
 		}

@@ -29,11 +29,20 @@ func (s Stack) addFiles(app string, base payload.Payload, findings *collector) p
 	for _, file := range s.Files {
 		for _, mountPath := range file.MountPaths[app] {
 			if !file.Exists {
-				findings.add(Error, "file-missing", newSourceNode(file.Source), nil, fmt.Sprintf("not found, and %s mounts it at %s", app, mountPath),
-					"create it, or check its name in appOverrides, AWS_REGION and AWS_PROFILE")
+				findings.add(
+					Error,
+					"file-missing",
+					newSourceNode(file.Source),
+					nil,
+					fmt.Sprintf("not found, and %s mounts it at %s", app, mountPath),
+					"create it, or check its name in appOverrides, AWS_REGION and AWS_PROFILE",
+				)
 				continue
 			}
-			extended.Projection.Files, entries[naming.FormatFileKey(mountPath)] = append(extended.Projection.Files, mountPath), file.Content
+			extended.Projection.Files, entries[naming.FormatFileKey(mountPath)] = append(
+				extended.Projection.Files,
+				mountPath,
+			), file.Content
 		}
 	}
 	if len(entries) == 0 {
@@ -62,9 +71,19 @@ func (s Stack) checkSecretSize(app string, value payload.Payload, tree *node, fi
 			target, largestByteCount = newSourceNode(file.Source), size
 		}
 	}
-	findings.add(Error, "secret-too-large", target, nil,
-		fmt.Sprintf("the Secret of %q would have at least %d bytes, and the limit is %d", app, byteCount, maxSecretBytes),
-		"the limit covers the app's value and all of its files; keep large data in an image or a volume")
+	findings.add(
+		Error,
+		"secret-too-large",
+		target,
+		nil,
+		fmt.Sprintf(
+			"the Secret of %q would have at least %d bytes, and the limit is %d",
+			app,
+			byteCount,
+			maxSecretBytes,
+		),
+		"the limit covers the app's value and all of its files; keep large data in an image or a volume",
+	)
 	return false
 }
 

@@ -72,7 +72,7 @@ type collector struct {
 
 func (c *collector) add(severity Severity, code string, target *node, keys path, message, hint string) {
 	doc := target.layer.document
-	kind := string(severity)+" "+code
+	kind := string(severity) + " " + code
 	if c.messages == nil {
 		c.messages = map[string]map[string]bool{}
 	}
@@ -85,7 +85,14 @@ func (c *collector) add(severity Severity, code string, target *node, keys path,
 		return
 	}
 	seen[identity] = true
-	finding := Finding{Severity: severity, Code: code, Source: doc.source, Path: keys.String(), Message: message, Hint: hint}
+	finding := Finding{
+		Severity: severity,
+		Code:     code,
+		Source:   doc.source,
+		Path:     keys.String(),
+		Message:  message,
+		Hint:     hint,
+	}
 	if target.offset != noOffset {
 		before := doc.text.Reveal()[:target.offset]
 		finding.Line = bytes.Count(before, []byte("\n")) + 1

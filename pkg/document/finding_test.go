@@ -144,7 +144,13 @@ func TestMisspelledAppThatAnotherBlockNames(t *testing.T) {
 			s := newStack(`{"db":"common","_perApp":{"sp-back":{"a":1},"` + block + `":{"db":"own"}}}`)
 			s.Apps, s.Tiers[0].Shared = []string{"sp-back", "web"}, isShared
 			if _, findings := s.Resolve(); (summarizeFindings(findings) == "error app-misspelled") != isTypo {
-				t.Errorf("block %q, shared %t: got %q, expected a typo: %t", block, isShared, summarizeFindings(findings), isTypo)
+				t.Errorf(
+					"block %q, shared %t: got %q, expected a typo: %t",
+					block,
+					isShared,
+					summarizeFindings(findings),
+					isTypo,
+				)
 			}
 		}
 	}
@@ -176,7 +182,8 @@ func TestGuessableValues(t *testing.T) {
 		}
 	}
 	_, findings := newStack(`{"a":1,"_perApp":{"api":{"key":"9f86d081884c7d659a2feaa0c55ad015"}}}`).Resolve()
-	if len(findings) != 1 || findings[0].Severity != document.Note || !strings.Contains(findings[0].Message, "the value of web has") {
+	if len(findings) != 1 || findings[0].Severity != document.Note ||
+		!strings.Contains(findings[0].Message, "the value of web has") {
 		t.Errorf("got %v, expected one note, for web only", findings)
 	}
 }
@@ -197,7 +204,8 @@ func TestRandomSaltIsRecognized(t *testing.T) {
 
 func TestSpellingAcrossTiers(t *testing.T) {
 	_, findings := newStack(`{"_perApp":{"web":{"jdbc-url":"a"}}}`, `{"jdbcUrl":"b"}`).Resolve()
-	if findings = findings.FilterBySeverity(document.Error); len(findings) != 1 || findings[0].Code != "override-loses" || findings[0].Source != "tier1" {
+	findings = findings.FilterBySeverity(document.Error)
+	if len(findings) != 1 || findings[0].Code != "override-loses" || findings[0].Source != "tier1" {
 		t.Errorf("got %v", findings)
 	}
 }

@@ -42,8 +42,18 @@ func (s Stack) selectEncoder(app string) encoder {
 func (e springEncoder) encode(app string, tree *node, findings *collector) payload.Payload {
 	encoded := encodeJSON(tree)
 	if maxBytes := getMaxVariableBytes(e.stack.Env); len(encoded.Reveal()) > maxBytes {
-		findings.add(Error, "value-too-large", &node{layer: tree.layer, offset: noOffset}, nil,
-			fmt.Sprintf("the value of %q is over %d bytes, so its container could not start", app, maxBytes), useFileFormatHint)
+		findings.add(
+			Error,
+			"value-too-large",
+			&node{layer: tree.layer, offset: noOffset},
+			nil,
+			fmt.Sprintf(
+				"the value of %q is over %d bytes, so its container could not start",
+				app,
+				maxBytes,
+			),
+			useFileFormatHint,
+		)
 		return payload.Payload{}
 	}
 	checkNulls(tree, make(path, 0, 8), findings)
@@ -81,9 +91,21 @@ func (s Stack) checkConfiguredApps(findings *collector) {
 			continue
 		}
 		for _, app := range s.Apps {
-			if !slices.Contains(names, app) && suggest.IsWithinOneEdit(suggest.Normalize(app), suggest.Normalize(name)) {
-				findings.add(Warning, "app-unknown", newSourceNode("appOverrides"), nil,
-					fmt.Sprintf("%q is not an app of %s, so %s does not get its format or files", name, s.Tenant, app), "correct the name, if that is the intended app")
+			isNamed := slices.Contains(names, app)
+			if !isNamed && suggest.IsWithinOneEdit(suggest.Normalize(app), suggest.Normalize(name)) {
+				findings.add(
+					Warning,
+					"app-unknown",
+					newSourceNode("appOverrides"),
+					nil,
+					fmt.Sprintf(
+						"%q is not an app of %s, so %s does not get its format or files",
+						name,
+						s.Tenant,
+						app,
+					),
+					"correct the name, if that is the intended app",
+				)
 			}
 		}
 	}

@@ -15,13 +15,19 @@ import (
 
 // resolveInFormat resolves text for one app, which mounts each of contents at /f0, /f1 and so on.
 func resolveInFormat(format naming.Format, text string, contents ...string) (document.Value, document.Findings) {
-	stack := document.Stack{Apps: []string{"web"}, Tiers: []document.Tier{{Document: document.Parse("doc", sensitive.New([]byte(text)))}}}
+	stack := document.Stack{
+		Apps:  []string{"web"},
+		Tiers: []document.Tier{{Document: document.Parse("doc", sensitive.New([]byte(text)))}},
+	}
 	if stack.Formats.Default.Format = format; format == naming.FormatFile {
 		stack.Formats.Default.MountPath = "/app.json"
 	}
 	for index, content := range contents {
 		stack.Files = append(stack.Files, document.File{
-			Source: "file", Exists: true, Content: sensitive.New([]byte(content)), MountPaths: map[string][]string{"web": {fmt.Sprint("/f", index)}},
+			Source:     "file",
+			Exists:     true,
+			Content:    sensitive.New([]byte(content)),
+			MountPaths: map[string][]string{"web": {fmt.Sprint("/f", index)}},
 		})
 	}
 	values, findings := stack.Resolve()
@@ -35,14 +41,22 @@ func storeInFormat(format naming.Format, text string, contents ...string) payloa
 }
 
 func TestEnvFormatHasOneVariablePerLeaf(t *testing.T) {
-	value, findings := resolveInFormat(naming.FormatEnv,
-		`{"db":{"pool-size":1.50,"jdbcUrl":"a\n\"é\"","tls":false},"a.b":"","list":[1,{"x":"\u0000"}],"empty":{},"unset":null,"bad key":null,"_salt":"$(A)"}`)
+	value, findings := resolveInFormat(
+		naming.FormatEnv,
+		`{"db":{"pool-size":1.50,"jdbcUrl":"a\n\"é\"","tls":false},"a.b":"","list":[1,{"x":"\u0000"}],"empty":{},"unset":null,"bad key":null,"_salt":"$(A)"}`,
+	)
 	actual := map[string]string{}
 	for name, content := range value.ToData("key") {
 		actual[name] = string(content)
 	}
 	expected := map[string]string{
-		"DB_POOL_SIZE": "1.50", "DB_JDBCURL": "a\n\"é\"", "DB_TLS": "false", "A_B": "", "LIST": `[1,{"x":"\u0000"}]`, "EMPTY": "{}", "_SALT": "$(A)",
+		"DB_POOL_SIZE": "1.50",
+		"DB_JDBCURL":   "a\n\"é\"",
+		"DB_TLS":       "false",
+		"A_B":          "",
+		"LIST":         `[1,{"x":"\u0000"}]`,
+		"EMPTY":        "{}",
+		"_SALT":        "$(A)",
 	}
 	if diff := cmp.Diff(expected, actual); diff != "" || summarizeFindings(findings) != "" {
 		t.Errorf("%v\n%s", findings, diff)
@@ -80,17 +94,23 @@ func TestFormatFindings(t *testing.T) {
 		{format: naming.FormatSpringJSON, text: springProblems, expected: "note placeholder, note non-ascii, note null-override, error override-loses"},
 	} {
 		_, findings := resolveInFormat(c.format, c.text, c.files...)
-		if actual := summarizeFindings(findings); actual != c.expected || strings.Contains(fmt.Sprintf("%#v", findings), "CANARY") {
+		actual := summarizeFindings(findings)
+		if actual != c.expected || strings.Contains(fmt.Sprintf("%#v", findings), "CANARY") {
 			t.Errorf("%s, %.60s: got %q, expected %q", c.format, c.text, actual, c.expected)
 		}
 	}
 }
 
 func TestSpringNotesFollowTheApps(t *testing.T) {
-	doc := document.Parse("doc", sensitive.New([]byte(`{"a":"${x}","_perApp":{"web":{"b":"${x}"},"api":{"c":"${x}"}}}`)))
+	doc := document.Parse(
+		"doc",
+		sensitive.New([]byte(`{"a":"${x}","_perApp":{"web":{"b":"${x}"},"api":{"c":"${x}"}}}`)),
+	)
 	stack := document.Stack{Apps: []string{"api", "web"}, Tiers: []document.Tier{{Document: doc}}}
 	stack.Formats.SetAppFormat("web", naming.AppFormat{Format: naming.FormatEnv})
-	if _, findings := stack.Resolve(); summarizeFindings(findings) != "note placeholder, note placeholder" || strings.Contains(fmt.Sprint(findings), "_perApp.web") {
+	_, findings := stack.Resolve()
+	if summarizeFindings(findings) != "note placeholder, note placeholder" ||
+		strings.Contains(fmt.Sprint(findings), "_perApp.web") {
 		t.Errorf("got %v", findings)
 	}
 }
@@ -111,7 +131,8 @@ func TestHashCoversFormatAndFiles(t *testing.T) {
 	if len(hashes) != payloadCount {
 		t.Errorf("%d payloads have %d hashes", payloadCount, len(hashes))
 	}
-	if a, b := storeInFormat(naming.FormatEnv, `{"a":1,"b":2}`), storeInFormat(naming.FormatEnv, `{"b":2,"a":"1"}`); a.ComputeHash() != b.ComputeHash() {
+	a, b := storeInFormat(naming.FormatEnv, `{"a":1,"b":2}`), storeInFormat(naming.FormatEnv, `{"b":2,"a":"1"}`)
+	if a.ComputeHash() != b.ComputeHash() {
 		t.Error("equal variables have different hashes")
 	}
 }
@@ -135,13 +156,19 @@ func TestDiffPayloads(t *testing.T) {
 }
 
 func TestCompareKeyWithStoredVariablesAndFiles(t *testing.T) {
-	running := storeInFormat(naming.FormatEnv, `{"db":{"jdbc-url":1,"user":1,"user-name":1},"old":{"a":1}}`, "old", "same")
+	running := storeInFormat(
+		naming.FormatEnv,
+		`{"db":{"jdbc-url":1,"user":1,"user-name":1},"old":{"a":1}}`,
+		"old",
+		"same",
+	)
 	newest, _ := resolveInFormat(naming.FormatEnv, `{"db":{"jdbc-url":2,"user":1,"user-name":2}}`, "new", "same")
 	for key, expected := range map[string][2]bool{
 		"db": {true, false}, "db.jdbcUrl": {true, false}, "DB_JDBC_URL": {true, false}, "db.user": {true, true}, "old": {true, false},
 		"/f0": {true, false}, "/f1": {true, true}, "other": {false, true},
 	} {
-		if isPresent, isEqual := document.CompareKey(running, newest.Payload, key); [2]bool{isPresent, isEqual} != expected {
+		isPresent, isEqual := document.CompareKey(running, newest.Payload, key)
+		if [2]bool{isPresent, isEqual} != expected {
 			t.Errorf("%s: got %t, %t, expected %v", key, isPresent, isEqual, expected)
 		}
 	}

@@ -15,7 +15,17 @@ func TestValuesEqualJQ(t *testing.T) {
 		texts[seed] = generateDocuments().Example(seed)
 	}
 	for _, app := range []string{"web", "api"} {
-		jq := exec.CommandContext(t.Context(), "jq", "-c", "-L", "../../test/baseline", "--arg", "app", app, `include "value"; value($app)`)
+		jq := exec.CommandContext(
+			t.Context(),
+			"jq",
+			"-c",
+			"-L",
+			"../../test/baseline",
+			"--arg",
+			"app",
+			app,
+			`include "value"; value($app)`,
+		)
 		jq.Stdin = strings.NewReader(strings.Join(texts, "\n"))
 		output, err := jq.Output()
 		lines := strings.Split(strings.TrimSuffix(string(output), "\n"), "\n")

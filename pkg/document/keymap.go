@@ -22,7 +22,8 @@ type KeyMap map[string]string
 // Validate rejects a map that selects nothing, and a target that is invalid or that overlaps another.
 func (m KeyMap) Validate() error {
 	if len(m) == 0 || len(m) > MaxMappedKeys {
-		return usererror.New("map has %d keys, and must have 1 to %d", len(m), MaxMappedKeys).Hint("write it like map: {spring.datasource.password: password}")
+		return usererror.New("map has %d keys, and must have 1 to %d", len(m), MaxMappedKeys).
+			Hint("write it like map: {spring.datasource.password: password}")
 	}
 	root := &node{kind: kindObject}
 	for _, target := range slices.Sorted(maps.Keys(m)) {
@@ -32,11 +33,14 @@ func (m KeyMap) Validate() error {
 			return usererror.New("map target %.80q is not a key path of at most %d keys and %d bytes", target, MaxDepth, MaxPathBytes).
 				Hint(`join keys with dots, and write a key that contains a dot as ["a.b"]; an array item cannot be a target`)
 		case slices.Contains(keyPath, perAppKey):
-			return usererror.New("map target %q contains %s", target, perAppKey).Hint("limit the source to some apps with group")
+			return usererror.New("map target %q contains %s", target, perAppKey).
+				Hint("limit the source to some apps with group")
 		case m[target] == "":
-			return usererror.New("map target %q has no source key", target).Hint(`name a key of the source, or "." for its whole text`)
+			return usererror.New("map target %q has no source key", target).
+				Hint(`name a key of the source, or "." for its whole text`)
 		case !root.insert(keyPath, &node{kind: kindNull}):
-			return usererror.New("map target %q overlaps another target", target).Hint("map either an object or the keys inside it")
+			return usererror.New("map target %q overlaps another target", target).
+				Hint("map either an object or the keys inside it")
 		}
 	}
 	return nil
@@ -61,14 +65,34 @@ func (m KeyMap) Apply(source string, data sensitive.Bytes) *Document {
 		value := sourceRoot.findMappedValue(m[target])
 		switch text := data.Reveal(); {
 		case m[target] == wholeText && len(text) > MaxBytes:
-			findings.add(Error, "too-large", root, keyPath, fmt.Sprintf("the text for %s is larger than %d bytes", keyPath, MaxBytes), "check that this is the right source")
+			findings.add(
+				Error,
+				"too-large",
+				root,
+				keyPath,
+				fmt.Sprintf("the text for %s is larger than %d bytes", keyPath, MaxBytes),
+				"check that this is the right source",
+			)
 		case m[target] == wholeText && !utf8.Valid(text):
-			findings.add(Error, "encoding", root, keyPath, fmt.Sprintf("the text for %s is not UTF-8", keyPath), "mount binary data with files in appOverrides")
+			findings.add(
+				Error,
+				"encoding",
+				root,
+				keyPath,
+				fmt.Sprintf("the text for %s is not UTF-8", keyPath),
+				"mount binary data with files in appOverrides",
+			)
 		case m[target] == wholeText && len(text) > 0:
 			root.insert(keyPath, &node{kind: kindString, scalar: appendString(nil, string(text)), offset: noOffset})
 		case m[target] == wholeText || value == nil || value.kind == kindNull:
-			findings.add(Error, "mapped-key-missing", root, keyPath, fmt.Sprintf("the source has no value for the key %q, which is mapped to %s", m[target], keyPath),
-				"add the key to the source, or correct map in the config; keys are case-sensitive")
+			findings.add(
+				Error,
+				"mapped-key-missing",
+				root,
+				keyPath,
+				fmt.Sprintf("the source has no value for the key %q, which is mapped to %s", m[target], keyPath),
+				"add the key to the source, or correct map in the config; keys are case-sensitive",
+			)
 		default:
 			root.insert(keyPath, value)
 		}

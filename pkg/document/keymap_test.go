@@ -29,7 +29,8 @@ func TestKeyMapSelectsKeys(t *testing.T) {
 		{document.KeyMap{"all": ".", "one": "a"}, `{"a":1}`, `{"all":"{\"a\":1}","one":1}`},
 	} {
 		value, findings := resolveMapped(c.keys, c.text)
-		if actual := string(value.JSON.Reveal()); actual != c.expected || c.keys.Validate() != nil || findings.Err() != nil {
+		actual := string(value.JSON.Reveal())
+		if actual != c.expected || c.keys.Validate() != nil || findings.Err() != nil {
 			t.Errorf("%v: got %s, expected %s: %v", c.keys, actual, c.expected, findings)
 		}
 	}
@@ -48,7 +49,8 @@ func TestKeyMapRejectsSource(t *testing.T) {
 		{"a", `{"a":{"_perApp":{"api":{"b":"CANARY"}}}}`, "error per-app-nested"},
 	} {
 		_, findings := resolveMapped(document.KeyMap{"db.password": c.key}, c.text)
-		if actual := summarizeFindings(findings); actual != c.expected || strings.Contains(fmt.Sprintf("%#v", findings), "CANARY") {
+		actual := summarizeFindings(findings)
+		if actual != c.expected || strings.Contains(fmt.Sprintf("%#v", findings), "CANARY") {
 			t.Errorf("%q of %.40q: got %v, expected %s", c.key, c.text, findings, c.expected)
 		}
 	}

@@ -26,15 +26,26 @@ func checkLayer(n *node, keyPath path, rootDepth int, findings *collector) {
 		childPath := append(keyPath, entry.name) //nolint:gocritic // the traversal shares one stack
 		switch isOutermost := len(keyPath) == rootDepth; {
 		case hasPerAppElement(entry, isOutermost):
-			findings.add(Error, "per-app-flattened", entry.value, childPath,
+			findings.add(
+				Error,
+				"per-app-flattened",
+				entry.value,
+				childPath,
 				childPath.String()+" has _perApp as part of a flattened key: it would be delivered as an ordinary key, not to one app",
-				`nest it in the top-level _perApp object: {"_perApp": {"APP": {"KEY": ...}}}`)
+				`nest it in the top-level _perApp object: {"_perApp": {"APP": {"KEY": ...}}}`,
+			)
 		case !isPerAppSpelling(entry.name, entry.value.kind == kindObject, isOutermost):
 			checkASCII(entry.name, entry.value, childPath, findings)
 			checkLayer(entry.value, childPath, rootDepth, findings)
 		case isOutermost && rootDepth == 0:
-			findings.add(Error, "per-app-misspelled", entry.value, childPath,
-				childPath.String()+" looks like a misspelling of _perApp: every app would get every app's block", "rename it to _perApp")
+			findings.add(
+				Error,
+				"per-app-misspelled",
+				entry.value,
+				childPath,
+				childPath.String()+" looks like a misspelling of _perApp: every app would get every app's block",
+				"rename it to _perApp",
+			)
 		default:
 			findings.add(Error, "per-app-nested", entry.value, childPath,
 				childPath.String()+" is not at the top of the document: its blocks would be delivered as ordinary keys",

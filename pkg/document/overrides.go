@@ -32,8 +32,17 @@ func (s Stack) checkOverrides(tree *node, findings *collector) {
 	}
 	properties, isComplete := flattenProperties(tree)
 	if !isComplete {
-		findings.add(Error, "value-too-large", &node{layer: tree.layer, offset: noOffset}, nil,
-			fmt.Sprintf("the flattened property names of a value exceed %d bytes", maxFlattenedBytes), "shorten the keys above its arrays")
+		findings.add(
+			Error,
+			"value-too-large",
+			&node{layer: tree.layer, offset: noOffset},
+			nil,
+			fmt.Sprintf(
+				"the flattened property names of a value exceed %d bytes",
+				maxFlattenedBytes,
+			),
+			"shorten the keys above its arrays",
+		)
 		return
 	}
 	checker := overrideChecker{
@@ -54,7 +63,12 @@ func (s Stack) checkOverrides(tree *node, findings *collector) {
 	}
 	for _, c := range checker.collisions {
 		upper, lower := c.upper, c.lower
-		message := fmt.Sprintf("%s and %s (%s) are one property to Spring", upper.path, lower.path, lower.value.layer.getOrigin())
+		message := fmt.Sprintf(
+			"%s and %s (%s) are one property to Spring",
+			upper.path,
+			lower.path,
+			lower.value.layer.getOrigin(),
+		)
 		if checker.canLose[c] {
 			findings.add(Error, "override-loses", upper.value, upper.path, message+", and this override could lose",
 				fmt.Sprintf("spell and nest it as %s", lower.path))
@@ -120,7 +134,8 @@ func (c *overrideChecker) findDefinitions(list *enclosingList) listDefinitions {
 		name := list.parseName()
 		definitions.scalar = c.findHighest(list.bucket, name, isScalarProperty)
 		definitions.array = c.findHighest(list.bucket, name, (*property).hasItems)
-		definitions.isScalarSpelledAlike = definitions.scalar != nil && slices.Equal(definitions.scalar.parseName(), name)
+		definitions.isScalarSpelledAlike = definitions.scalar != nil &&
+			slices.Equal(definitions.scalar.parseName(), name)
 	}
 	if !isCached {
 		c.definitions[list] = definitions

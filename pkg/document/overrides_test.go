@@ -67,7 +67,15 @@ type assignment struct {
 func generateAssignment(random *rand.Rand, label string) assignment {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	parent := pick("app", "app", "app", "App")
-	key := pick("allowedHosts", "allowedHosts", "allowedHosts", "allowed-hosts", "allowed_hosts", "[allowedhosts]", "[allowedHosts]")
+	key := pick(
+		"allowedHosts",
+		"allowedHosts",
+		"allowedHosts",
+		"allowed-hosts",
+		"allowed_hosts",
+		"[allowedhosts]",
+		"[allowedHosts]",
+	)
 	items := make([]string, random.IntN(4))
 	for i := range items {
 		items[i] = fmt.Sprint(label, i)

@@ -34,7 +34,8 @@ func (d *Document) parse(data sensitive.Bytes, findings *collector) *node {
 			"check that this is the right source; large data belongs in a volume")
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data.Reveal())
-	if replacement := []byte("\uFFFD"); err != nil || bytes.Count(text, replacement) > bytes.Count(data.Reveal(), replacement) {
+	replacement := []byte("\uFFFD")
+	if err != nil || bytes.Count(text, replacement) > bytes.Count(data.Reveal(), replacement) {
 		return p.reject(noOffset, "encoding", "the text is invalid UTF-16", "encode it as UTF-8")
 	}
 	d.text, p.text = sensitive.New(text), text
@@ -47,8 +48,12 @@ func (d *Document) parse(data sensitive.Bytes, findings *collector) *node {
 	}
 	rest := int(p.decoder.InputOffset())
 	if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
-		return p.reject(p.skipCharacters(rest, whitespace), "trailing-text", "more text follows the end of the document",
-			"keep one JSON object, and check that its braces match")
+		return p.reject(
+			p.skipCharacters(rest, whitespace),
+			"trailing-text",
+			"more text follows the end of the document",
+			"keep one JSON object, and check that its braces match",
+		)
 	}
 	if root.kind == kindString && bytes.HasPrefix(root.scalar, []byte(`"{`)) {
 		return p.reject(root.offset, "encoded-twice", "the document is a JSON string, not an object",
@@ -104,7 +109,14 @@ func (p *parser) parseMembers(object *node, keyPath path, pathBytes int) error {
 			return err
 		}
 		if seen[name] {
-			p.findings.add(Error, "duplicate-key", value, childPath, childPath.String()+" is a duplicate key", "merge the two, or remove one")
+			p.findings.add(
+				Error,
+				"duplicate-key",
+				value,
+				childPath,
+				childPath.String()+" is a duplicate key",
+				"merge the two, or remove one",
+			)
 			continue
 		}
 		seen[name] = true

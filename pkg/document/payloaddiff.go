@@ -53,7 +53,11 @@ func listFiles(value payload.Payload) map[string]sensitive.Bytes {
 	return selectEntries(value, value.Projection.Files, naming.FormatFileKey)
 }
 
-func selectEntries(value payload.Payload, names []string, getDataKey func(name string) string) map[string]sensitive.Bytes {
+func selectEntries(
+	value payload.Payload,
+	names []string,
+	getDataKey func(name string) string,
+) map[string]sensitive.Bytes {
 	entries := map[string]sensitive.Bytes{}
 	for _, name := range names {
 		if content, isPresent := value.Entries[getDataKey(name)]; isPresent {

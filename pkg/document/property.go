@@ -76,7 +76,15 @@ func flattenProperties(tree *node) (properties []*property, isComplete bool) {
 			list := &enclosingList{flatName: p.flatName, bucket: p.bucket, outer: p.list}
 			for i, item := range p.node.items {
 				index := strconv.Itoa(i)
-				visit(property{flatName: p.flatName + "[" + index + "]", bucket: p.bucket + index, node: item, key: p.key, list: list})
+				visit(
+					property{
+						flatName: p.flatName + "[" + index + "]",
+						bucket:   p.bucket + index,
+						node:     item,
+						key:      p.key,
+						list:     list,
+					},
+				)
 			}
 		}
 		for _, entry := range p.node.members {

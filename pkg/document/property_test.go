@@ -19,7 +19,9 @@ import (
 // versions print identically.
 func generateDocuments() *rapid.Generator[string] {
 	return rapid.Custom(func(t *rapid.T) string {
-		names := rapid.SampledFrom([]string{"web", "api", "web,api", " api , web ", "api,", "other, web", "\u00a0web\u3000"})
+		names := rapid.SampledFrom(
+			[]string{"web", "api", "web,api", " api , web ", "api,", "other, web", "\u00a0web\u3000"},
+		)
 		var blocks []string
 		for _, name := range rapid.SliceOfNDistinct(names, 0, 4, rapid.ID).Draw(t, "blocks") {
 			blocks = append(blocks, quoteString(t, name)+": {"+strings.Join(generateMembers(t, 3), ",")+"}")

@@ -96,7 +96,8 @@ func (n propertyName) isSameProperty(other propertyName) bool {
 	count := n.countCommonElements(other)
 	if count < min(len(n), len(other)) {
 		// Most unequal names differ in their next element already, which avoids formatting the rest.
-		if a, b := n[count:count+1].formatMapKey(), other[count:count+1].formatMapKey(); !strings.HasPrefix(a+".", b+".") && !strings.HasPrefix(b+".", a+".") {
+		a, b := n[count:count+1].formatMapKey(), other[count:count+1].formatMapKey()
+		if !strings.HasPrefix(a+".", b+".") && !strings.HasPrefix(b+".", a+".") {
 			return false
 		}
 	}

@@ -20,9 +20,19 @@ func (p *parser) reportSyntaxError(err error) *node {
 	first, size := utf8.DecodeRune(rest)
 	switch {
 	case errors.Is(err, errTooDeep):
-		return p.reject(offset, "too-deep", fmt.Sprintf("the document is nested more than %d deep", MaxDepth), "flatten it")
+		return p.reject(
+			offset,
+			"too-deep",
+			fmt.Sprintf("the document is nested more than %d deep", MaxDepth),
+			"flatten it",
+		)
 	case errors.Is(err, errPathTooLong):
-		return p.reject(offset, "path-too-long", fmt.Sprintf("a key path is longer than %d bytes", MaxPathBytes), "shorten its keys")
+		return p.reject(
+			offset,
+			"path-too-long",
+			fmt.Sprintf("a key path is longer than %d bytes", MaxPathBytes),
+			"shorten its keys",
+		)
 	case errors.Is(err, io.EOF):
 		return p.reject(noOffset, "empty", "the document is empty", "store a JSON object")
 	case first == utf8.RuneError && size == 1, bytes.IndexByte(p.text, 0) >= 0:
@@ -34,7 +44,12 @@ func (p *parser) reportSyntaxError(err error) *node {
 	case bytes.HasPrefix(rest, []byte("//")), bytes.HasPrefix(rest, []byte("/*")):
 		return p.reject(offset, "syntax", "invalid JSON: a comment", "JSON has no comments: remove it")
 	case p.decoder.StackDepth() == 0:
-		return p.reject(offset, "not-an-object", "the text is not a JSON object", `write it as {"key": ...}, with nothing before it`)
+		return p.reject(
+			offset,
+			"not-an-object",
+			"the text is not a JSON object",
+			`write it as {"key": ...}, with nothing before it`,
+		)
 	case isTrailingComma(rest):
 		return p.reject(offset, "syntax", "invalid JSON: a trailing comma", "remove the comma after the last entry")
 	case first < ' ':

@@ -60,25 +60,68 @@ func flattenVariables(tree *node, findings *collector) map[string]sensitive.Byte
 		text := leaf.formatVariableValue()
 		switch other, isDefined := definitions[name]; {
 		case name == "":
-			findings.add(Error, "variable-invalid", leaf, keyPath, keyPath.String()+" gives no valid variable name",
-				"use at most 253 ASCII letters, digits, dots, dashes and underscores, with no digit first; or set it to null in the app's block")
+			findings.add(
+				Error,
+				"variable-invalid",
+				leaf,
+				keyPath,
+				keyPath.String()+" gives no valid variable name",
+				"use at most 253 ASCII letters, digits, dots, dashes and underscores, with no digit first; or set it to null in the app's block",
+			)
 		case isDefined:
-			findings.add(Error, "variable-collision", leaf, keyPath,
-				fmt.Sprintf("%s and %s (%s) are both the variable %s", keyPath, other.keyPath, other.leaf.layer.getOrigin(), name),
-				"rename one of them; to override a key, spell and nest it the same way")
+			findings.add(
+				Error,
+				"variable-collision",
+				leaf,
+				keyPath,
+				fmt.Sprintf(
+					"%s and %s (%s) are both the variable %s",
+					keyPath,
+					other.keyPath,
+					other.leaf.layer.getOrigin(),
+					name,
+				),
+				"rename one of them; to override a key, spell and nest it the same way",
+			)
 		case bytes.IndexByte(text, 0) >= 0:
-			findings.add(Error, "variable-nul", leaf, keyPath, fmt.Sprintf("%s contains a NUL character, which the variable %s cannot hold", keyPath, name),
-				"remove it, encode the value as Base64, or use format: file")
+			findings.add(
+				Error,
+				"variable-nul",
+				leaf,
+				keyPath,
+				fmt.Sprintf("%s contains a NUL character, which the variable %s cannot hold", keyPath, name),
+				"remove it, encode the value as Base64, or use format: file",
+			)
 		case len(text) > getMaxVariableBytes(name):
-			findings.add(Error, "value-too-large", leaf, keyPath,
-				fmt.Sprintf("the variable %s is over %d bytes, so its container could not start", name, getMaxVariableBytes(name)), useFileFormatHint)
+			findings.add(
+				Error,
+				"value-too-large",
+				leaf,
+				keyPath,
+				fmt.Sprintf(
+					"the variable %s is over %d bytes, so its container could not start",
+					name,
+					getMaxVariableBytes(name),
+				),
+				useFileFormatHint,
+			)
 		default:
 			variables[name] = sensitive.New(text)
 			definitions[name] = definition{keyPath.String(), leaf}
 			nameByteCount += len(name)
 			if nameByteCount > maxVariableNameBytes {
-				findings.add(Error, "value-too-large", leaf, keyPath,
-					fmt.Sprintf("at %s, the names of one app's variables exceed %d bytes", keyPath, maxVariableNameBytes), useFileFormatHint)
+				findings.add(
+					Error,
+					"value-too-large",
+					leaf,
+					keyPath,
+					fmt.Sprintf(
+						"at %s, the names of one app's variables exceed %d bytes",
+						keyPath,
+						maxVariableNameBytes,
+					),
+					useFileFormatHint,
+				)
 			}
 		}
 	})

@@ -51,7 +51,8 @@ func (r Repo) Open(ctx context.Context, requested Target, push bool) (*Checkout,
 	case c.Target.Branch == "":
 		return nil, usererror.New("%s is on a detached HEAD", r.Root).Hint("name the branch to push to with --branch")
 	case requested.Branch == "" && c.Target.Branch != s.branch:
-		return nil, usererror.New("the branch %s has the upstream %s, whose name differs", s.branch, c.Target).Hint("name the branch to push to with --branch")
+		return nil, usererror.New("the branch %s has the upstream %s, whose name differs", s.branch, c.Target).
+			Hint("name the branch to push to with --branch")
 	}
 	tip, _, err := r.getRemoteTips(ctx, c.Target)
 	switch {
@@ -70,7 +71,14 @@ func (c *Checkout) updateToRemoteTip(ctx context.Context, tip string) error {
 	if err := c.fetchRef(ctx, c.Target.Remote, c.Target.formatRef()); err != nil {
 		return err
 	}
-	localCommits, err := c.runGit(ctx, "log", "--no-show-signature", "--format=%T %(trailers:key="+treeTrailer+",valueonly,separator=%x20)", tip+"..HEAD", "--")
+	localCommits, err := c.runGit(
+		ctx,
+		"log",
+		"--no-show-signature",
+		"--format=%T %(trailers:key="+treeTrailer+",valueonly,separator=%x20)",
+		tip+"..HEAD",
+		"--",
+	)
 	if err != nil {
 		return err
 	}
@@ -89,7 +97,8 @@ func (c *Checkout) updateToRemoteTip(ctx context.Context, tip string) error {
 		err = c.fastForward(ctx, tip)
 	}
 	if err != nil {
-		return usererror.New("cannot update the checkout to %s: %w", c.Target, err).Hint("stash any changes that git names, then rerun sync")
+		return usererror.New("cannot update the checkout to %s: %w", c.Target, err).
+			Hint("stash any changes that git names, then rerun sync")
 	}
 	c.state, err = c.readState(ctx)
 	return err

@@ -21,9 +21,13 @@ func createRepo(t *testing.T, script string) gitrepo.Repo {
 		t.Fatal(err)
 	}
 	repo := gitrepo.Repo{Root: root}
-	runShell(t, repo, `git init -q; git config user.name test; git config user.email test@example.com; git config maintenance.auto false
+	runShell(
+		t,
+		repo,
+		`git init -q; git config user.name test; git config user.email test@example.com; git config maintenance.auto false
 		mkdir apps; echo web >apps/web.yaml; echo api >apps/api.yaml; git add .; git commit -qm Add
-		`+script)
+		`+script,
+	)
 	return repo
 }
 
@@ -71,7 +75,11 @@ func TestCommitCreatesEditsAndDeletesFiles(t *testing.T) {
 			if _, err := checkout.CommitAndPush(t.Context(), files, "Edit\n"); err != nil {
 				t.Fatal(err)
 			}
-			actual := runShell(t, repo, `git ls-tree -r HEAD | awk '{print $1, $4}'; git show HEAD:apps/web.yaml; git status --short`)
+			actual := runShell(
+				t,
+				repo,
+				`git ls-tree -r HEAD | awk '{print $1, $4}'; git show HEAD:apps/web.yaml; git status --short`,
+			)
 			if actual != testCase.expected {
 				t.Errorf("got %q, expected %q", actual, testCase.expected)
 			}
@@ -80,12 +88,29 @@ func TestCommitCreatesEditsAndDeletesFiles(t *testing.T) {
 }
 
 func TestFindAddedText(t *testing.T) {
-	old, reverted, outside, absent := strings.Repeat("a", 64), strings.Repeat("b", 64), strings.Repeat("c", 64), strings.Repeat("d", 64)
+	old, reverted, outside, absent := strings.Repeat(
+		"a",
+		64,
+	), strings.Repeat(
+		"b",
+		64,
+	), strings.Repeat(
+		"c",
+		64,
+	), strings.Repeat(
+		"d",
+		64,
+	)
 	repo := createRepo(t, `
 		echo "hash: `+old+`" >apps/web.yaml; GIT_COMMITTER_DATE=2001-01-01T00:00:00Z git commit -qa --amend -m Old
 		echo "hash: `+reverted+`" >apps/web.yaml; git commit -qam New
 		git rm -q apps/web.yaml; echo `+outside+` >README; git add .; git commit -qm Remove`)
-	found, err := repo.FindAddedText(t.Context(), filepath.Join(repo.Root, "apps"), time.Date(2002, 1, 1, 0, 0, 0, 0, time.UTC), []string{old, reverted, outside, absent})
+	found, err := repo.FindAddedText(
+		t.Context(),
+		filepath.Join(repo.Root, "apps"),
+		time.Date(2002, 1, 1, 0, 0, 0, 0, time.UTC),
+		[]string{old, reverted, outside, absent},
+	)
 	if err != nil || found[old] || !found[reverted] || found[outside] || found[absent] {
 		t.Errorf("got %v and error %v, expected only %s", found, err, reverted)
 	}

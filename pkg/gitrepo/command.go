@@ -48,7 +48,11 @@ func (r Repo) runCommand(ctx context.Context, c command) (string, error) {
 	}
 	cmd := exec.CommandContext(timeoutCtx, "git", append(args, c.args...)...)
 	cmd.Dir = cmp.Or(c.directory, r.Root)
-	cmd.Env = slices.Concat(os.Environ(), []string{"LC_ALL=C", "GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0"}, c.env)
+	cmd.Env = slices.Concat(
+		os.Environ(),
+		[]string{"LC_ALL=C", "GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0"},
+		c.env,
+	)
 	if c.uninterruptible {
 		cmd.SysProcAttr = newProcessGroupAttr()
 	}
@@ -69,7 +73,8 @@ func (r Repo) runCommand(ctx context.Context, c command) (string, error) {
 	case errors.Is(err, exec.ErrNotFound):
 		return output, usererror.New("git is not installed").Hint("put git on PATH")
 	case timeoutCtx.Err() != nil:
-		return output, usererror.New("git %s timed out after %s", c.args[0], commandTimeout).Hint("check the network, then rerun the command")
+		return output, usererror.New("git %s timed out after %s", c.args[0], commandTimeout).
+			Hint("check the network, then rerun the command")
 	default:
 		return output, usererror.New("git %s: %s", c.args[0], cmp.Or(redactURLs(strings.TrimSpace(stderr.String())), err.Error())).
 			Hint("check that git works in %s, then rerun the command", r.Root)

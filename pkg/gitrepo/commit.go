@@ -38,7 +38,8 @@ func (c *Checkout) CommitAndPush(ctx context.Context, files []File, message stri
 	}
 	id, err := c.createCommit(ctx, files, message)
 	if err != nil {
-		return Commit{}, usererror.New("cannot commit: %w", err).Hint("check that `git commit` works in %s, then rerun sync", c.Root)
+		return Commit{}, usererror.New("cannot commit: %w", err).
+			Hint("check that `git commit` works in %s, then rerun sync", c.Root)
 	}
 	if c.push {
 		if err := c.pushCommit(ctx, id); err != nil {
@@ -54,7 +55,8 @@ func (c *Checkout) CommitAndPush(ctx context.Context, files []File, message stri
 		return Commit{}, usererror.New("cannot commit: %w", err).Hint(hint, c.Root)
 	}
 	if err != nil {
-		err = usererror.New("the commit is pushed, but the checkout could not be fast-forwarded: %w", err).Hint(hint, c.Root)
+		err = usererror.New("the commit is pushed, but the checkout could not be fast-forwarded: %w", err).
+			Hint(hint, c.Root)
 	}
 	return Commit{ID: id, Pushed: c.push}, err
 }
@@ -77,7 +79,10 @@ func (c *Checkout) commitTree(ctx context.Context, treeID, message string, paren
 	}
 	if _, err := c.runGit(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil { // a new CI machine has no identity
 		commit.env = []string{
-			"GIT_AUTHOR_NAME=tiersecret", "GIT_AUTHOR_EMAIL=tiersecret@localhost", "GIT_COMMITTER_NAME=tiersecret", "GIT_COMMITTER_EMAIL=tiersecret@localhost",
+			"GIT_AUTHOR_NAME=tiersecret",
+			"GIT_AUTHOR_EMAIL=tiersecret@localhost",
+			"GIT_COMMITTER_NAME=tiersecret",
+			"GIT_COMMITTER_EMAIL=tiersecret@localhost",
 		}
 	}
 	return c.runCommand(ctx, commit)
@@ -102,7 +107,8 @@ func (c *Checkout) writeTree(ctx context.Context, files []File) (string, error) 
 			return "", err
 		}
 	}
-	if _, err := tree.runGit(ctx, cleanFilter, paths.String(), "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+	updateIndex := []string{"update-index", "--add", "--remove", "-z", "--stdin"}
+	if _, err := tree.runGit(ctx, cleanFilter, paths.String(), updateIndex...); err != nil {
 		return "", err
 	}
 	return tree.runGit(ctx, cleanFilter, "", "write-tree")

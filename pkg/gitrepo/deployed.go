@@ -65,7 +65,8 @@ func (c *Checkout) listRemoteBranches(ctx context.Context) ([]DeployedBranch, er
 		branch = defaultBranch
 	}
 	if branch.commit != c.head && !c.isAncestor(ctx, branch.commit, c.head) {
-		return nil, usererror.New("%w %s, so its list of apps may be out of date", ErrBehind, branch.Name).Hint("run `git pull` in %s, then rerun the command", c.Root)
+		return nil, usererror.New("%w %s, so its list of apps may be out of date", ErrBehind, branch.Name).
+			Hint("run `git pull` in %s, then rerun the command", c.Root)
 	}
 	if c.requested.Branch != "" || defaultTip == "" || defaultTip == branch.commit {
 		return []DeployedBranch{branch}, nil

@@ -24,7 +24,20 @@ func (c *Checkout) fastForward(ctx context.Context, commit string) error {
 	if err := c.prepareIndex(ctx, commit); err != nil {
 		return err
 	}
-	_, err := c.runCommand(ctx, command{args: []string{"merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit}, uninterruptible: true})
+	_, err := c.runCommand(
+		ctx,
+		command{
+			args: []string{
+				"merge",
+				"--quiet",
+				"--ff-only",
+				"--no-autostash",
+				"--no-overwrite-ignore",
+				commit,
+			},
+			uninterruptible: true,
+		},
+	)
 	if err != nil && !c.isAncestor(ctx, commit, "HEAD") {
 		c.undoPartialWrites(ctx, commit)
 	}
@@ -84,7 +97,14 @@ func (c *Checkout) stageIdenticalFiles(ctx context.Context, files []incomingFile
 			identicalPaths.WriteString(files[i].path + "\x00")
 		}
 	}
-	_, err = c.runCommand(ctx, command{args: []string{"update-index", "--add", "-z", "--stdin"}, stdin: identicalPaths.String(), uninterruptible: true})
+	_, err = c.runCommand(
+		ctx,
+		command{
+			args:            []string{"update-index", "--add", "-z", "--stdin"},
+			stdin:           identicalPaths.String(),
+			uninterruptible: true,
+		},
+	)
 	return err
 }
 
@@ -105,10 +125,25 @@ func (c *Checkout) refreshUncheckedFiles(ctx context.Context, files []incomingFi
 	if len(skipped)+len(assumed) == 0 {
 		return nil
 	}
-	_, refreshErr := c.runCommand(ctx, command{uninterruptible: true,
-		args: slices.Concat([]string{"update-index", "--no-skip-worktree"}, skipped, []string{"--no-assume-unchanged"}, assumed, []string{"-q", "--refresh"})})
-	_, restoreErr := c.runCommand(ctx, command{uninterruptible: true,
-		args: slices.Concat([]string{"update-index", "--skip-worktree"}, skipped, []string{"--assume-unchanged"}, assumed)})
+	_, refreshErr := c.runCommand(ctx, command{
+		uninterruptible: true,
+		args: slices.Concat(
+			[]string{"update-index", "--no-skip-worktree"},
+			skipped,
+			[]string{"--no-assume-unchanged"},
+			assumed,
+			[]string{"-q", "--refresh"},
+		),
+	})
+	_, restoreErr := c.runCommand(ctx, command{
+		uninterruptible: true,
+		args: slices.Concat(
+			[]string{"update-index", "--skip-worktree"},
+			skipped,
+			[]string{"--assume-unchanged"},
+			assumed,
+		),
+	})
 	return errors.Join(refreshErr, restoreErr)
 }
 
@@ -128,7 +163,10 @@ func (c *Checkout) undoPartialWrites(ctx context.Context, commit string) {
 		case file.isNew:
 			_ = os.Remove(path)
 		default:
-			_, _ = c.runCommand(ctx, command{args: []string{"checkout-index", "--force", "--index", "--", file.path}, uninterruptible: true})
+			_, _ = c.runCommand(
+				ctx,
+				command{args: []string{"checkout-index", "--force", "--index", "--", file.path}, uninterruptible: true},
+			)
 		}
 	}
 }

@@ -10,7 +10,12 @@ import (
 
 // FindAddedText reports which of texts, which are SHA-256 hashes in hexadecimal, were on a line added below path
 // by a commit that is reachable from HEAD and was committed at or after since. It runs git once.
-func (r Repo) FindAddedText(ctx context.Context, path string, since time.Time, texts []string) (map[string]bool, error) {
+func (r Repo) FindAddedText(
+	ctx context.Context,
+	path string,
+	since time.Time,
+	texts []string,
+) (map[string]bool, error) {
 	found := make(map[string]bool, len(texts))
 	if len(texts) == 0 {
 		return found, nil
@@ -19,8 +24,26 @@ func (r Repo) FindAddedText(ctx context.Context, path string, since time.Time, t
 		found[text] = false
 	}
 	// --full-history includes a merged branch whose change was reverted before the merge.
-	patches, err := r.runGit(ctx, "log", "--full-history", "--root", fmt.Sprintf("--since=@%d +0000", max(since.Unix(), 0)), "--format=", "--no-show-signature",
-		"--patch", "--unified=0", "--text", "--no-color", "--no-ext-diff", "--no-follow", "--no-renames", "-G[0-9a-f]{64}", "HEAD", "--", path)
+	patches, err := r.runGit(
+		ctx,
+		"log",
+		"--full-history",
+		"--root",
+		fmt.Sprintf("--since=@%d +0000", max(since.Unix(), 0)),
+		"--format=",
+		"--no-show-signature",
+		"--patch",
+		"--unified=0",
+		"--text",
+		"--no-color",
+		"--no-ext-diff",
+		"--no-follow",
+		"--no-renames",
+		"-G[0-9a-f]{64}",
+		"HEAD",
+		"--",
+		path,
+	)
 	if err != nil {
 		return nil, err
 	}

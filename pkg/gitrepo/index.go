@@ -29,7 +29,10 @@ func (r Repo) readIndex(ctx context.Context) (index, error) {
 			continue
 		}
 		if tag := header[:1]; strings.ContainsAny(tag, "Ssh") {
-			result.unchecked[filepath.Join(r.Root, path)] = uncheckedBits{skipsWorktree: tag != "h", assumesUnchanged: tag != "S"}
+			result.unchecked[filepath.Join(r.Root, path)] = uncheckedBits{
+				skipsWorktree:    tag != "h",
+				assumesUnchanged: tag != "S",
+			}
 		}
 		switch mode := header[1:]; {
 		case strings.HasPrefix(mode, " 100755"):

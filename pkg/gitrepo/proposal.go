@@ -20,10 +20,12 @@ func (c *Checkout) Propose(ctx context.Context, branch string) error {
 	target := Target{Remote: c.Target.Remote, Branch: branch}
 	isReserved := strings.HasPrefix(branch, "-") || strings.HasPrefix(branch, "refs/") || branch == "HEAD"
 	if _, err := c.runGit(ctx, "check-ref-format", target.formatRef()); err != nil || isReserved {
-		return usererror.New("--create-branch %q is not a valid branch name", branch).Hint("use a name such as tiersecret/tenant-a")
+		return usererror.New("--create-branch %q is not a valid branch name", branch).
+			Hint("use a name such as tiersecret/tenant-a")
 	}
 	if branch == c.Target.Branch {
-		return usererror.New("--create-branch %q names the base branch", branch).Hint("use another name, or omit the flag to push to %s", c.Target)
+		return usererror.New("--create-branch %q names the base branch", branch).
+			Hint("use another name, or omit the flag to push to %s", c.Target)
 	}
 	tip, _, err := c.getRemoteTips(ctx, target)
 	if err == nil && tip != "" {
@@ -52,7 +54,13 @@ func (c *Checkout) mergeHeadInto(ctx context.Context, proposed *proposal) (strin
 		return "", usererror.New("cannot merge %s into %s: %w", c.Target, proposed.target, err).
 			Hint("resolve the conflict on that branch, or use a new branch name; the merge needs Git 2.38 and the branches' common history")
 	}
-	return c.commitTree(ctx, treeID, "Merge "+c.Target.Branch+" into "+proposed.target.Branch+"\n", proposed.remoteTip, c.head)
+	return c.commitTree(
+		ctx,
+		treeID,
+		"Merge "+c.Target.Branch+" into "+proposed.target.Branch+"\n",
+		proposed.remoteTip,
+		c.head,
+	)
 }
 
 // getParent returns the commit that the next one builds on.

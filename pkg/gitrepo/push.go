@@ -20,7 +20,16 @@ func (c *Checkout) pushCommit(ctx context.Context, id string) error {
 	const hint = "the Secrets are written; once `git push` works, rerun sync to complete the delivery"
 	ctx = context.WithoutCancel(ctx)
 	target, previousTip := c.getPushTarget()
-	output, err := c.runGit(ctx, "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--", target.Remote, id+":"+target.formatRef())
+	output, err := c.runGit(
+		ctx,
+		"push",
+		"--porcelain",
+		"--no-follow-tags",
+		"--recurse-submodules=no",
+		"--",
+		target.Remote,
+		id+":"+target.formatRef(),
+	)
 	if err == nil {
 		return nil
 	}
@@ -36,7 +45,8 @@ func (c *Checkout) pushCommit(ctx context.Context, id string) error {
 	case queryErr == nil && c.isAncestor(ctx, id, tip):
 		return nil
 	case queryErr == nil && tipMoved || strings.Contains(output, "\t[rejected]"):
-		return usererror.New("cannot push to %s: %w", target, ErrPushRejected).Hint("other clients are pushing to the branch; rerun sync")
+		return usererror.New("cannot push to %s: %w", target, ErrPushRejected).
+			Hint("other clients are pushing to the branch; rerun sync")
 	default:
 		return usererror.New("cannot push to %s: %w", target, err).Hint(hint)
 	}

@@ -37,7 +37,8 @@ func (s state) resolveTarget(requested Target) Target {
 func (r Repo) getRemoteTips(ctx context.Context, target Target) (targetTip, defaultTip string, err error) {
 	output, err := r.runGit(ctx, "ls-remote", "--", target.Remote, target.formatRef(), "HEAD")
 	if err != nil {
-		return "", "", usererror.New("cannot reach %s: %w", redactURLs(target.Remote), err).Hint("check that `git fetch` works in %s", r.Root)
+		return "", "", usererror.New("cannot reach %s: %w", redactURLs(target.Remote), err).
+			Hint("check that `git fetch` works in %s", r.Root)
 	}
 	tips := map[string]string{}
 	for line := range strings.Lines(output) {
@@ -48,8 +49,10 @@ func (r Repo) getRemoteTips(ctx context.Context, target Target) (targetTip, defa
 }
 
 func (r Repo) fetchRef(ctx context.Context, remote, ref string) error {
-	if _, err := r.runGit(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", remote, ref); err != nil {
-		return usererror.New("cannot fetch %s from %s: %w", ref, redactURLs(remote), err).Hint("check that `git fetch` works in %s", r.Root)
+	_, err := r.runGit(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", remote, ref)
+	if err != nil {
+		return usererror.New("cannot fetch %s from %s: %w", ref, redactURLs(remote), err).
+			Hint("check that `git fetch` works in %s", r.Root)
 	}
 	return nil
 }

@@ -58,7 +58,13 @@ func (t scratchTree) runGit(ctx context.Context, filterDirection, stdin string, 
 		config = append(config, "core.sparseCheckout=false")
 	}
 	return c.runCommand(ctx, command{args: args, config: config, directory: t.root, stdin: stdin, env: []string{
-		"GIT_DIR=" + filepath.Join(c.Root, ".git"), "GIT_WORK_TREE=" + t.root, "GIT_INDEX_FILE=" + t.root + ".index", checkoutVariable + "=" + c.Root,
+		"GIT_DIR=" + filepath.Join(
+			c.Root,
+			".git",
+		),
+		"GIT_WORK_TREE=" + t.root,
+		"GIT_INDEX_FILE=" + t.root + ".index",
+		checkoutVariable + "=" + c.Root,
 	}})
 }
 

@@ -24,7 +24,17 @@ func (r Repo) readState(ctx context.Context) (state, error) {
 	s := state{config: map[string]string{}, changedPaths: map[string]bool{}, changedAncestors: map[string]bool{}}
 	var status, config string
 	err := parallel.Do(func() (err error) {
-		status, err = r.runGit(ctx, "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--no-ahead-behind", "--untracked-files=normal", "--ignored=matching")
+		status, err = r.runGit(
+			ctx,
+			"status",
+			"--porcelain=v2",
+			"--branch",
+			"-z",
+			"--no-renames",
+			"--no-ahead-behind",
+			"--untracked-files=normal",
+			"--ignored=matching",
+		)
 		return err
 	}, func() (err error) {
 		config, err = r.runGit(ctx, "config", "--list", "-z")

@@ -53,13 +53,21 @@ func (c *Checkout) ValidateAppPath(ctx context.Context, path string) error {
 	}
 	pointers, err := c.lfsFiles.Get(c.head, func() ([]string, error) { return c.listLFSPointers(ctx) })
 	if i := slices.IndexFunc(pointers, func(pointer string) bool { return containsPath(path, pointer) }); i >= 0 {
-		return usererror.New("%s is a Git LFS pointer, not the manifest", c.toRelative(pointers[i])).Hint("run `git lfs install` and `git lfs pull`, then rerun sync")
+		return usererror.New("%s is a Git LFS pointer, not the manifest", c.toRelative(pointers[i])).
+			Hint("run `git lfs install` and `git lfs pull`, then rerun sync")
 	}
 	return err
 }
 
 func (c *Checkout) listLFSPointers(ctx context.Context) ([]string, error) {
-	args := []string{"ls-files", "-z", "--", ":(attr:filter=lfs)*.yaml", ":(attr:filter=lfs)*.yml", ":(attr:filter=lfs)*.json"}
+	args := []string{
+		"ls-files",
+		"-z",
+		"--",
+		":(attr:filter=lfs)*.yaml",
+		":(attr:filter=lfs)*.yml",
+		":(attr:filter=lfs)*.json",
+	}
 	output, err := c.runCommand(ctx, command{args: args, env: []string{"GIT_LITERAL_PATHSPECS=0"}})
 	var pointers []string
 	for relativePath := range strings.FieldsFuncSeq(output, func(r rune) bool { return r == 0 }) {

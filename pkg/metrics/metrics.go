@@ -37,11 +37,29 @@ func NewCollector(listTenants func() []Tenant) prometheus.Collector {
 		return prometheus.NewDesc("tiersecret_"+name, help, []string{"tenant"}, nil)
 	}
 	return collector{listTenants: listTenants, gauges: []gauge{
-		{describe("unapplied_seconds", "Age of a change that is saved and not applied, whose wave has not passed, or whose sync Argo CD has deferred; else 0."), computeUnappliedSeconds},
-		{describe("rejected", "1 if an invalid document or a guard blocks the tenant."), func(t Tenant) float64 { return ConvertBool(t.IsRejected) }},
-		{describe("failing", "1 if the last read or write for the tenant failed."), func(t Tenant) float64 { return ConvertBool(t.IsFailing) }},
-		{describe("holds", "Number of holds that keep a rollback in effect."), func(t Tenant) float64 { return float64(t.HoldCount) }},
-		{describe("revision", "Number of the tenant's latest revision."), func(t Tenant) float64 { return float64(t.Revision) }},
+		{
+			describe(
+				"unapplied_seconds",
+				"Age of a change that is saved and not applied, whose wave has not passed, or whose sync Argo CD has deferred; else 0.",
+			),
+			computeUnappliedSeconds,
+		},
+		{
+			describe("rejected", "1 if an invalid document or a guard blocks the tenant."),
+			func(t Tenant) float64 { return ConvertBool(t.IsRejected) },
+		},
+		{
+			describe("failing", "1 if the last read or write for the tenant failed."),
+			func(t Tenant) float64 { return ConvertBool(t.IsFailing) },
+		},
+		{
+			describe("holds", "Number of holds that keep a rollback in effect."),
+			func(t Tenant) float64 { return float64(t.HoldCount) },
+		},
+		{
+			describe("revision", "Number of the tenant's latest revision."),
+			func(t Tenant) float64 { return float64(t.Revision) },
+		},
 	}}
 }
 

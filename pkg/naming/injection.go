@@ -28,7 +28,9 @@ func (s InjectionSpec) HasConfig() bool { return s.Secret != "" }
 
 // Owns reports whether secretName is the app's fixed name or one of its immutable names, under Scheme or FormerSchemes.
 func (s InjectionSpec) Owns(secretName string) bool {
-	return slices.ContainsFunc(s.ListSchemes(), func(scheme Scheme) bool { return scheme.Owns(s.Tenant, s.App, secretName) })
+	return slices.ContainsFunc(s.ListSchemes(), func(scheme Scheme) bool {
+		return scheme.Owns(s.Tenant, s.App, secretName)
+	})
 }
 
 // ListSchemes returns Scheme, followed by FormerSchemes.

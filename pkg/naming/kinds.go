@@ -6,7 +6,7 @@ import "strings"
 type WorkloadKind struct {
 	// Group is the API group, or empty for the core group.
 	Group string `json:"group" yaml:"group"`
-	Kind  string `json:"kind" yaml:"kind"`
+	Kind  string `json:"kind"  yaml:"kind"`
 	// PodTemplatePath is the dot-separated path of the pod template, such as spec.template.
 	PodTemplatePath string `json:"podTemplatePath" yaml:"podTemplatePath"`
 }

@@ -73,7 +73,8 @@ func (p Projection) ListDataKeys(schemeKey string) []string {
 // Validate rejects an unknown format, and mount paths that are invalid or that conflict with each other.
 func (p Projection) Validate() error {
 	if !slices.Contains([]Format{FormatSpringJSON, FormatEnv, FormatFile, FormatNone}, p.Format) {
-		return usererror.New("unknown format %q", p.Format).Hint("upgrade tiersecret to the release that the pipeline runs")
+		return usererror.New("unknown format %q", p.Format).
+			Hint("upgrade tiersecret to the release that the pipeline runs")
 	}
 	mountPaths := p.ListMountPaths()
 	for index, mountPath := range mountPaths {
@@ -83,11 +84,14 @@ func (p Projection) Validate() error {
 		for _, other := range mountPaths[:index] {
 			switch {
 			case other == mountPath:
-				return usererror.New("the mount path %s is used twice", mountPath).Hint("give mountPath and each of files a path of its own")
+				return usererror.New("the mount path %s is used twice", mountPath).
+					Hint("give mountPath and each of files a path of its own")
 			case IsPathBelow(mountPath, other) || IsPathBelow(other, mountPath):
-				return usererror.New("of the mount paths %s and %s, one is inside the other", other, mountPath).Hint("each is a file, and cannot also be a directory")
+				return usererror.New("of the mount paths %s and %s, one is inside the other", other, mountPath).
+					Hint("each is a file, and cannot also be a directory")
 			case FormatFileKey(other) == FormatFileKey(mountPath):
-				return usererror.New("the mount paths %s and %s give the same data key, %s", other, mountPath, FormatFileKey(other)).Hint("rename one of the files")
+				return usererror.New("the mount paths %s and %s give the same data key, %s", other, mountPath, FormatFileKey(other)).
+					Hint("rename one of the files")
 			}
 		}
 	}
@@ -98,13 +102,16 @@ func validateMountPath(mountPath string) error {
 	const maxLength = validation.DNS1123SubdomainMaxLength - len(fileKeyPrefix)
 	switch {
 	case len(mountPath) > maxLength:
-		return usererror.New("the mount path %.40q... has %d bytes, and the limit is %d", mountPath, len(mountPath), maxLength).Hint("shorten it")
+		return usererror.New("the mount path %.40q... has %d bytes, and the limit is %d", mountPath, len(mountPath), maxLength).
+			Hint("shorten it")
 	case !path.IsAbs(mountPath):
 		return usererror.New("the mount path %q is not absolute", mountPath).Hint("write it like /config/settings.json")
 	case mountPath == "/" || path.Clean(mountPath) != mountPath:
-		return usererror.New("the mount path %q is not the normalized path of a file", mountPath).Hint(`end it with the file's name, and use no ".", ".." or "//"`)
+		return usererror.New("the mount path %q is not the normalized path of a file", mountPath).
+			Hint(`end it with the file's name, and use no ".", ".." or "//"`)
 	case strings.ContainsFunc(mountPath, func(char rune) bool { return char == ':' || !unicode.IsPrint(char) }):
-		return usererror.New("the mount path %q contains a colon or an unprintable character", mountPath).Hint("remove it")
+		return usererror.New("the mount path %q contains a colon or an unprintable character", mountPath).
+			Hint("remove it")
 	default:
 		return nil
 	}

@@ -72,9 +72,12 @@ func (p Payload) CountBytes() int {
 
 // Contains reports whether text occurs in any of the payload's data.
 func (p Payload) Contains(text string) bool {
-	return slices.ContainsFunc(append(slices.Collect(maps.Values(p.Entries)), p.JSON), func(content sensitive.Bytes) bool {
-		return bytes.Contains(content.Reveal(), []byte(text))
-	})
+	return slices.ContainsFunc(
+		append(slices.Collect(maps.Values(p.Entries)), p.JSON),
+		func(content sensitive.Bytes) bool {
+			return bytes.Contains(content.Reveal(), []byte(text))
+		},
+	)
 }
 
 // ComputeHash returns the hash of the payload, which is stored and so must never change.

@@ -86,7 +86,7 @@ func TestFromDataReadsOnlyKeysThatReachTheContainer(t *testing.T) {
 	for name, test := range map[string]struct {
 		files, expectedKeys []string
 	}{
-		"envFrom":           {nil, []string{"A", "UNLISTED", "file.key"}},
+		"envFrom":            {nil, []string{"A", "UNLISTED", "file.key"}},
 		"one env entry each": {[]string{"/key"}, []string{"A", "file.key"}},
 	} {
 		projection := naming.Projection{Format: naming.FormatEnv, Variables: variables, Files: test.files}

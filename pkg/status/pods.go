@@ -24,7 +24,8 @@ func (e evaluator) summarizePods(app AppInput, workload workloadstate.Object) po
 	for _, pod := range e.podsByWorkload[workload.Ref] {
 		switch {
 		case e.secrets.getInjection(pod.Template) != desired:
-			pods.oldCount, pods.old = pods.oldCount+1, &pod
+			pods.oldCount++
+			pods.old = &pod
 			if pod.IsCrashLooping() {
 				pods.oldCrashing = &pod
 			}
@@ -37,7 +38,7 @@ func (e evaluator) summarizePods(app AppInput, workload workloadstate.Object) po
 		case pod.Ready:
 			pods.readyCount++
 		case pod.Unschedulable:
-			pods.notReadyCount = pods.notReadyCount+1
+			pods.notReadyCount++
 			pods.unschedulable = &pod
 		default:
 			pods.notReadyCount++

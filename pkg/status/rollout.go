@@ -33,21 +33,52 @@ func (e evaluator) findRolloutFailure(app AppInput, workload workloadstate.Objec
 		if app.Secret != nil && app.Secret.Immutable {
 			effect = "and its old pods keep their old value"
 		}
-		return newFailure(StateAborted, "correct or roll back the value, or "+e.formatKubectl("argo rollouts retry rollout "+workload.Name), "%s was aborted, %s", workload.Ref, effect), true
+		return newFailure(
+			StateAborted,
+			"correct or roll back the value, or "+e.formatKubectl("argo rollouts retry rollout "+workload.Name),
+			"%s was aborted, %s",
+			workload.Ref,
+			effect,
+		), true
 	case pods.crashing != nil:
-		return newFailure(StateCrashLoop, e.FormatCommand("history"), "%s %s", pods.crashing.Ref, describeCrash(pods.crashing)), true
+		return newFailure(
+			StateCrashLoop,
+			e.FormatCommand("history"),
+			"%s %s",
+			pods.crashing.Ref,
+			describeCrash(pods.crashing),
+		), true
 	case pods.unstartable != nil:
 		container := findFailedContainer(pods.unstartable)
-		failure := newFailure(StateDegraded, e.formatKubectl("describe "+pods.unstartable.String()), "%s cannot start container %s: %s", pods.unstartable.Ref, container.Name, container.Cause)
-		if container.StartFailure == workloadstate.StartFailureTransient && workload.Phase != workloadstate.PhaseDegraded {
+		failure := newFailure(
+			StateDegraded,
+			e.formatKubectl("describe "+pods.unstartable.String()),
+			"%s cannot start container %s: %s",
+			pods.unstartable.Ref,
+			container.Name,
+			container.Cause,
+		)
+		isTransientFailure := container.StartFailure == workloadstate.StartFailureTransient
+		if isTransientFailure && workload.Phase != workloadstate.PhaseDegraded {
 			failure.State = StateRolling
 			failure.recovery = recoveryByWaiting
 		}
 		return failure, true
 	case pods.staleEnvironment != nil:
-		return newFailure(StateStale, e.formatRestart(workload, pods.staleEnvironment), "%s started while the Secret held another value than its hash says", pods.staleEnvironment.Ref), true
+		return newFailure(
+			StateStale,
+			e.formatRestart(workload, pods.staleEnvironment),
+			"%s started while the Secret held another value than its hash says",
+			pods.staleEnvironment.Ref,
+		), true
 	case workload.Phase == workloadstate.PhaseDegraded:
-		return newFailure(StateDegraded, e.formatKubectl("describe "+workload.String()), "%s has stopped making progress%s", workload.Ref, describeObstacle(workload, pods)), true
+		return newFailure(
+			StateDegraded,
+			e.formatKubectl("describe "+workload.String()),
+			"%s has stopped making progress%s",
+			workload.Ref,
+			describeObstacle(workload, pods),
+		), true
 	default:
 		return Condition{}, false
 	}
@@ -58,14 +89,29 @@ func (e evaluator) evaluateRolloutProgress(workload workloadstate.Object, pods p
 	retainedCount := min(pods.oldCount, workload.Partition)
 	switch isPaused := workload.Phase == workloadstate.PhasePaused; {
 	case isPaused && workload.Kind == workloadstate.KindRollout:
-		return newFailure(StatePaused, e.formatKubectl("argo rollouts promote "+workload.Name), "%s is paused before promotion", workload.Ref).asTransient()
+		return newFailure(
+			StatePaused,
+			e.formatKubectl("argo rollouts promote "+workload.Name),
+			"%s is paused before promotion",
+			workload.Ref,
+		).asTransient()
 	case isPaused && workload.Kind == workloadstate.KindDeployment:
-		return newFailure(StatePaused, e.formatKubectl("rollout resume "+workload.String()), "%s is paused", workload.Ref).asTransient()
+		return newFailure(
+			StatePaused,
+			e.formatKubectl("rollout resume "+workload.String()),
+			"%s is paused",
+			workload.Ref,
+		).asTransient()
 	case isPaused && hasPodsToReplace:
 		return newFailure(StatePaused, "unset paused in its spec", "%s is paused", workload.Ref).asTransient()
 	case workload.UpdatesOnDelete && hasPodsToReplace:
-		failure := newFailure(StatePaused, e.formatKubectl("delete "+pods.old.String()),
-			"%s has the update strategy OnDelete, so %d of its pods keep the old value until each is deleted", workload.Ref, pods.oldCount)
+		failure := newFailure(
+			StatePaused,
+			e.formatKubectl("delete "+pods.old.String()),
+			"%s has the update strategy OnDelete, so %d of its pods keep the old value until each is deleted",
+			workload.Ref,
+			pods.oldCount,
+		)
 		failure.recovery = recoveryByOperator
 		return failure
 	case pods.oldCrashing != nil && workload.Partition == 0:
@@ -73,13 +119,36 @@ func (e evaluator) evaluateRolloutProgress(workload workloadstate.Object, pods p
 		if workload.Kind == workloadstate.KindStatefulSet { // its controller does not replace a Pod that is not ready
 			fix = "delete " + pods.oldCrashing.String()
 		}
-		return newFailure(StateRolling, e.formatKubectl(fix), "%s, which is being replaced, %s", pods.oldCrashing.Ref, describeCrash(pods.oldCrashing)).asTransient()
-	case workload.Phase == workloadstate.PhaseProgressing || hasPodsToReplace || pods.readyCount < workload.Replicas-retainedCount,
+		return newFailure(
+			StateRolling,
+			e.formatKubectl(fix),
+			"%s, which is being replaced, %s",
+			pods.oldCrashing.Ref,
+			describeCrash(pods.oldCrashing),
+		).asTransient()
+	case workload.Phase == workloadstate.PhaseProgressing,
+		hasPodsToReplace,
+		pods.readyCount < workload.Replicas-retainedCount,
 		workload.Replicas == 0 && !workload.RetainsOldPods && pods.notReadyCount > 0:
-		return newFailure(StateRolling, e.FormatCommand("status")+" --wait", "%s has %d of %d pods ready on its hash, and %d on another%s",
-			workload.Ref, pods.readyCount, max(workload.Replicas, pods.readyCount), pods.oldCount, describeObstacle(workload, pods)).asTransient()
+		return newFailure(
+			StateRolling,
+			e.FormatCommand("status")+" --wait",
+			"%s has %d of %d pods ready on its hash, and %d on another%s",
+			workload.Ref,
+			pods.readyCount,
+			max(workload.Replicas, pods.readyCount),
+			pods.oldCount,
+			describeObstacle(workload, pods),
+		).asTransient()
 	case retainedCount > 0:
-		return Condition{State: StateOK, Detail: fmt.Sprintf("the partition of %s leaves %d of its pods on another hash", workload.Ref, retainedCount)}
+		return Condition{
+			State: StateOK,
+			Detail: fmt.Sprintf(
+				"the partition of %s leaves %d of its pods on another hash",
+				workload.Ref,
+				retainedCount,
+			),
+		}
 	default:
 		return Condition{State: StateOK}
 	}

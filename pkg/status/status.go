@@ -11,7 +11,13 @@ func Evaluate(in Input) []App {
 	for i, input := range in.Apps {
 		workload := e.evaluateWorkload(input)
 		conditions := []Condition{
-			in.evaluateSource(input), in.evaluateSecret(input), in.evaluateDelivered(input, workload), workload, e.evaluatePods(input),
+			in.evaluateSource(
+				input,
+			),
+			in.evaluateSecret(input),
+			in.evaluateDelivered(input, workload),
+			workload,
+			e.evaluatePods(input),
 		}
 		for j, name := range []string{"source", "secret", "delivered", "workload", "pods"} {
 			conditions[j].Name = name
@@ -29,9 +35,18 @@ func Evaluate(in Input) []App {
 func (in Input) evaluateSource(input AppInput) Condition {
 	switch {
 	case in.SourceInvalid:
-		return newFailure(StateInvalid, in.FormatCommand("validate"), "the document is invalid, so nothing can be applied")
+		return newFailure(
+			StateInvalid,
+			in.FormatCommand("validate"),
+			"the document is invalid, so nothing can be applied",
+		)
 	case input.HoldDescription != "":
-		return newFailure(StateHeld, "to end the hold, save a corrected version or run "+in.FormatCommand("resume"), "%s", input.HoldDescription)
+		return newFailure(
+			StateHeld,
+			"to end the hold, save a corrected version or run "+in.FormatCommand("resume"),
+			"%s",
+			input.HoldDescription,
+		)
 	default:
 		return Condition{State: StateOK}
 	}
@@ -46,11 +61,19 @@ func (in Input) evaluateSecret(input AppInput) Condition {
 	case in.SourceInvalid:
 		return Condition{State: StateSkipped}
 	case input.SecretState == SecretTerminating:
-		return newFailure(StateMissing, "remove its finalizers, then run "+in.FormatCommand(deliverCommand), "the Secret is terminating")
+		return newFailure(
+			StateMissing,
+			"remove its finalizers, then run "+in.FormatCommand(deliverCommand),
+			"the Secret is terminating",
+		)
 	case input.SecretState == SecretModified:
 		return newFailure(StateStale, in.FormatCommand("apply"), "another client edited the Secret")
 	case input.SecretState == SecretMissing:
-		return newFailure(StateMissing, in.FormatCommand(deliverCommand), "the Secret does not exist, or is not managed by tiersecret")
+		return newFailure(
+			StateMissing,
+			in.FormatCommand(deliverCommand),
+			"the Secret does not exist, or is not managed by tiersecret",
+		)
 	case input.SecretState == SecretOutdated:
 		return newFailure(StateStale, in.FormatCommand(deliverCommand), "the source has another value than the Secret")
 	default:
@@ -68,9 +91,17 @@ func (in Input) evaluateDelivered(input AppInput, workload Condition) Condition 
 	case delivery.Mode == DeliveryModePlugin && !delivery.Current:
 		return newFailure(StateStale, in.FormatCommand("apply"), "the Secret's hash is not published")
 	case delivery.Pending:
-		return newFailure(StateStale, in.FormatCommand("apply"), "the hash is published, but Argo CD has not been asked to refresh")
+		return newFailure(
+			StateStale,
+			in.FormatCommand("apply"),
+			"the hash is published, but Argo CD has not been asked to refresh",
+		)
 	case !delivery.Current:
-		return newFailure(StateStale, in.FormatCommand("sync"), "the files in this checkout do not have the Secret's hash")
+		return newFailure(
+			StateStale,
+			in.FormatCommand("sync"),
+			"the files in this checkout do not have the Secret's hash",
+		)
 	default:
 		return Condition{State: StateOK}
 	}

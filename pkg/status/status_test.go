@@ -26,15 +26,34 @@ type fixture struct {
 }
 
 func newFixture() *fixture {
-	history := secret.History{{Hash: "new", Since: time.Unix(300, 0)}, {Hash: "other", Since: time.Unix(200, 0)}, {Hash: "new", Since: time.Unix(100, 0)}}
+	history := secret.History{
+		{Hash: "new", Since: time.Unix(300, 0)},
+		{Hash: "other", Since: time.Unix(200, 0)},
+		{Hash: "new", Since: time.Unix(100, 0)},
+	}
 	rollout := workloadstate.Ref{Kind: workloadstate.KindRollout, Name: "web"}
 	return &fixture{
-		Tenant: "t", Names: naming.NewDefaultScheme(), KubectlFlags: "-n t", FormatCommand: func(name string) string { return name },
-		Apps: []status.AppInput{{
-			Name: "web", Injection: naming.Injection{Secret: "t-web-info", Hash: "new"}, Secret: &secret.Observed{Name: "t-web-info", RecordedHash: "new", History: history},
-			Delivery: status.Delivery{Mode: status.DeliveryModeGit, Current: true},
-		}},
-		workload: workloadstate.Object{Ref: rollout, Template: newTemplate("new"), Replicas: 1, Phase: workloadstate.PhaseComplete, RetainsOldPods: true},
+		Tenant:       "t",
+		Names:        naming.NewDefaultScheme(),
+		KubectlFlags: "-n t",
+		FormatCommand: func(name string) string {
+			return name
+		},
+		Apps: []status.AppInput{
+			{
+				Name:      "web",
+				Injection: naming.Injection{Secret: "t-web-info", Hash: "new"},
+				Secret:    &secret.Observed{Name: "t-web-info", RecordedHash: "new", History: history},
+				Delivery:  status.Delivery{Mode: status.DeliveryModeGit, Current: true},
+			},
+		},
+		workload: workloadstate.Object{
+			Ref:            rollout,
+			Template:       newTemplate("new"),
+			Replicas:       1,
+			Phase:          workloadstate.PhaseComplete,
+			RetainsOldPods: true,
+		},
 		pod: workloadstate.Object{
 			Kind: workloadstate.KindPod, Name: "p", Template: newTemplate("new"), Owner: rollout,
 			Ready: true, Containers: []workloadstate.Container{{Name: "web", Started: time.Unix(150, 0)}},
@@ -44,12 +63,22 @@ func newFixture() *fixture {
 
 func (f *fixture) addOldPod(crashing bool) {
 	old := f.pod
-	old.Name, old.Template, old.Containers = "old", newTemplate("old"), []workloadstate.Container{{Name: "web", CrashLooping: crashing}}
+	old.Name, old.Template, old.Containers = "old", newTemplate(
+		"old",
+	), []workloadstate.Container{
+		{Name: "web", CrashLooping: crashing},
+	}
 	f.Objects = append(f.Objects, old)
 }
 
 func (f *fixture) useWorkloadRef(observedGeneration int64) {
-	target := workloadstate.Object{Kind: workloadstate.KindDeployment, Name: "web-base", Template: f.workload.Template, Generation: 2, Phase: workloadstate.PhaseComplete}
+	target := workloadstate.Object{
+		Kind:       workloadstate.KindDeployment,
+		Name:       "web-base",
+		Template:   f.workload.Template,
+		Generation: 2,
+		Phase:      workloadstate.PhaseComplete,
+	}
 	f.workload.Template, f.workload.WorkloadRef, f.workload.ObservedWorkloadGeneration = workloadstate.Template{}, target.Ref, observedGeneration
 	f.Objects = append(f.Objects, target)
 }
@@ -63,7 +92,15 @@ func (f *fixture) useStatefulSet(oldPodCrashes bool) {
 
 func (f *fixture) addWorker(secretName, hash string) {
 	template := workloadstate.Template{Secrets: []string{secretName}, Annotations: newTemplate(hash).Annotations}
-	f.Objects = append(f.Objects, workloadstate.Object{Kind: workloadstate.KindDeployment, Name: "worker", Template: template, Phase: workloadstate.PhaseComplete})
+	f.Objects = append(
+		f.Objects,
+		workloadstate.Object{
+			Kind:     workloadstate.KindDeployment,
+			Name:     "worker",
+			Template: template,
+			Phase:    workloadstate.PhaseComplete,
+		},
+	)
 }
 
 func (f *fixture) useEnvFormat() {

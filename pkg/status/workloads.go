@@ -117,16 +117,28 @@ func (e evaluator) evaluateWorkload(app AppInput) Condition {
 	case e.WorkloadsListFailed:
 		return newFailure(StateUnknown, "", "the workloads could not be listed")
 	case staleIndex >= 0:
-		return newUndeployedFailure(app, StateStale, fmt.Sprintf("%s does not have the Secret's hash", workloads[staleIndex].Ref))
+		return newUndeployedFailure(
+			app,
+			StateStale,
+			fmt.Sprintf("%s does not have the Secret's hash", workloads[staleIndex].Ref),
+		)
 	case len(workloads) > 0:
 		return Condition{State: StateOK}
 	case app.Injection == naming.Injection{} || app.Delivery.OptedOut || e.usedWithoutHash[app.Name]:
 		return Condition{State: StateSkipped}
 	case app.Delivery.NoWorkload:
-		return newFailure(StateMissing, "add a workload to its manifests, or list the app in excludeApps", "the app has config, but no workload uses the Secret")
+		return newFailure(
+			StateMissing,
+			"add a workload to its manifests, or list the app in excludeApps",
+			"the app has config, but no workload uses the Secret",
+		)
 	case len(e.ForbiddenKinds) > 0:
-		return newFailure(StateMissing, "grant list on those kinds, or deploy the app",
-			"no workload uses the Secret, but RBAC does not allow listing %s", strings.Join(e.ForbiddenKinds, ", ")).asTransient()
+		return newFailure(
+			StateMissing,
+			"grant list on those kinds, or deploy the app",
+			"no workload uses the Secret, but RBAC does not allow listing %s",
+			strings.Join(e.ForbiddenKinds, ", "),
+		).asTransient()
 	default:
 		return newUndeployedFailure(app, StateMissing, "no workload uses the Secret")
 	}
@@ -145,9 +157,20 @@ func newUndeployedFailure(app AppInput, state State, detail string) Condition {
 		}
 		return failure
 	case application.IsManual:
-		return newFailure(state, "argocd app sync "+application.Name, "%s: Application %s has a manual sync policy", detail, application.Name).asTransient()
+		return newFailure(
+			state,
+			"argocd app sync "+application.Name,
+			"%s: Application %s has a manual sync policy",
+			detail,
+			application.Name,
+		).asTransient()
 	case app.Delivery.Mode == DeliveryModeUnknown:
-		return newFailure(state, "deliver the hash with sync, or with render and kubectl apply", "%s", detail).asTransient()
+		return newFailure(
+			state,
+			"deliver the hash with sync, or with render and kubectl apply",
+			"%s",
+			detail,
+		).asTransient()
 	default:
 		return newFailure(state, "sync the app in Argo CD", "%s", detail).asTransient()
 	}
@@ -157,8 +180,14 @@ func (e evaluator) listWarnings(app AppInput) []string {
 	var warnings []string
 	for _, workload := range e.workloadsByApp[app.Name] {
 		if workload.ReloaderAnnotation != "" && app.Injection.Secret != "" {
-			warnings = append(warnings, fmt.Sprintf("%s has Reloader's annotation %s, so it may restart twice for one change: the hash already rolls it out",
-				workload.Ref, workload.ReloaderAnnotation))
+			warnings = append(
+				warnings,
+				fmt.Sprintf(
+					"%s has Reloader's annotation %s, so it may restart twice for one change: the hash already rolls it out",
+					workload.Ref,
+					workload.ReloaderAnnotation,
+				),
+			)
 		}
 	}
 	return warnings

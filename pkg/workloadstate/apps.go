@@ -27,7 +27,9 @@ func convertDeployment(deployment *appsv1.Deployment) Object {
 		object.Phase = PhasePaused
 	case deadlineExceeded:
 		object.Phase = PhaseDegraded
-	case int(status.UpdatedReplicas) < object.Replicas || hasOldReplicas || status.AvailableReplicas < status.UpdatedReplicas:
+	case hasOldReplicas,
+		int(status.UpdatedReplicas) < object.Replicas,
+		status.AvailableReplicas < status.UpdatedReplicas:
 		object.Phase = PhaseProgressing
 	}
 	return object

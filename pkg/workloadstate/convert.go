@@ -62,14 +62,24 @@ func QualifyKind(group, kind string) string {
 
 // newObject returns an Object in PhaseComplete that needs no Pods.
 func newObject(kind string, meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) Object {
+	injectSetting := cmp.Or(template.Annotations[injectAnnotation], meta.Annotations[injectAnnotation])
 	object := Object{
-		Ref: Ref{kind, meta.Name}, Template: convertTemplate(template), Application: getTrackingApplication(meta),
-		Generation: meta.Generation, Phase: PhaseComplete,
-		OptedOut:           cmp.Or(template.Annotations[injectAnnotation], meta.Annotations[injectAnnotation]) == "false",
-		ReloaderAnnotation: cmp.Or(findReloaderAnnotation(meta.Annotations), findReloaderAnnotation(template.Annotations)),
+		Ref:         Ref{kind, meta.Name},
+		Template:    convertTemplate(template),
+		Application: getTrackingApplication(meta),
+		Generation:  meta.Generation,
+		Phase:       PhaseComplete,
+		OptedOut:    injectSetting == "false",
+		ReloaderAnnotation: cmp.Or(
+			findReloaderAnnotation(meta.Annotations),
+			findReloaderAnnotation(template.Annotations),
+		),
 	}
 	if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
-		object.Owner = Ref{QualifyKind(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group, owner.Kind), owner.Name}
+		object.Owner = Ref{
+			QualifyKind(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group, owner.Kind),
+			owner.Name,
+		}
 	}
 	return object
 }
@@ -93,7 +103,9 @@ func getTrackingApplication(meta *metav1.ObjectMeta) string {
 }
 
 func findReloaderAnnotation(annotations map[string]string) string {
-	for _, key := range []string{"reloader.stakater.com/auto", "secret.reloader.stakater.com/auto", "secret.reloader.stakater.com/reload"} {
+	for _, key := range []string{
+		"reloader.stakater.com/auto", "secret.reloader.stakater.com/auto", "secret.reloader.stakater.com/reload",
+	} {
 		if value := annotations[key]; value != "" && value != "false" {
 			return key
 		}

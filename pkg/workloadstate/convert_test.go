@@ -67,7 +67,8 @@ func TestContainerState(t *testing.T) {
 		`containerStatuses: [{state: {waiting: {reason: ContainerCreating}}}]`:                                                             "false||",
 	} {
 		container := convertManifest(t, &corev1.Pod{}, "spec: {restartPolicy: Always}\nstatus: {"+status+"}").Containers[0]
-		if actual := fmt.Sprintf("%t|%s|%s", container.CrashLooping, container.StartFailure, container.Cause); actual != expected {
+		actual := fmt.Sprintf("%t|%s|%s", container.CrashLooping, container.StartFailure, container.Cause)
+		if actual != expected {
 			t.Errorf("%s: got %q, expected %q", status, actual, expected)
 		}
 	}
@@ -114,7 +115,15 @@ func TestConvertCustom(t *testing.T) {
 			t.Fatal(err)
 		}
 		object, err := workloadstate.ConvertCustom(&raw, "spec.template")
-		if actual := fmt.Sprintf("%s %s %d %d %s", object.Kind, object.Phase, object.Replicas, object.Partition, object.FailureReason); err != nil || actual != expected {
+		actual := fmt.Sprintf(
+			"%s %s %d %d %s",
+			object.Kind,
+			object.Phase,
+			object.Replicas,
+			object.Partition,
+			object.FailureReason,
+		)
+		if err != nil || actual != expected {
 			t.Errorf("%s: got %q and error %v, expected %q", manifest, actual, err, expected)
 		}
 	}

@@ -27,11 +27,21 @@ func ConvertCustom(raw *unstructured.Unstructured, podTemplatePath string) (Obje
 	group := raw.GroupVersionKind().Group
 	var template corev1.PodTemplateSpec
 	field, _, _ := unstructured.NestedFieldNoCopy(raw.Object, strings.Split(podTemplatePath, ".")...)
-	if fields, ok := field.(map[string]any); ok && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &template) != nil {
-		return Object{}, fmt.Errorf("%s of %s %s is not a valid pod template", podTemplatePath, raw.GetKind(), raw.GetName())
+	fields, ok := field.(map[string]any)
+	if ok && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &template) != nil {
+		return Object{}, fmt.Errorf(
+			"%s of %s %s is not a valid pod template",
+			podTemplatePath,
+			raw.GetKind(),
+			raw.GetName(),
+		)
 	}
 	object := newObject(QualifyKind(group, raw.GetKind()), &metav1.ObjectMeta{
-		Name: raw.GetName(), Generation: raw.GetGeneration(), Labels: raw.GetLabels(), Annotations: raw.GetAnnotations(), OwnerReferences: raw.GetOwnerReferences(),
+		Name:            raw.GetName(),
+		Generation:      raw.GetGeneration(),
+		Labels:          raw.GetLabels(),
+		Annotations:     raw.GetAnnotations(),
+		OwnerReferences: raw.GetOwnerReferences(),
 	}, &template)
 	object.applyConditions(raw, group)
 	switch group {
@@ -79,7 +89,11 @@ func (o *Object) applyUpdateStrategy(raw *unstructured.Unstructured) {
 		fields, _, _ := unstructured.NestedFieldNoCopy(raw.Object, path...)
 		strategy, _ := fields.(map[string]any)
 		if partition := strategy["partition"]; partition != nil { // a count or a percentage
-			o.Partition, _ = intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(fmt.Sprint(partition))), o.Replicas, true)
+			o.Partition, _ = intstr.GetScaledValueFromIntOrPercent(
+				new(intstr.Parse(fmt.Sprint(partition))),
+				o.Replicas,
+				true,
+			)
 		}
 		if strategy["paused"] == true && o.Phase == PhaseComplete {
 			o.Phase = PhasePaused

@@ -25,13 +25,18 @@ func convertPod(pod *corev1.Pod) Object {
 	object.Terminating = pod.DeletionTimestamp != nil
 	for _, condition := range pod.Status.Conditions {
 		object.Ready = object.Ready || condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-		object.Unschedulable = object.Unschedulable || condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable
+		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
+			object.Unschedulable = true
+		}
 	}
 	for _, status := range pod.Status.InitContainerStatuses {
 		object.Containers = append(object.Containers, convertContainer(status, false))
 	}
 	for _, status := range pod.Status.ContainerStatuses {
-		object.Containers = append(object.Containers, convertContainer(status, pod.Spec.RestartPolicy == corev1.RestartPolicyAlways))
+		object.Containers = append(
+			object.Containers,
+			convertContainer(status, pod.Spec.RestartPolicy == corev1.RestartPolicyAlways),
+		)
 	}
 	return object
 }
@@ -98,8 +103,13 @@ func classifyStartFailure(waiting *corev1.ContainerStateWaiting) (StartFailure, 
 		if strings.Contains(waiting.Message, "failed to sync") { // the kubelet's cache is still starting
 			return StartFailureTransient, waiting.Reason
 		}
-		knownMessage := regexp.MustCompile(`^(?:(?:secret|configmap) "[a-z0-9.-]+" not found|couldn't find key [\w.-]+ in (?:Secret|ConfigMap) [a-z0-9./-]+|container has runAsNonRoot)`)
-		return StartFailureTerminal, strings.TrimSuffix(waiting.Reason+": "+knownMessage.FindString(waiting.Message), ": ")
+		knownMessage := regexp.MustCompile(
+			`^(?:(?:secret|configmap) "[a-z0-9.-]+" not found|couldn't find key [\w.-]+ in (?:Secret|ConfigMap) [a-z0-9./-]+|container has runAsNonRoot)`,
+		)
+		return StartFailureTerminal, strings.TrimSuffix(
+			waiting.Reason+": "+knownMessage.FindString(waiting.Message),
+			": ",
+		)
 	case "InvalidImageName", "ErrImageNeverPull":
 		return StartFailureTerminal, waiting.Reason
 	case "ErrImagePull", "ImagePullBackOff", "CreateContainerError", "RunContainerError":

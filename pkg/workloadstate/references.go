@@ -20,7 +20,8 @@ func FindSecretNames(object runtime.Object, names map[string]bool) ([]string, er
 		return nil, err
 	}
 	raw := unstructured.Unstructured{Object: fields}
-	if slices.ContainsFunc(raw.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == "Secret" }) {
+	isSecret := func(owner metav1.OwnerReference) bool { return owner.Kind == "Secret" }
+	if slices.ContainsFunc(raw.GetOwnerReferences(), isSecret) {
 		return nil, nil
 	}
 	var found []string

@@ -22,7 +22,10 @@ func convertTemplate(template *corev1.PodTemplateSpec) Template {
 		for i := range containers {
 			for _, variable := range containers[i].Env {
 				if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
-					result.Variables = append(result.Variables, Variable{Container: containers[i].Name, Name: variable.Name, Secret: from.SecretKeyRef.Name})
+					result.Variables = append(
+						result.Variables,
+						Variable{Container: containers[i].Name, Name: variable.Name, Secret: from.SecretKeyRef.Name},
+					)
 				}
 			}
 		}
@@ -48,7 +51,8 @@ func findSecretNamePaths(fieldType reflect.Type, path []int, isBelowSecretField 
 		if field.Name == "SecretName" || field.Name == "Name" && isBelowSecretField {
 			paths = append(paths, fieldPath)
 		}
-		paths = append(paths, findSecretNamePaths(field.Type, fieldPath, isBelowSecretField || strings.Contains(field.Name, "Secret"))...)
+		isSecretField := isBelowSecretField || strings.Contains(field.Name, "Secret")
+		paths = append(paths, findSecretNamePaths(field.Type, fieldPath, isSecretField)...)
 	}
 	return paths
 }

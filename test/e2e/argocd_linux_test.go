@@ -61,7 +61,21 @@ func startArgoCD(t *testing.T, suite *script.Suite) {
 	}
 
 	// Nothing is compressed, so that a search of Redis would find a value.
-	cache := startServer(t, dir, "redis", nil, "redis-server", "--bind", "127.0.0.1", "--port", ports[0], "--save", "", "--rdbcompression", "no")
+	cache := startServer(
+		t,
+		dir,
+		"redis",
+		nil,
+		"redis-server",
+		"--bind",
+		"127.0.0.1",
+		"--port",
+		ports[0],
+		"--save",
+		"",
+		"--rdbcompression",
+		"no",
+	)
 	sidecar := startComponent("cmp-server", buildSidecarEnv(t, suite), "--config-dir-path="+suite.ModuleRoot)
 	repoServerProcess := startComponent("repo-server", nil, "--address=127.0.0.1", "--port="+ports[1],
 		"--metrics-address=127.0.0.1", "--metrics-port="+ports[2], "--redis="+redis, "--redis-compress=none")
@@ -74,13 +88,25 @@ func startArgoCD(t *testing.T, suite *script.Suite) {
 
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	requireNoError(t, suite.Cluster.Admin.WriteKubeconfig(kubeconfig))
-	controller := startComponent("application-controller", []string{"KUBECONFIG=" + kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true"},
-		"--namespace=argocd", "--repo-server="+repoServer, "--metrics-port="+ports[3],
-		"--redis="+redis, "--redis-compress=none",
-		"--app-resync=3600") // so that only a refresh renders again
-	setController := startComponent("applicationset-controller", []string{"KUBECONFIG=" + kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true"},
-		"--namespace=argocd", "--argocd-repo-server="+repoServer,
-		"--metrics-addr=127.0.0.1:"+ports[4], "--probe-addr=127.0.0.1:"+ports[5], "--webhook-addr=127.0.0.1:"+ports[6])
+	controller := startComponent(
+		"application-controller",
+		[]string{"KUBECONFIG=" + kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true"},
+		"--namespace=argocd",
+		"--repo-server="+repoServer,
+		"--metrics-port="+ports[3],
+		"--redis="+redis,
+		"--redis-compress=none",
+		"--app-resync=3600",
+	) // so that only a refresh renders again
+	setController := startComponent(
+		"applicationset-controller",
+		[]string{"KUBECONFIG=" + kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true"},
+		"--namespace=argocd",
+		"--argocd-repo-server="+repoServer,
+		"--metrics-addr=127.0.0.1:"+ports[4],
+		"--probe-addr=127.0.0.1:"+ports[5],
+		"--webhook-addr=127.0.0.1:"+ports[6],
+	)
 	requireNoError(t, controller.WaitUntil(t.Context(), testenv.NewPortCheck(ports[3])))
 	requireNoError(t, setController.WaitUntil(t.Context(), testenv.NewPortCheck(ports[4])))
 }

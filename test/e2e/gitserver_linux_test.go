@@ -17,7 +17,11 @@ func startPrivateGitServer(t *testing.T) []string {
 	git, err := exec.LookPath("git")
 	requireNoError(t, err)
 	root := t.TempDir()
-	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}}
+	backend := &cgi.Handler{
+		Path: git,
+		Args: []string{"http-backend"},
+		Env:  []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"},
+	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, password, _ := r.BasicAuth(); user != "test" || password != "test" {
 			w.Header().Set("WWW-Authenticate", `Basic realm="git"`)

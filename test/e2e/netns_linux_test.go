@@ -30,7 +30,10 @@ func rerunIsolated(t *testing.T) {
 	}
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
-		t.Fatalf("this test needs user namespaces, which Ubuntu allows with kernel.apparmor_restrict_unprivileged_userns=0: %v", err)
+		t.Fatalf(
+			"this test needs user namespaces, which Ubuntu allows with kernel.apparmor_restrict_unprivileged_userns=0: %v",
+			err,
+		)
 	}
 	t.Logf("%s", output)
 	requireNoError(t, err)

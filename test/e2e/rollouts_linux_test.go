@@ -67,8 +67,17 @@ func startRollouts(t *testing.T, cluster *testenv.Cluster, buildDirectory string
 	}
 	ports, dir := findFreePorts(t, 2), t.TempDir()
 	requireNoError(t, cluster.Admin.WriteKubeconfig(filepath.Join(dir, "kubeconfig")))
-	controller := startServer(t, dir, "rollouts", []string{"AWS_EC2_METADATA_DISABLED=true"}, filepath.Join(buildDirectory, "rollouts-controller"),
-		"--kubeconfig=kubeconfig", "--leader-elect=false", "--healthzPort="+ports[0], "--metricsPort="+ports[1])
+	controller := startServer(
+		t,
+		dir,
+		"rollouts",
+		[]string{"AWS_EC2_METADATA_DISABLED=true"},
+		filepath.Join(buildDirectory, "rollouts-controller"),
+		"--kubeconfig=kubeconfig",
+		"--leader-elect=false",
+		"--healthzPort="+ports[0],
+		"--metricsPort="+ports[1],
+	)
 	requireNoError(t, controller.WaitUntil(t.Context(), testenv.NewPortCheck(ports[0])))
 }
 
@@ -86,7 +95,14 @@ func markPodsReady(ts *testscript.TestScript, args []string) {
 	}))
 	for _, name := range pending {
 		pod := testenv.Ref{Resource: "pods", Namespace: args[0], Name: name}
-		ts.Check(cluster.Patch(state.Context, pod, `{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`, "status"))
+		ts.Check(
+			cluster.Patch(
+				state.Context,
+				pod,
+				`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`,
+				"status",
+			),
+		)
 	}
 }
 
@@ -95,7 +111,8 @@ func waitForWatch(ts *testscript.TestScript, args []string) {
 	script.ValidateArgs(ts, args, "")
 	state := script.GetState(ts)
 	ts.Check(testenv.WaitUntil(state.Context, func(context.Context) error {
-		if !slices.ContainsFunc(state.Recorder.DrainRequests(), func(r proxy.Request) bool { return strings.Contains(r.String(), "watch=true") }) {
+		isWatch := func(r proxy.Request) bool { return strings.Contains(r.String(), "watch=true") }
+		if !slices.ContainsFunc(state.Recorder.DrainRequests(), isWatch) {
 			return errors.New("no watch request was recorded")
 		}
 		return nil

@@ -16,7 +16,10 @@ type identity struct {
 }
 
 func (s *Store) newIdentity(region, name string) identity {
-	return identity{ARN: fmt.Sprintf("arn:aws:secretsmanager:%s:%s:secret:%s%s", region, s.account, name, arnSuffix), Name: name}
+	return identity{
+		ARN:  fmt.Sprintf("arn:aws:secretsmanager:%s:%s:secret:%s%s", region, s.account, name, arnSuffix),
+		Name: name,
+	}
 }
 
 // findSecret finds the secret that a call names, by name, ARN or partial ARN.
@@ -30,12 +33,20 @@ func (s *Store) findSecret(c request) (*secret, identity, *apiError) {
 	}
 	if s.denied[name] || account != s.account {
 		action := "secretsmanager:" + c.operation
-		return nil, identity{}, newAPIError("AccessDeniedException",
+		return nil, identity{}, newAPIError(
+			"AccessDeniedException",
 			"User: arn:aws:iam::%s:user/test is not authorized to perform: %s on resource: %s because no identity-based policy allows the %s action",
-			s.account, action, c.SecretID, action)
+			s.account,
+			action,
+			c.SecretID,
+			action,
+		)
 	}
 	if s.secrets[name] == nil || !visible {
-		return nil, identity{}, newAPIError("ResourceNotFoundException", "Secrets Manager can't find the specified secret.")
+		return nil, identity{}, newAPIError(
+			"ResourceNotFoundException",
+			"Secrets Manager can't find the specified secret.",
+		)
 	}
 	return s.secrets[name], s.newIdentity(c.region, name), nil
 }
@@ -44,7 +55,10 @@ func (s *Store) findSecret(c request) (*secret, identity, *apiError) {
 func (s *Store) findActiveSecret(c request) (*secret, identity, *apiError) {
 	found, id, apiErr := s.findSecret(c)
 	if apiErr == nil && found.deleted {
-		apiErr = newAPIError("InvalidRequestException", "You can't perform this operation on the secret because it was marked for deletion.")
+		apiErr = newAPIError(
+			"InvalidRequestException",
+			"You can't perform this operation on the secret because it was marked for deletion.",
+		)
 	}
 	return found, id, apiErr
 }

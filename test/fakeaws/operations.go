@@ -25,13 +25,20 @@ type writeResponse struct {
 }
 
 func (s *secret) describeVersion(v version) versionEntry {
-	return versionEntry{VersionID: v.id, VersionStages: s.listStages(v.id), CreatedDate: float64(v.created.UnixMilli()) / 1000}
+	return versionEntry{
+		VersionID:     v.id,
+		VersionStages: s.listStages(v.id),
+		CreatedDate:   float64(v.created.UnixMilli()) / 1000,
+	}
 }
 
 func (s *Store) getValue(c request) (any, *apiError) {
 	if c.VersionID != "" && (len(c.VersionID) < 32 || len(c.VersionID) > 64) {
-		return nil, newAPIError("ValidationException",
-			"1 validation error detected: Value '%s' at 'versionId' failed to satisfy constraint: Member must have a length from 32 to 64", c.VersionID)
+		return nil, newAPIError(
+			"ValidationException",
+			"1 validation error detected: Value '%s' at 'versionId' failed to satisfy constraint: Member must have a length from 32 to 64",
+			c.VersionID,
+		)
 	}
 	found, id, apiErr := s.findActiveSecret(c)
 	if apiErr != nil {
@@ -41,11 +48,22 @@ func (s *Store) getValue(c request) (any, *apiError) {
 	index := found.findVersionIndex(cmp.Or(c.VersionID, staged))
 	switch {
 	case index < 0 && c.VersionID != "":
-		return nil, newAPIError("ResourceNotFoundException", "Secrets Manager can't find the specified secret value for VersionId: %s", c.VersionID)
+		return nil, newAPIError(
+			"ResourceNotFoundException",
+			"Secrets Manager can't find the specified secret value for VersionId: %s",
+			c.VersionID,
+		)
 	case index < 0:
-		return nil, newAPIError("ResourceNotFoundException", "Secrets Manager can't find the specified secret value for staging label: %s", c.VersionStage)
+		return nil, newAPIError(
+			"ResourceNotFoundException",
+			"Secrets Manager can't find the specified secret value for staging label: %s",
+			c.VersionStage,
+		)
 	case c.VersionStage != "" && found.versions[index].id != staged:
-		return nil, newAPIError("InvalidRequestException", "You provided a VersionStage that is not associated to the provided VersionId.")
+		return nil, newAPIError(
+			"InvalidRequestException",
+			"You provided a VersionStage that is not associated to the provided VersionId.",
+		)
 	}
 	return struct {
 		identity
@@ -94,7 +112,11 @@ func hashVersionID(id string) string {
 
 func (s *Store) createSecret(c request) (any, *apiError) {
 	if s.secrets[c.Name] != nil {
-		return nil, newAPIError("ResourceExistsException", "The operation failed because the secret %s already exists.", c.Name)
+		return nil, newAPIError(
+			"ResourceExistsException",
+			"The operation failed because the secret %s already exists.",
+			c.Name,
+		)
 	}
 	return writeResponse{s.newIdentity(c.region, c.Name), s.addVersion(c.Name, "", c.value)}, nil
 }

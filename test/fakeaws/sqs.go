@@ -50,7 +50,11 @@ func (s *SQS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body any
 	apiErr := newAPIError("SerializationException", "The body is not valid JSON.")
 	if json.NewDecoder(r.Body).Decode(&c) == nil {
-		body, apiErr = s.handleRequest(r.Context(), strings.TrimPrefix(r.Header.Get("X-Amz-Target"), SQSTargetPrefix), c)
+		body, apiErr = s.handleRequest(
+			r.Context(),
+			strings.TrimPrefix(r.Header.Get("X-Amz-Target"), SQSTargetPrefix),
+			c,
+		)
 	}
 	writeResponseBody(w, body, apiErr)
 }
@@ -74,17 +78,24 @@ func (s *SQS) handleRequest(ctx context.Context, operation string, c sqsRequest)
 	switch operation {
 	case "SendMessage":
 		q.sentCount++
-		q.messages = append(q.messages, &message{ID: strconv.Itoa(q.sentCount), ReceiptHandle: strconv.Itoa(q.sentCount), Body: c.MessageBody})
+		q.messages = append(
+			q.messages,
+			&message{ID: strconv.Itoa(q.sentCount), ReceiptHandle: strconv.Itoa(q.sentCount), Body: c.MessageBody},
+		)
 		close(q.sent)
 		q.sent = make(chan struct{})
 	case "ReceiveMessage":
 		return map[string][]message{"Messages": s.pollMessages(ctx, q, c)}, nil
 	case "DeleteMessageBatch":
 		for _, entry := range c.Entries {
-			q.messages = slices.DeleteFunc(q.messages, func(m *message) bool { return m.ReceiptHandle == entry.ReceiptHandle })
+			q.messages = slices.DeleteFunc(q.messages, func(m *message) bool {
+				return m.ReceiptHandle == entry.ReceiptHandle
+			})
 		}
 	case "GetQueueAttributes": // it counts the invisible messages as available
-		return map[string]map[string]string{"Attributes": {"ApproximateNumberOfMessages": strconv.Itoa(len(q.messages))}}, nil
+		return map[string]map[string]string{
+			"Attributes": {"ApproximateNumberOfMessages": strconv.Itoa(len(q.messages))},
+		}, nil
 	default:
 		return nil, newAPIError("UnknownOperationException", "The fake does not implement %q.", operation)
 	}
@@ -118,6 +129,11 @@ func (s *SQS) pollMessages(ctx context.Context, q *queue, c sqsRequest) (receive
 
 // FormatSecretEvent returns the event that EventBridge sends when a version of a secret becomes current.
 func FormatSecretEvent(name, versionID string) string {
-	return fmt.Sprintf(`{"version":"0","id":"6a7e8feb-b491-4cf7-a9f1-bf3703467718","detail-type":"Secret Label Updated","source":"aws.secretsmanager",`+
-		`"account":%q,"time":"2026-01-01T00:00:00Z","detail":{"name":%q,"labelUpdated":"AWSCURRENT","versionId":%q}}`, DefaultAccount, name, versionID)
+	return fmt.Sprintf(
+		`{"version":"0","id":"6a7e8feb-b491-4cf7-a9f1-bf3703467718","detail-type":"Secret Label Updated","source":"aws.secretsmanager",`+
+			`"account":%q,"time":"2026-01-01T00:00:00Z","detail":{"name":%q,"labelUpdated":"AWSCURRENT","versionId":%q}}`,
+		DefaultAccount,
+		name,
+		versionID,
+	)
 }

@@ -70,7 +70,10 @@ func TestGetSecretValue(t *testing.T) {
 		{id: "gone", expected: "InvalidRequestException"},
 		{id: "locked", expected: "AccessDeniedException"},
 	} {
-		if actual := get(secretsmanager.GetSecretValueInput{SecretId: &test.id, VersionId: test.version, VersionStage: test.stage}); actual != test.expected {
+		actual := get(
+			secretsmanager.GetSecretValueInput{SecretId: &test.id, VersionId: test.version, VersionStage: test.stage},
+		)
+		if actual != test.expected {
 			t.Errorf("%+v: got %q", test, actual)
 		}
 	}
@@ -86,18 +89,26 @@ func TestGetSecretValue(t *testing.T) {
 func TestVersionsWrittenThroughTheSDK(t *testing.T) {
 	_, client := startServer(t)
 	ctx, name := t.Context(), new("app")
-	if _, err := client.CreateSecret(ctx, &secretsmanager.CreateSecretInput{Name: name, SecretString: new("{}")}); err != nil {
+	_, err := client.CreateSecret(ctx, &secretsmanager.CreateSecretInput{Name: name, SecretString: new("{}")})
+	if err != nil {
 		t.Fatal(err)
 	}
 	all := []string{fakeaws.FormatVersionID(1)}
 	for range 11 {
-		put, err := client.PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: name, SecretString: new("{}")})
+		put, err := client.PutSecretValue(
+			ctx,
+			&secretsmanager.PutSecretValueInput{SecretId: name, SecretString: new("{}")},
+		)
 		if err != nil {
 			t.Fatal(err)
 		}
 		all = append(all, *put.VersionId)
 	}
-	move := &secretsmanager.UpdateSecretVersionStageInput{SecretId: name, VersionStage: new(fakeaws.CurrentStage), MoveToVersionId: &all[2]}
+	move := &secretsmanager.UpdateSecretVersionStageInput{
+		SecretId:        name,
+		VersionStage:    new(fakeaws.CurrentStage),
+		MoveToVersionId: &all[2],
+	}
 	if _, err := client.UpdateSecretVersionStage(ctx, move); err != nil {
 		t.Fatal(err)
 	}
@@ -112,7 +123,9 @@ func TestVersionsWrittenThroughTheSDK(t *testing.T) {
 			}
 			entries = append(entries, page.Versions...)
 		}
-		slices.SortFunc(entries, func(a, b types.SecretVersionsListEntry) int { return a.CreatedDate.Compare(*b.CreatedDate) })
+		slices.SortFunc(entries, func(a, b types.SecretVersionsListEntry) int {
+			return a.CreatedDate.Compare(*b.CreatedDate)
+		})
 		var actual []string
 		for _, entry := range entries {
 			actual = append(actual, *entry.VersionId)

@@ -26,9 +26,14 @@ func (s *Store) serveSTS(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	key, expiry := fmt.Sprint("session", len(s.keyExpiries)), time.Now().Add(s.sessionDuration).Truncate(time.Second)
 	s.keyExpiries[key] = expiry
-	fmt.Fprintf(w, `<%[1]sResponse><%[1]sResult><Credentials><AccessKeyId>%[3]s</AccessKeyId><SecretAccessKey>test</SecretAccessKey>
+	fmt.Fprintf(
+		w,
+		`<%[1]sResponse><%[1]sResult><Credentials><AccessKeyId>%[3]s</AccessKeyId><SecretAccessKey>test</SecretAccessKey>
 		<SessionToken>test</SessionToken><Expiration>%[2]s</Expiration></Credentials></%[1]sResult></%[1]sResponse>`,
-		r.FormValue("Action"), expiry.UTC().Format(time.RFC3339), key)
+		r.FormValue("Action"),
+		expiry.UTC().Format(time.RFC3339),
+		key,
+	)
 }
 
 func writeSTSError(w http.ResponseWriter, code, message string) {

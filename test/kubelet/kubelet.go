@@ -51,21 +51,41 @@ func syncPod(ctx context.Context, client coreclient.CoreV1Interface, pod *corev1
 	container := corev1.ContainerStatus{Name: pod.Spec.Containers[0].Name}
 	switch {
 	case err != nil:
-		container.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: err.Error()}
+		container.State.Waiting = &corev1.ContainerStateWaiting{
+			Reason:  "CreateContainerConfigError",
+			Message: err.Error(),
+		}
 	case bytes.Contains(values, []byte(MarkerCrash)), isLate && bytes.Contains(values, []byte(MarkerLateCrash)):
 		container.State.Waiting, container.RestartCount = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}, 3
 	default:
-		container.State.Running, container.Ready = &corev1.ContainerStateRunning{StartedAt: *pod.Status.StartTime}, !bytes.Contains(values, []byte(MarkerUnready))
+		container.State.Running, container.Ready = &corev1.ContainerStateRunning{
+			StartedAt: *pod.Status.StartTime,
+		}, !bytes.Contains(
+			values,
+			[]byte(MarkerUnready),
+		)
 	}
-	if existing := pod.Status.ContainerStatuses; len(existing) > 0 && existing[0].Ready == container.Ready && reflect.DeepEqual(existing[0].State.Waiting, container.State.Waiting) {
+	existing := pod.Status.ContainerStatuses
+	if len(existing) > 0 && existing[0].Ready == container.Ready &&
+		reflect.DeepEqual(existing[0].State.Waiting, container.State.Waiting) {
 		return nil
 	}
-	readiness := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
+	readiness := corev1.PodCondition{
+		Type:               corev1.PodReady,
+		Status:             corev1.ConditionFalse,
+		LastTransitionTime: metav1.Now(),
+	}
 	if container.Ready {
 		readiness.Status = corev1.ConditionTrue
 	}
-	pod.Status.Phase, pod.Status.Conditions, pod.Status.ContainerStatuses = corev1.PodRunning, []corev1.PodCondition{readiness}, []corev1.ContainerStatus{container}
-	if _, err = client.Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{}); apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+	pod.Status.Phase, pod.Status.Conditions, pod.Status.ContainerStatuses = corev1.PodRunning, []corev1.PodCondition{
+		readiness,
+	}, []corev1.ContainerStatus{
+		container,
+	}
+	if _, err = client.Pods(pod.Namespace).
+		UpdateStatus(ctx, pod, metav1.UpdateOptions{}); apierrors.IsConflict(err) ||
+		apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err

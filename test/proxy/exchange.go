@@ -31,7 +31,8 @@ func (e *Exchange) Reject(code int) {
 	e.isHandled = true
 	body := newAWSError(code)
 	if e.Request.Service == Kube {
-		status := apierrors.NewGenericServerResponse(code, e.r.Method, schema.GroupResource{}, "", "rejected by the test proxy", 0, false).Status()
+		status := apierrors.NewGenericServerResponse(code, e.r.Method, schema.GroupResource{}, "", "rejected by the test proxy", 0, false).
+			Status()
 		status.Kind, status.APIVersion = "Status", "v1"
 		body = status
 	}

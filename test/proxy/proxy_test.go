@@ -36,13 +36,16 @@ func TestHook(t *testing.T) {
 			}))
 			defer server.Close()
 			var recorder proxy.Recorder
-			kubeProxy := recorder.StartKubeProxy(proxy.NewReverseProxy(&url.URL{Scheme: "http", Host: server.Listener.Addr().String()}, nil))
+			kubeProxy := recorder.StartKubeProxy(
+				proxy.NewReverseProxy(&url.URL{Scheme: "http", Host: server.Listener.Addr().String()}, nil),
+			)
 			defer kubeProxy.Close()
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			recorder.SetHook(func(e *proxy.Exchange) { test.hook(e, cancel) })
 
-			if code := sendPost(ctx, t, kubeProxy, "/api?labelSelector=a%3Db"); code != test.code || forwarded.Load() != test.forwarded {
+			code := sendPost(ctx, t, kubeProxy, "/api?labelSelector=a%3Db")
+			if code != test.code || forwarded.Load() != test.forwarded {
 				t.Errorf("code %d, forwarded %t; expected %d, %t", code, forwarded.Load(), test.code, test.forwarded)
 			}
 			expected := []proxy.Request{{Service: proxy.Kube, Verb: http.MethodPost, Target: "/api?labelSelector=a=b"}}

@@ -28,14 +28,19 @@ func startAgents(ts *testscript.TestScript, args []string) {
 		cancel()
 		agents.Wait()
 	})
-	scriptPath, env := ts.MkAbs(args[0]), append([]string{"WORK=" + ts.Getenv("WORK"), "REMOTE=" + ts.Getenv("REMOTE"), "PATH=" + os.Getenv("PATH")}, state.Env...)
+	scriptPath, env := ts.MkAbs(
+		args[0],
+	), append(
+		[]string{"WORK=" + ts.Getenv("WORK"), "REMOTE=" + ts.Getenv("REMOTE"), "PATH=" + os.Getenv("PATH")},
+		state.Env...)
 	applied := map[string]string{}
 	agents.Go(func() {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			for _, namespace := range args[1:] {
 				render := exec.CommandContext(ctx, "sh", scriptPath, namespace)
 				render.Env = env
-				if manifests, err := render.Output(); err == nil && string(manifests) != applied[namespace] && state.Suite.Cluster.Apply(ctx, namespace, string(manifests)) == nil {
+				if manifests, err := render.Output(); err == nil && string(manifests) != applied[namespace] &&
+					state.Suite.Cluster.Apply(ctx, namespace, string(manifests)) == nil {
 					applied[namespace] = string(manifests)
 				}
 				_ = kubelet.SyncPods(ctx, client, namespace)

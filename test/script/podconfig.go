@@ -21,7 +21,9 @@ func printPodConfig(ts *testscript.TestScript, args []string) error {
 	if err := decodeQuery(state, parseRef(args), "{.spec.template.spec}", &pod); err != nil {
 		return err
 	}
-	newSecretRef := func(name string) testenv.Ref { return testenv.Ref{Resource: "secrets", Namespace: args[1], Name: name} }
+	newSecretRef := func(name string) testenv.Ref {
+		return testenv.Ref{Resource: "secrets", Namespace: args[1], Name: name}
+	}
 	container, entries := pod.Containers[0], map[string][]byte{}
 	var err error
 	for _, source := range container.EnvFrom {
@@ -39,7 +41,12 @@ func printPodConfig(ts *testscript.TestScript, args []string) error {
 	}
 	for _, mount := range container.VolumeMounts {
 		index := slices.IndexFunc(pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name })
-		if entries[mount.MountPath], err = readSecretValue(state, newSecretRef(pod.Volumes[index].Secret.SecretName), mount.SubPath); err != nil {
+		entries[mount.MountPath], err = readSecretValue(
+			state,
+			newSecretRef(pod.Volumes[index].Secret.SecretName),
+			mount.SubPath,
+		)
+		if err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,11 @@ func readSecretValue(state *State, ref testenv.Ref, key string) ([]byte, error) 
 
 func printSecretValue(ts *testscript.TestScript, args []string) error {
 	ValidateArgs(ts, args, "NS SECRET [KEY]")
-	value, err := readSecretValue(GetState(ts), testenv.Ref{Resource: "secrets", Namespace: args[0], Name: args[1]}, getOptionalArg(args, 2, defaultDataKey))
+	value, err := readSecretValue(
+		GetState(ts),
+		testenv.Ref{Resource: "secrets", Namespace: args[0], Name: args[1]},
+		getOptionalArg(args, 2, defaultDataKey),
+	)
 	if err == nil {
 		fmt.Fprintf(ts.Stdout(), "%s\n", value)
 	}
@@ -54,7 +58,14 @@ func printWorkloadValue(ts *testscript.TestScript, args []string) error {
 		return err
 	}
 	if valueHash := fmt.Sprintf("%x", sha256.Sum256(value)); valueHash != templateHash {
-		return fmt.Errorf("%s %s has hash %s, but the value of Secret %s has hash %s", args[0], args[2], templateHash, secretName, valueHash)
+		return fmt.Errorf(
+			"%s %s has hash %s, but the value of Secret %s has hash %s",
+			args[0],
+			args[2],
+			templateHash,
+			secretName,
+			valueHash,
+		)
 	}
 	fmt.Fprintf(ts.Stdout(), "%s\n", value)
 	return nil

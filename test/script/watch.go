@@ -73,7 +73,12 @@ func startLoop(ts *testscript.TestScript, name string, args []string) {
 }
 
 // waitForText polls until the result of read has COUNT matches of REGEX, and prints it.
-func waitForText(ts *testscript.TestScript, loop *testenv.Loop, args []string, read func(context.Context) (string, error)) {
+func waitForText(
+	ts *testscript.TestScript,
+	loop *testenv.Loop,
+	args []string,
+	read func(context.Context) (string, error),
+) {
 	ValidateArgs(ts, args, "REGEX [COUNT]")
 	pattern, err := regexp.Compile("(?m)" + args[0])
 	ts.Check(err)

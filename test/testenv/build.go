@@ -29,7 +29,18 @@ func BuildProduct(ctx context.Context, dir string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, "kubectl-tiersecret")
-	_, err = RunCommand(newGoCommand(ctx, root, "build", "-ldflags", "-s -w -X main.version="+Version, "-o", dir+string(filepath.Separator), "./cmd/..."))
+	_, err = RunCommand(
+		newGoCommand(
+			ctx,
+			root,
+			"build",
+			"-ldflags",
+			"-s -w -X main.version="+Version,
+			"-o",
+			dir+string(filepath.Separator),
+			"./cmd/...",
+		),
+	)
 	return path, err
 }
 
@@ -45,16 +56,25 @@ func BuildRollouts(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return buildMissing("argo-rollouts-"+version, []string{"rollouts-controller", "crds"}, func(dir string, _ []string) error {
-		if err := buildWithProgress(ctx, module, dir, optimizedFlags, "-s -w", "tool"); err != nil {
-			return err
-		}
-		source, err := RunCommand(exec.CommandContext(ctx, "go", "list", "-C", module, "-m", "-f", "{{.Dir}}", path))
-		if err != nil {
-			return err
-		}
-		return os.CopyFS(filepath.Join(dir, "crds"), os.DirFS(filepath.Join(strings.TrimSpace(source), "manifests", "crds")))
-	})
+	return buildMissing(
+		"argo-rollouts-"+version,
+		[]string{"rollouts-controller", "crds"},
+		func(dir string, _ []string) error {
+			if err := buildWithProgress(ctx, module, dir, optimizedFlags, "-s -w", "tool"); err != nil {
+				return err
+			}
+			source, err := RunCommand(
+				exec.CommandContext(ctx, "go", "list", "-C", module, "-m", "-f", "{{.Dir}}", path),
+			)
+			if err != nil {
+				return err
+			}
+			return os.CopyFS(
+				filepath.Join(dir, "crds"),
+				os.DirFS(filepath.Join(strings.TrimSpace(source), "manifests", "crds")),
+			)
+		},
+	)
 }
 
 // buildMissing returns a directory in the user's cache that contains outputs. If any are missing, it calls build
@@ -78,7 +98,12 @@ func buildMissing(name string, outputs []string, build func(dir string, missing 
 	if len(missing) == 0 {
 		return dir, nil
 	}
-	fmt.Fprintf(os.Stderr, "Building %s into %s.\nThis takes minutes, the first time only.\n", strings.Join(missing, ", "), dir)
+	fmt.Fprintf(
+		os.Stderr,
+		"Building %s into %s.\nThis takes minutes, the first time only.\n",
+		strings.Join(missing, ", "),
+		dir,
+	)
 	partial := dir + ".partial"
 	if err := os.RemoveAll(partial); err != nil {
 		return "", err

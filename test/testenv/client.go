@@ -41,7 +41,11 @@ func newClient(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	objects, err := dynamic.NewForConfig(config)
-	return &Client{discoverer, restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(discoverer)), objects}, err
+	return &Client{
+		discoverer,
+		restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(discoverer)),
+		objects,
+	}, err
 }
 
 // Get returns the objects that ref names, in order of name.
@@ -93,14 +97,21 @@ func (c *Client) Patch(ctx context.Context, ref Ref, patch string, subresource .
 
 // Delete deletes the objects that ref names. Their dependents are deleted in the background, if the controllers run.
 func (c *Client) Delete(ctx context.Context, ref Ref) error {
-	options := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	options := metav1.DeleteOptions{
+		GracePeriodSeconds: new(int64(0)),
+		PropagationPolicy:  new(metav1.DeletePropagationBackground),
+	}
 	return c.forEachObject(ctx, ref, func(resource dynamic.ResourceInterface, name string) error {
 		return resource.Delete(ctx, name, options)
 	})
 }
 
 // forEachObject returns an error when nothing matches, so that a test cannot pass without changing anything.
-func (c *Client) forEachObject(ctx context.Context, ref Ref, change func(resource dynamic.ResourceInterface, name string) error) error {
+func (c *Client) forEachObject(
+	ctx context.Context,
+	ref Ref,
+	change func(resource dynamic.ResourceInterface, name string) error,
+) error {
 	resource, err := c.getResourceClient(ref)
 	if err != nil {
 		return err
@@ -128,7 +139,10 @@ func (c *Client) getResourceClient(ref Ref) (dynamic.ResourceInterface, error) {
 	return c.getResourceClientForKind(kind, ref.Namespace)
 }
 
-func (c *Client) getResourceClientForKind(kind schema.GroupVersionKind, namespace string) (dynamic.ResourceInterface, error) {
+func (c *Client) getResourceClientForKind(
+	kind schema.GroupVersionKind,
+	namespace string,
+) (dynamic.ResourceInterface, error) {
 	mapping, err := c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	if err != nil {
 		return nil, err

@@ -94,14 +94,23 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err := etcd.WaitUntil(ctx, NewPortCheck(ports[0])); err != nil {
 		return err
 	}
-	apiserver, err := c.startServer(apiServerProgram, "--etcd-servers="+etcdURL,
-		"--bind-address=127.0.0.1", "--secure-port="+ports[2], "--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key",
-		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", // the reconciler rejects a loopback address
-		"--authorization-mode=RBAC", "--token-auth-file=tokens.csv",
+	apiserver, err := c.startServer(
+		apiServerProgram,
+		"--etcd-servers="+etcdURL,
+		"--bind-address=127.0.0.1",
+		"--secure-port="+ports[2],
+		"--tls-cert-file=tls.crt",
+		"--tls-private-key-file=tls.key",
+		"--advertise-address=127.0.0.1",
+		"--endpoint-reconciler-type=none", // the reconciler rejects a loopback address
+		"--authorization-mode=RBAC",
+		"--token-auth-file=tokens.csv",
 		"--service-account-issuer=https://cluster.invalid",
-		"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
+		"--service-account-key-file=accounts.key",
+		"--service-account-signing-key-file=accounts.key",
 		"--disable-admission-plugins=ServiceAccount", // no controller creates the default accounts
-		"--service-cluster-ip-range=198.18.0.0/16")
+		"--service-cluster-ip-range=198.18.0.0/16",
+	)
 	if err != nil {
 		return err
 	}
@@ -155,9 +164,15 @@ func (c *Cluster) InstallCRDs(ctx context.Context, manifests string) error {
 }
 
 func (c *Cluster) startControllers() error {
-	_, err := c.startServer(controllerManagerProgram, "--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0",
+	_, err := c.startServer(
+		controllerManagerProgram,
+		"--kubeconfig=kubeconfig",
+		"--leader-elect=false",
+		"--secure-port=0",
 		"--controllers=deployment,replicaset,statefulset,job,garbagecollector,namespace,resourcequota",
-		"--kube-api-qps=500", "--kube-api-burst=1000")
+		"--kube-api-qps=500",
+		"--kube-api-burst=1000",
+	)
 	return err
 }
 

@@ -55,7 +55,8 @@ func (a Credentials) WriteKubeconfig(path string) error {
 
 // CreateServiceAccountCredentials returns a token for a service account, which it creates if necessary.
 func (c *Cluster) CreateServiceAccountCredentials(ctx context.Context, namespace, name string) (Credentials, error) {
-	if err := c.Apply(ctx, namespace, fmt.Sprintf("apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: %q}", name)); err != nil {
+	err := c.Apply(ctx, namespace, fmt.Sprintf("apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: %q}", name))
+	if err != nil {
 		return Credentials{}, err
 	}
 	accounts, err := c.getResourceClient(Ref{Resource: "serviceaccounts", Namespace: namespace})

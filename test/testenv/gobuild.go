@@ -30,7 +30,11 @@ func newGoCommand(ctx context.Context, module string, args ...string) *exec.Cmd 
 //
 // gcflags apply to the packages that only servers have. The others, such as the standard library and client-go, keep
 // the default flags and so share the product's build cache entries.
-func buildWithProgress(ctx context.Context, module, outputDirectory, gcflags, ldflags string, packages ...string) error {
+func buildWithProgress(
+	ctx context.Context,
+	module, outputDirectory, gcflags, ldflags string,
+	packages ...string,
+) error {
 	args := []string{"build", "-v", "-ldflags", ldflags, "-o", outputDirectory + "/"}
 	for _, serverModule := range []string{"k8s.io/kubernetes", "k8s.io/apiserver", "k8s.io/apiextensions-apiserver", "k8s.io/kube-aggregator", "go.etcd.io"} {
 		args = append(args, "-gcflags="+serverModule+"/...="+gcflags)

@@ -53,7 +53,13 @@ func StartProcess(cmd *exec.Cmd, logPath string) (*Process, error) {
 // This program owns the write end of that pipe, so the kill also happens after a panic or SIGKILL.
 // Unlike a parent-death signal, it works on macOS.
 func startWatchdog(pid int) (stopWatchdog func(), err error) {
-	shell := exec.CommandContext(context.Background(), "sh", "-c", `trap '' HUP INT TERM; read -r _ || kill -9 "$0"`, strconv.Itoa(pid))
+	shell := exec.CommandContext(
+		context.Background(),
+		"sh",
+		"-c",
+		`trap '' HUP INT TERM; read -r _ || kill -9 "$0"`,
+		strconv.Itoa(pid),
+	)
 	input, err := shell.StdinPipe()
 	if err != nil {
 		return nil, err

@@ -57,7 +57,10 @@ func startServerAndKillSelf(t *testing.T, log string) {
 }
 
 func TestWaitUntilIncludesServerLog(t *testing.T) {
-	process, err := testenv.StartProcess(exec.CommandContext(t.Context(), "sh", "-c", "echo bad flag; exit 1"), filepath.Join(t.TempDir(), "log"))
+	process, err := testenv.StartProcess(
+		exec.CommandContext(t.Context(), "sh", "-c", "echo bad flag; exit 1"),
+		filepath.Join(t.TempDir(), "log"),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

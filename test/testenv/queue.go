@@ -31,10 +31,14 @@ func (c handlerClient) Do(request *http.Request) (*http.Response, error) {
 // CreateQueue creates a queue in which a received message becomes visible again after visibilityTimeout.
 func (s *Sandbox) CreateQueue(ctx context.Context, name string, visibilityTimeout time.Duration) (*Queue, error) {
 	client := sqs.New(sqs.Options{
-		Region: Region, BaseEndpoint: new(s.aws.URL()), Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""), HTTPClient: handlerClient{s.Store.SQS},
+		Region:       Region,
+		BaseEndpoint: new(s.aws.URL()),
+		Credentials:  credentials.NewStaticCredentialsProvider("test", "test", ""),
+		HTTPClient:   handlerClient{s.Store.SQS},
 	})
 	output, err := client.CreateQueue(ctx, &sqs.CreateQueueInput{
-		QueueName: &name, Attributes: map[string]string{"VisibilityTimeout": strconv.Itoa(int(visibilityTimeout.Seconds()))},
+		QueueName:  &name,
+		Attributes: map[string]string{"VisibilityTimeout": strconv.Itoa(int(visibilityTimeout.Seconds()))},
 	})
 	if err != nil {
 		return nil, err
@@ -50,7 +54,13 @@ func (q *Queue) Send(ctx context.Context, body string) error {
 
 // CountMessages returns the number of messages that are not deleted.
 func (q *Queue) CountMessages(ctx context.Context) (int, error) {
-	output, err := q.client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &q.URL, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll}})
+	output, err := q.client.GetQueueAttributes(
+		ctx,
+		&sqs.GetQueueAttributesInput{
+			QueueUrl:       &q.URL,
+			AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
+		},
+	)
 	if err != nil {
 		return 0, err
 	}

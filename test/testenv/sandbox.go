@@ -55,7 +55,11 @@ func (c *Cluster) NewSandbox() (*Sandbox, error) {
 		return nil, err
 	}
 	s := &Sandbox{Home: home, Store: fakeaws.New(), Recorder: new(proxy.Recorder)}
-	s.kube, s.aws = s.Recorder.StartKubeProxy(proxy.NewReverseProxy(server, transport)), s.Recorder.StartAWSProxy(s.Store)
+	s.kube, s.aws = s.Recorder.StartKubeProxy(
+		proxy.NewReverseProxy(server, transport),
+	), s.Recorder.StartAWSProxy(
+		s.Store,
+	)
 	// Nothing but PATH is inherited, so no profile, proxy or CA bundle of the user's can apply.
 	s.Env = []string{
 		"PATH=" + os.Getenv("PATH"),
@@ -72,7 +76,11 @@ func (c *Cluster) NewSandbox() (*Sandbox, error) {
 		"AWS_SECRET_ACCESS_KEY=test",
 		"AWS_EC2_METADATA_DISABLED=true",
 	}
-	if err := errors.Join(s.SetCredentials(c.Admin), os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitconfig), 0o644)); err != nil {
+	err = errors.Join(
+		s.SetCredentials(c.Admin),
+		os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitconfig), 0o644),
+	)
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -90,7 +98,13 @@ func (s *Sandbox) GetKubeconfigPath() string { return filepath.Join(s.Home, "kub
 
 // SetCredentials sets the cluster identity of processes started later.
 func (s *Sandbox) SetCredentials(identity Credentials) error {
-	return Credentials{Server: s.kube.URL(), CA: s.kube.CA(), Token: identity.Token}.WriteKubeconfig(s.GetKubeconfigPath())
+	return Credentials{
+		Server: s.kube.URL(),
+		CA:     s.kube.CA(),
+		Token:  identity.Token,
+	}.WriteKubeconfig(
+		s.GetKubeconfigPath(),
+	)
 }
 
 // NewCommand prepares a program to run in dir with the sandbox's environment.

@@ -37,7 +37,13 @@ func findServers(ctx context.Context, options Options) (map[string]string, error
 				paths[program], err = exec.LookPath(path)
 			}
 			if err != nil {
-				return nil, fmt.Errorf("%s=%s has no %s; unset it to build the servers: %w", assetsVariable, assets, program, err)
+				return nil, fmt.Errorf(
+					"%s=%s has no %s; unset it to build the servers: %w",
+					assetsVariable,
+					assets,
+					program,
+					err,
+				)
 			}
 		}
 		programs = nil
@@ -73,7 +79,13 @@ func buildServerPrograms(ctx context.Context, programs []string, allowUnoptimize
 			}
 		}
 		// Without gitVersion the API server reports a version that clients cannot parse.
-		err := buildWithProgress(ctx, module, dir, gcflags, "-s -w -X k8s.io/component-base/version.gitVersion="+kubernetesVersion, packages...)
+		err := buildWithProgress(
+			ctx,
+			module,
+			dir,
+			gcflags,
+			"-s -w -X k8s.io/component-base/version.gitVersion="+kubernetesVersion,
+			packages...)
 		if err != nil || !slices.Contains(missing, etcdProgram) {
 			return err
 		}
@@ -86,7 +98,8 @@ func buildServerPrograms(ctx context.Context, programs []string, allowUnoptimize
 // of its own, so that the tests and the benchmark never run it, and is selected only if the optimized one is
 // incomplete.
 func selectBuild(optimizedName string, programs []string, allowUnoptimized bool) (name, gcflags string) {
-	if dir, err := getCacheDirectory(optimizedName); err == nil && allowUnoptimized && len(listMissing(dir, programs)) > 0 {
+	dir, err := getCacheDirectory(optimizedName)
+	if err == nil && allowUnoptimized && len(listMissing(dir, programs)) > 0 {
 		return optimizedName + "-unoptimized", unoptimizedFlags
 	}
 	return optimizedName, optimizedFlags

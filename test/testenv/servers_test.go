@@ -15,7 +15,8 @@ func TestServersAreTakenFromAssets(t *testing.T) {
 	assets := t.TempDir()
 	t.Setenv(assetsVariable, assets)
 	for _, program := range []string{etcdProgram, apiServerProgram} {
-		if _, err := findServers(t.Context(), Options{}); err == nil || !strings.Contains(err.Error(), "has no "+program) {
+		_, err := findServers(t.Context(), Options{})
+		if err == nil || !strings.Contains(err.Error(), "has no "+program) {
 			t.Errorf("without %s: got %v", program, err)
 		}
 		if err := os.WriteFile(filepath.Join(assets, program), nil, 0o755); err != nil {
@@ -44,7 +45,8 @@ func TestUnoptimizedBuildIsSelectedOnlyIfAllowedAndNeeded(t *testing.T) {
 		{"missing", false, "servers", optimizedFlags},
 		{"built", true, "servers", optimizedFlags},
 	} {
-		if name, gcflags := selectBuild("servers", []string{c.program}, c.allowUnoptimized); name != c.expectedName || gcflags != c.expectedFlags {
+		name, gcflags := selectBuild("servers", []string{c.program}, c.allowUnoptimized)
+		if name != c.expectedName || gcflags != c.expectedFlags {
 			t.Errorf("%+v: got %q and %q", c, name, gcflags)
 		}
 	}
@@ -62,7 +64,11 @@ func TestOnlyMissingProgramsAreBuilt(t *testing.T) {
 	module := t.TempDir()
 	const program = "package main\nfunc main() {}\n"
 	if err := os.CopyFS(module, fstest.MapFS{
-		"go.mod": {Data: []byte("module example.com/m\n")}, "a/main.go": {Data: []byte(program)}, "b/main.go": {Data: []byte(program)},
+		"go.mod": {
+			Data: []byte("module example.com/m\n"),
+		},
+		"a/main.go":       {Data: []byte(program)},
+		"b/main.go":       {Data: []byte(program)},
 		"invalid/main.go": {Data: []byte(program + "var _ = undeclared\n")},
 	}); err != nil {
 		t.Fatal(err)
@@ -80,7 +86,8 @@ func TestOnlyMissingProgramsAreBuilt(t *testing.T) {
 	if !slices.Equal(built, []string{"a", "b"}) {
 		t.Errorf("built %q, expected a and b once each", built)
 	}
-	if _, err := buildMissing("programs", []string{"invalid"}, build); err == nil || !strings.Contains(err.Error(), "undeclared") {
+	_, err = buildMissing("programs", []string{"invalid"}, build)
+	if err == nil || !strings.Contains(err.Error(), "undeclared") {
 		t.Errorf("got %v, expected the compiler's error", err)
 	}
 }
@@ -97,7 +104,12 @@ func TestServersRequireTheProductsModuleVersions(t *testing.T) {
 		}
 		sharedCount++
 		if version != expected {
-			t.Errorf("test/servers/go.mod has %s %s, and go.mod has %s: use the later version in both", module, version, expected)
+			t.Errorf(
+				"test/servers/go.mod has %s %s, and go.mod has %s: use the later version in both",
+				module,
+				version,
+				expected,
+			)
 		}
 	}
 	if sharedCount == 0 {

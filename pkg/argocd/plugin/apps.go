@@ -19,7 +19,10 @@ type AppSelection struct {
 func ParseAppEntry(entry string) AppSelection {
 	name, selector, _ := strings.Cut(entry, "=")
 	workloadName, container, _ := strings.Cut(selector, ":")
-	return AppSelection{Name: name, Selector: workload.Selector{Workload: workloadName, Container: container, SharesManifests: true}}
+	return AppSelection{
+		Name:     name,
+		Selector: workload.Selector{Workload: workloadName, Container: container, SharesManifests: true},
+	}
 }
 
 func (r *Request) parseApps() ([]AppSelection, error) {
@@ -55,7 +58,8 @@ func parseWorkloadKinds(entries []string) ([]naming.WorkloadKind, error) {
 		group, name, _ := strings.Cut(groupKind, "/")
 		kind := naming.WorkloadKind{Group: group, Kind: name, PodTemplatePath: path}
 		if name == "" || slices.Contains(kind.SplitPodTemplatePath(), "") {
-			return nil, usererror.New("entry %d of the parameter workload-kinds is not GROUP/KIND=PATH", i+1).Hint("write it like example.com/Worker=spec.template")
+			return nil, usererror.New("entry %d of the parameter workload-kinds is not GROUP/KIND=PATH", i+1).
+				Hint("write it like example.com/Worker=spec.template")
 		}
 		kinds = append(kinds, kind)
 	}

@@ -41,10 +41,18 @@ func (r *Request) listParameters() []parameter {
 	return []parameter{
 		newStringParameter(tenantParameter, &r.Tenant, "The tenant. Default: the destination namespace."),
 		newStringParameter(appParameter, &r.App, "The app. Default: the last part of the source path."),
-		newArrayParameter(AppsParameter, &r.appEntries, "Several apps in one Application, each APP, APP=WORKLOAD or APP=WORKLOAD:CONTAINER."),
+		newArrayParameter(
+			AppsParameter,
+			&r.appEntries,
+			"Several apps in one Application, each APP, APP=WORKLOAD or APP=WORKLOAD:CONTAINER.",
+		),
 		newStringParameter("workload", &r.selector.Workload, "The app's main workload, as NAME or KIND/NAME."),
 		newStringParameter("container", &r.selector.Container, "The container of the main workload."),
-		newArrayParameter("workload-kinds", &r.kindEntries, "Workload kinds in addition to the built-in ones, such as example.com/Worker=spec.template."),
+		newArrayParameter(
+			"workload-kinds",
+			&r.kindEntries,
+			"Workload kinds in addition to the built-in ones, such as example.com/Worker=spec.template.",
+		),
 		newBooleanParameter("adopt", &r.Adopt, "Replace a reference to another Secret in the variable."),
 		newBooleanParameter("recurse", &opts.Recurse, "Plain directory: include subdirectories."),
 		newStringParameter("include", &opts.Include, "Plain directory: include only files that match this glob."),
@@ -53,14 +61,26 @@ func (r *Request) listParameters() []parameter {
 		newStringParameter("name-prefix", &opts.NamePrefix, "Kustomize: a prefix for the names of resources."),
 		newStringParameter("name-suffix", &opts.NameSuffix, "Kustomize: a suffix for the names of resources."),
 		newStringParameter("release-name", &opts.ReleaseName, "Helm: the release. Default: the Application's name."),
-		newArrayParameter("values-files", &opts.ValuesFiles, "Helm: values files or globs, relative to the chart or, after a slash, to the top of the repository."),
-		newBooleanParameter("ignore-missing-values-files", &opts.IgnoreMissingValuesFiles, "Helm: skip values files that do not exist."),
+		newArrayParameter(
+			"values-files",
+			&opts.ValuesFiles,
+			"Helm: values files or globs, relative to the chart or, after a slash, to the top of the repository.",
+		),
+		newBooleanParameter(
+			"ignore-missing-values-files",
+			&opts.IgnoreMissingValuesFiles,
+			"Helm: skip values files that do not exist.",
+		),
 		newStringParameter("values", &opts.Values, "Helm: values as YAML, which override the files."),
 		newMapParameter("helm-parameters", &opts.Set, "Helm: values for --set."),
 		newMapParameter("helm-string-parameters", &opts.SetString, "Helm: values for --set-string."),
 		newBooleanParameter("skip-crds", &opts.SkipCRDs, "Helm: omit the chart's crds directory."),
 		newBooleanParameter("skip-tests", &opts.SkipTests, "Helm: omit the chart's tests."),
-		newBooleanParameter("skip-schema-validation", &opts.SkipSchemaValidation, "Helm: do not check values against the chart's schema."),
+		newBooleanParameter(
+			"skip-schema-validation",
+			&opts.SkipSchemaValidation,
+			"Helm: do not check values against the chart's schema.",
+		),
 	}
 }
 
@@ -75,18 +95,21 @@ func MarshalParameters() ([]byte, error) {
 func (r *Request) setParameters(encoded string) error {
 	var arguments []argument
 	if encoded != "" && json.Unmarshal([]byte(encoded), &arguments) != nil {
-		return usererror.New("ARGOCD_APP_PARAMETERS is not a JSON list of parameters").Hint("give each parameter a name, and a string, an array or a map")
+		return usererror.New("ARGOCD_APP_PARAMETERS is not a JSON list of parameters").
+			Hint("give each parameter a name, and a string, an array or a map")
 	}
 	known, seen := r.listParameters(), map[string]bool{}
 	for _, argument := range arguments {
 		i := slices.IndexFunc(known, func(p parameter) bool { return p.Name == argument.Name })
 		switch {
 		case i < 0:
-			return usererror.New("the plugin has no parameter %q", argument.Name).Hint("its parameters are %s", formatNames(known))
+			return usererror.New("the plugin has no parameter %q", argument.Name).
+				Hint("its parameters are %s", formatNames(known))
 		case seen[argument.Name]:
 			return usererror.New("the parameter %s is set twice", argument.Name).Hint("remove one of them")
 		case !known[i].assign(argument):
-			return usererror.New("the parameter %s has a value of the wrong type", argument.Name).Hint("write it as %s", known[i].formatExample())
+			return usererror.New("the parameter %s has a value of the wrong type", argument.Name).
+				Hint("write it as %s", known[i].formatExample())
 		}
 		seen[argument.Name] = true
 	}
@@ -116,11 +139,17 @@ func newStringParameter(name string, target *string, tooltip string) parameter {
 }
 
 func newBooleanParameter(name string, target *bool, tooltip string) parameter {
-	return parameter{Name: name, Tooltip: tooltip, CollectionType: "string", ItemType: "boolean", assign: func(a argument) bool {
-		isEnabled, err := strconv.ParseBool(a.String)
-		*target = isEnabled
-		return (err == nil || a.String == "") && len(a.Array)+len(a.Map) == 0
-	}}
+	return parameter{
+		Name:           name,
+		Tooltip:        tooltip,
+		CollectionType: "string",
+		ItemType:       "boolean",
+		assign: func(a argument) bool {
+			isEnabled, err := strconv.ParseBool(a.String)
+			*target = isEnabled
+			return (err == nil || a.String == "") && len(a.Array)+len(a.Map) == 0
+		},
+	}
 }
 
 func newArrayParameter(name string, target *[]string, tooltip string) parameter {

@@ -37,8 +37,15 @@ func parseRequest(workdir string, overrides map[string]string) (plugin.Request, 
 func TestParseRequestDefaults(t *testing.T) {
 	root := t.TempDir()
 	actual, err := parseRequest(filepath.Join(root, "apps", "web"), nil)
-	expected := plugin.Request{Tenant: "acme", App: "web", Apps: []plugin.AppSelection{{Name: "web"}}, Namespace: "acme", Options: render.Options{Root: root, Namespace: "acme", ReleaseName: "acme-web"}}
-	if diff := gocmp.Diff(expected, actual, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(plugin.Request{})); err != nil || diff != "" {
+	expected := plugin.Request{
+		Tenant:    "acme",
+		App:       "web",
+		Apps:      []plugin.AppSelection{{Name: "web"}},
+		Namespace: "acme",
+		Options:   render.Options{Root: root, Namespace: "acme", ReleaseName: "acme-web"},
+	}
+	diff := gocmp.Diff(expected, actual, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(plugin.Request{}))
+	if err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }
@@ -58,21 +65,53 @@ func TestParseRequestReadsEveryParameter(t *testing.T) {
 			{"name": "helm-parameters", "map": {"a": "$$5$TOKEN"}}, {"name": "helm-string-parameters", "map": {"b": "1"}},
 			{"name": "skip-crds", "string": "true"}, {"name": "skip-tests", "string": "false"}, {"name": "skip-schema-validation", "string": "true"}]`,
 	})
-	selector := workload.Selector{Workload: "w", Container: "c", Kinds: []naming.WorkloadKind{{Group: "example.com", Kind: "Worker", PodTemplatePath: "spec.template"}}}
-	expected := plugin.Request{Tenant: "t", App: "a", Apps: []plugin.AppSelection{{Name: "a", Selector: selector}}, Namespace: "acme", Adopt: true, Options: render.Options{
-		Root: root, Namespace: "acme", KubeVersion: "1.34.3", APIVersions: []string{"v1", "apps/v1"},
-		Recurse: true, Include: "*.yaml",
-		KustomizeFlags: []string{"--enable-helm"}, Images: []string{"a:acme"}, NamePrefix: "p-", NameSuffix: "-s",
-		ReleaseName: "r", ValuesFiles: []string{"acme.yaml"}, IgnoreMissingValuesFiles: true, Values: "a: $b",
-		Set: map[string]string{"a": "$5"}, SetString: map[string]string{"b": "1"}, SkipCRDs: true, SkipSchemaValidation: true,
-	}}
+	selector := workload.Selector{
+		Workload:  "w",
+		Container: "c",
+		Kinds:     []naming.WorkloadKind{{Group: "example.com", Kind: "Worker", PodTemplatePath: "spec.template"}},
+	}
+	expected := plugin.Request{
+		Tenant:    "t",
+		App:       "a",
+		Apps:      []plugin.AppSelection{{Name: "a", Selector: selector}},
+		Namespace: "acme",
+		Adopt:     true,
+		Options: render.Options{
+			Root:                     root,
+			Namespace:                "acme",
+			KubeVersion:              "1.34.3",
+			APIVersions:              []string{"v1", "apps/v1"},
+			Recurse:                  true,
+			Include:                  "*.yaml",
+			KustomizeFlags:           []string{"--enable-helm"},
+			Images:                   []string{"a:acme"},
+			NamePrefix:               "p-",
+			NameSuffix:               "-s",
+			ReleaseName:              "r",
+			ValuesFiles:              []string{"acme.yaml"},
+			IgnoreMissingValuesFiles: true,
+			Values:                   "a: $b",
+			Set: map[string]string{
+				"a": "$5",
+			},
+			SetString:            map[string]string{"b": "1"},
+			SkipCRDs:             true,
+			SkipSchemaValidation: true,
+		},
+	}
 	if diff := gocmp.Diff(expected, actual, cmpopts.IgnoreUnexported(plugin.Request{})); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }
 
 func TestParseRequestReadsSeveralApps(t *testing.T) {
-	actual, err := parseRequest(".", map[string]string{"ARGOCD_APP_SOURCE_PATH": ".", "ARGOCD_APP_PARAMETERS": `[{"name": "apps", "array": ["web", "blog=CronJob/b:java"]}]`})
+	actual, err := parseRequest(
+		".",
+		map[string]string{
+			"ARGOCD_APP_SOURCE_PATH": ".",
+			"ARGOCD_APP_PARAMETERS":  `[{"name": "apps", "array": ["web", "blog=CronJob/b:java"]}]`,
+		},
+	)
 	expected := []plugin.AppSelection{
 		{Name: "web", Selector: workload.Selector{SharesManifests: true}},
 		{Name: "blog", Selector: workload.Selector{Workload: "CronJob/b", Container: "java", SharesManifests: true}},
@@ -87,7 +126,10 @@ func TestRootIsWithinTheReceivedDirectory(t *testing.T) {
 	for sourcePath, workdir := range map[string]string{
 		"./apps//web/": "apps/web", "apps/old/../web": "apps/web", "tenants/acme/apps/web": "apps/web", "apps/web": ".", "../../web": "web",
 	} {
-		actual, err := parseRequest(filepath.Join(root, workdir), map[string]string{"ARGOCD_APP_SOURCE_PATH": sourcePath})
+		actual, err := parseRequest(
+			filepath.Join(root, workdir),
+			map[string]string{"ARGOCD_APP_SOURCE_PATH": sourcePath},
+		)
 		if err != nil || actual.Options.Root != root || actual.App != "web" {
 			t.Errorf("%s in %s: got %s in %s, %v", sourcePath, workdir, actual.App, actual.Options.Root, err)
 		}
@@ -139,10 +181,22 @@ func TestAnnouncedParametersAreDocumented(t *testing.T) {
 	}
 	for _, parameter := range announced {
 		// A parameter has either a row with its type, or an entry in its type's column of the table of source options.
-		name, columnIndex := "`"+parameter.Name+"`", slices.Index([]string{"string", "array", "map"}, parameter.CollectionType)
-		row := fmt.Sprintf(`(?m)^\| (%s \| %s |(directory|Kustomize|Helm) \|([^|]*\|){%d}[^|]*%[1]s)`, name, parameter.CollectionType, columnIndex)
+		name, columnIndex := "`"+parameter.Name+"`", slices.Index(
+			[]string{"string", "array", "map"},
+			parameter.CollectionType,
+		)
+		row := fmt.Sprintf(
+			`(?m)^\| (%s \| %s |(directory|Kustomize|Helm) \|([^|]*\|){%d}[^|]*%[1]s)`,
+			name,
+			parameter.CollectionType,
+			columnIndex,
+		)
 		if parameter.Tooltip == "" || !regexp.MustCompile(row).Match(docs) {
-			t.Errorf("%s lacks a tooltip, or docs/argocd.md does not list it as %s", parameter.Name, parameter.CollectionType)
+			t.Errorf(
+				"%s lacks a tooltip, or docs/argocd.md does not list it as %s",
+				parameter.Name,
+				parameter.CollectionType,
+			)
 		}
 	}
 }

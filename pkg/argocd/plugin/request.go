@@ -33,7 +33,8 @@ func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
 	application := getenv("ARGOCD_APP_NAME")
 	sourcePath := getenv("ARGOCD_APP_SOURCE_PATH")
 	if application == "" {
-		return Request{}, usererror.New("ARGOCD_APP_NAME is not set").Hint("Argo CD runs this command; to see manifests yourself, use render")
+		return Request{}, usererror.New("ARGOCD_APP_NAME is not set").
+			Hint("Argo CD runs this command; to see manifests yourself, use render")
 	}
 	workdir, err := filepath.Abs(workdir)
 	if err != nil {
@@ -57,7 +58,8 @@ func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
 	expandVariables(&request.Options, getenv)
 	selectsOneApp := request.App != "" || request.selector.Workload != "" || request.selector.Container != ""
 	if len(request.appEntries) > 0 && selectsOneApp {
-		return Request{}, usererror.New("the parameter apps is set together with app, workload or container").Hint("write each entry of apps as APP=WORKLOAD:CONTAINER instead")
+		return Request{}, usererror.New("the parameter apps is set together with app, workload or container").
+			Hint("write each entry of apps as APP=WORKLOAD:CONTAINER instead")
 	}
 	// An Application outside Argo CD's own namespace is called <namespace>_<name>.
 	request.Options.ReleaseName = cmp.Or(request.Options.ReleaseName, application[strings.Index(application, "_")+1:])
@@ -65,7 +67,8 @@ func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
 	named := map[string]string{tenantParameter: request.Tenant, appParameter: request.App}
 	request.Tenant, request.App = ResolveIdentity(named, sourcePath, request.Namespace)
 	if err := naming.ValidateName("a tenant", request.Tenant); err != nil {
-		return Request{}, usererror.New("%w", err).Hint("set the plugin's parameter %s, or the Application's destination namespace", tenantParameter)
+		return Request{}, usererror.New("%w", err).
+			Hint("set the plugin's parameter %s, or the Application's destination namespace", tenantParameter)
 	}
 	request.Apps, err = request.parseApps()
 	if err != nil {
@@ -84,7 +87,8 @@ func ResolveIdentity(parameters map[string]string, sourcePath, destinationNamesp
 // findRepositoryRoot removes the source path from workdir. It stops at the first component that differs,
 // because with the annotation manifest-generate-paths Argo CD sends only a part of the repository.
 func findRepositoryRoot(workdir, sourcePath string) string {
-	for rest := path.Clean("/" + sourcePath); rest != "/" && path.Base(rest) == filepath.Base(workdir); rest = path.Dir(rest) {
+	rest := path.Clean("/" + sourcePath)
+	for ; rest != "/" && path.Base(rest) == filepath.Base(workdir); rest = path.Dir(rest) {
 		workdir = filepath.Dir(workdir)
 	}
 	return workdir

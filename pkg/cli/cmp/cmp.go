@@ -32,9 +32,13 @@ func NewSidecarCommand(environment process.Environment) *cobra.Command {
 		load := func(string) (*rest.Config, string, error) {
 			rules := clientcmd.NewDefaultClientConfigLoadingRules()
 			rules.MigrationRules = nil
-			return process.LoadRESTConfig(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}), "")
+			return process.LoadRESTConfig(
+				clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}),
+				"",
+			)
 		}
-		return cluster.NewPool(cluster.Options{Load: load, Timeout: timeout, Log: func(string, ...any) {}}).GetClient("")
+		return cluster.NewPool(cluster.Options{Load: load, Timeout: timeout, Log: func(string, ...any) {}}).
+			GetClient("")
 	})
 	command.Use = "tiersecret-cmp"
 	command.Version = environment.Version

@@ -56,7 +56,13 @@ func TestLoadRESTConfig(t *testing.T) {
 				t.Fatal(err)
 			}
 			if config.Host != test.expectedHost || displayName != test.expectedName {
-				t.Errorf("got %s at %s, expected %s at %s", displayName, config.Host, test.expectedName, test.expectedHost)
+				t.Errorf(
+					"got %s at %s, expected %s at %s",
+					displayName,
+					config.Host,
+					test.expectedName,
+					test.expectedHost,
+				)
 			}
 		})
 	}

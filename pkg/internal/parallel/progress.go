@@ -7,7 +7,13 @@ import (
 
 // EachWithProgress is Each, except that an item that has not started when ctx ends gets the context's error.
 // Unless report is nil, it is called after each item, from one goroutine at a time.
-func EachWithProgress[T any](ctx context.Context, limit int, items []T, report func(doneCount, totalCount int), work func(T) error) []error {
+func EachWithProgress[T any](
+	ctx context.Context,
+	limit int,
+	items []T,
+	report func(doneCount, totalCount int),
+	work func(T) error,
+) []error {
 	var mutex sync.Mutex
 	doneCount := 0
 	return Each(limit, items, func(_ int, item T) error {

@@ -13,12 +13,12 @@ import (
 
 func TestEscape(t *testing.T) {
 	for text, expected := range map[string]string{
-		`it's "é" \ 設定`: `it's "é" \ 設定`,
-		"\x1b[2J":         `\x1b[2J`,
-		"it's\r\n":        `it's\r\n`,
-		"a\u202eb\u200b":  `a\u202eb\u200b`,
-		"\u009b":          `\u009b`,
-		"a\x9bb":          "a\ufffdb",
+		`it's "é" \ 設定`:  `it's "é" \ 設定`,
+		"\x1b[2J":        `\x1b[2J`,
+		"it's\r\n":       `it's\r\n`,
+		"a\u202eb\u200b": `a\u202eb\u200b`,
+		"\u009b":         `\u009b`,
+		"a\x9bb":         "a\ufffdb",
 	} {
 		if actual := terminal.Escape(text); actual != expected {
 			t.Errorf("Escape(%q) = %q, expected %q", text, actual, expected)

@@ -21,7 +21,8 @@ func TestHintSurvivesWrapping(t *testing.T) {
 
 func TestPanicErrorContainsOnlyCallSites(t *testing.T) {
 	err := usererror.Catch(func() error { panic(errors.New("CANARY")) })
-	if err == nil || strings.Contains(err.Error(), "CANARY") || !strings.Contains(err.Error(), "TestPanicErrorContainsOnlyCallSites") {
+	if err == nil || strings.Contains(err.Error(), "CANARY") ||
+		!strings.Contains(err.Error(), "TestPanicErrorContainsOnlyCallSites") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -18,8 +18,15 @@ import (
 
 func TestList(t *testing.T) {
 	testtree.CreateAndChdir(t, testtree.Files{
-		"apps/web/a.yaml": "", "apps/web-2.yaml": "", "apps/api.v1.yml": "", "apps/linked": "-> web",
-		"apps/README.md": "", "apps/kustomization.yaml": "", "apps/.old/a.yaml": "", "apps/.web.yaml": "", "apps/web.yaml.bak": "",
+		"apps/web/a.yaml":         "",
+		"apps/web-2.yaml":         "",
+		"apps/api.v1.yml":         "",
+		"apps/linked":             "-> web",
+		"apps/README.md":          "",
+		"apps/kustomization.yaml": "",
+		"apps/.old/a.yaml":        "",
+		"apps/.web.yaml":          "",
+		"apps/web.yaml.bak":       "",
 	})
 	actual, err := appdir.List("apps")
 	expected := []appdir.App{
@@ -53,7 +60,8 @@ func TestListRejectsInvalidEntries(t *testing.T) {
 	} {
 		t.Run(expected, func(t *testing.T) {
 			testtree.CreateAndChdir(t, files)
-			if _, err := appdir.List("."); err == nil || !strings.Contains(err.Error(), expected) || errors.Is(err, fs.ErrNotExist) {
+			_, err := appdir.List(".")
+			if err == nil || !strings.Contains(err.Error(), expected) || errors.Is(err, fs.ErrNotExist) {
 				t.Errorf("got %v", err)
 			}
 		})

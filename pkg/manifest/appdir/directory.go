@@ -101,7 +101,8 @@ func IsSkipped(text []byte) bool { return bytes.Contains(text, []byte("+argocd:s
 
 // LooksLikeManifest distinguishes an invalid manifest, which is an error, from an unrelated file.
 func LooksLikeManifest(text []byte) bool {
-	return bytes.Contains(text, []byte("apiVersion")) && bytes.Contains(text, []byte("kind")) && bytes.Contains(text, []byte("metadata"))
+	return bytes.Contains(text, []byte("apiVersion")) && bytes.Contains(text, []byte("kind")) &&
+		bytes.Contains(text, []byte("metadata"))
 }
 
 func isFile(path string) bool {

@@ -42,7 +42,10 @@ func NewIndex(repo *Repo) *Index {
 		listings := make([][]fs.DirEntry, len(level))
 		parallel.Each(runtime.GOMAXPROCS(0), level, func(i int, dir string) error {
 			listings[i], _ = os.ReadDir(dir) // no build can read an unreadable directory either
-			if at := slices.IndexFunc(listings[i], func(entry fs.DirEntry) bool { return IsKustomizationFile(entry.Name()) }); at >= 0 {
+			at := slices.IndexFunc(listings[i], func(entry fs.DirEntry) bool {
+				return IsKustomizationFile(entry.Name())
+			})
+			if at >= 0 {
 				texts[i] = index.readKustomizationText(filepath.Join(dir, listings[i][at].Name()), listings[i][at])
 			}
 			return nil
@@ -100,7 +103,13 @@ func (x *Index) FindIncluders(path string) []Includer {
 		for _, parent := range parents {
 			if edge := parent.Path + "\x00" + path; !visited[edge] {
 				visited[edge] = true
-				ascend(parent.Dir(), Includer{append([]string{parent.Dir()}, below.Chain...), cmp.Or(parent.Fields.Get("namespace").Text(), below.Namespace)})
+				ascend(
+					parent.Dir(),
+					Includer{
+						append([]string{parent.Dir()}, below.Chain...),
+						cmp.Or(parent.Fields.Get("namespace").Text(), below.Namespace),
+					},
+				)
 			}
 		}
 	}
@@ -119,11 +128,13 @@ func (x *Index) findParents(path string) []Kustomization {
 	var parents []Kustomization
 	for dir, text := range x.kustomizationTexts {
 		// A descendant can refer to path as "..", without its name.
-		if !strings.HasPrefix(dir, path) && !slices.ContainsFunc(names, func(name string) bool { return containsToken(text, name) }) {
+		isMentioned := func(name string) bool { return containsToken(text, name) }
+		if !strings.HasPrefix(dir, path) && !slices.ContainsFunc(names, isMentioned) {
 			continue
 		}
 		kustomization, err := x.repo.ReadKustomization(dir)
-		if err == nil && slices.ContainsFunc(slices.Concat(kustomization.Files, kustomization.Directories), func(entry string) bool {
+		entries := slices.Concat(kustomization.Files, kustomization.Directories)
+		if err == nil && slices.ContainsFunc(entries, func(entry string) bool {
 			resolved, err := x.repo.Resolve(entry)
 			return err == nil && resolved == path
 		}) {

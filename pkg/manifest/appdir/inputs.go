@@ -23,7 +23,10 @@ func (r *Repo) ListInputs(layers []Layer) []string {
 			}
 		}
 		if len(layer.Fields.Get("helmCharts").Items()) > 0 {
-			chartHome, err := Join(layer.Dir(), cmp.Or(layer.Fields.GetPath("helmGlobals", "chartHome").Text(), "charts"))
+			chartHome, err := Join(
+				layer.Dir(),
+				cmp.Or(layer.Fields.GetPath("helmGlobals", "chartHome").Text(), "charts"),
+			)
 			if err == nil && isDirectory(chartHome) {
 				inputs = append(inputs, chartHome)
 			}

@@ -26,8 +26,10 @@ type Kustomization struct {
 
 // HasPatches reports whether the kustomization has a field that can modify a pod template's env or annotations.
 func (k Kustomization) HasPatches() bool {
-	return slices.ContainsFunc([]string{"patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers", "components"},
-		func(field string) bool { return len(k.Fields.Get(field).Items()) > 0 })
+	return slices.ContainsFunc(
+		[]string{"patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers", "components"},
+		func(field string) bool { return len(k.Fields.Get(field).Items()) > 0 },
+	)
 }
 
 // Lists reports whether path, or a path below it, is one of the kustomization's resources.
@@ -63,7 +65,8 @@ func (r *Repo) ReadKustomization(dir string) (Kustomization, error) {
 func (r *Repo) parseKustomization(dir string) (Kustomization, error) {
 	path := findKustomizationFile(dir)
 	if path == "" {
-		return Kustomization{}, usererror.New("%s is used as a base, but has no kustomization.yaml", dir).Hint("add one, or list the directory's files")
+		return Kustomization{}, usererror.New("%s is used as a base, but has no kustomization.yaml", dir).
+			Hint("add one, or list the directory's files")
 	}
 	data, err := r.ReadFile(path, yamledit.MaxSize)
 	if err != nil {
@@ -82,21 +85,33 @@ func (r *Repo) parseKustomization(dir string) (Kustomization, error) {
 	if err != nil {
 		return Kustomization{}, err
 	}
-	k.PluginFiles, k.PluginDirectories, _, err = r.classifyEntries(dir, k.Fields, "generators", "transformers", "validators")
+	k.PluginFiles, k.PluginDirectories, _, err = r.classifyEntries(
+		dir,
+		k.Fields,
+		"generators",
+		"transformers",
+		"validators",
+	)
 	if err != nil {
 		return Kustomization{}, err
 	}
-	k.IsIncomplete = hasRemote || len(k.Fields.Get("helmCharts").Items()) > 0 || len(k.Fields.Get("generators").Items()) > 0
+	generatesObjects := len(k.Fields.Get("helmCharts").Items()) > 0 || len(k.Fields.Get("generators").Items()) > 0
+	k.IsIncomplete = hasRemote || generatesObjects
 	return k, nil
 }
 
 // classifyEntries partitions the entries of the named lists. An entry that is not on disk is remote, or an error that
 // kustomize reports.
-func (r *Repo) classifyEntries(dir string, fields *yamledit.Node, lists ...string) (files, directories []string, hasRemote bool, err error) {
+func (r *Repo) classifyEntries(
+	dir string,
+	fields *yamledit.Node,
+	lists ...string,
+) (files, directories []string, hasRemote bool, err error) {
 	for _, list := range lists {
 		for _, entry := range fields.Get(list).Items() {
 			if strings.HasPrefix(strings.TrimPrefix(strings.ToLower(entry.Text()), "git::"), "file://") {
-				return nil, nil, false, usererror.New("%s: a file:// URL can refer to a path outside the repository", entry.Position()).Hint("use a relative path")
+				return nil, nil, false, usererror.New("%s: a file:// URL can refer to a path outside the repository", entry.Position()).
+					Hint("use a relative path")
 			}
 			path, err := Join(dir, entry.Text())
 			if err != nil {

@@ -48,7 +48,8 @@ func (w *layerWalk) visit(dir string, parent Layer, ancestors []string) error {
 	}
 	w.visited[key] = true
 	if len(w.layers) == maxLayers {
-		return usererror.New("%s includes more than %d kustomizations", w.layers[0].Path, maxLayers).Hint("split the app")
+		return usererror.New("%s includes more than %d kustomizations", w.layers[0].Path, maxLayers).
+			Hint("split the app")
 	}
 	kustomization, err := w.repo.ReadKustomization(dir)
 	if err != nil {

@@ -75,7 +75,14 @@ func (l Layout) NewStandaloneApp(name, path string) App {
 }
 
 func (l Layout) newApp(name, path string) App {
-	app := App{Name: name, Path: path, IsExcluded: slices.Contains(l.ExcludedApps, name), tenant: l.Tenant, baseDir: l.BaseDir, helm: l.Helm}
+	app := App{
+		Name:       name,
+		Path:       path,
+		IsExcluded: slices.Contains(l.ExcludedApps, name),
+		tenant:     l.Tenant,
+		baseDir:    l.BaseDir,
+		helm:       l.Helm,
+	}
 	app.Selector.Workload = app.expand(l.Overrides[name].Workload)
 	app.Selector.Container = l.Overrides[name].Container
 	app.Selector.Kinds = l.WorkloadKinds
@@ -184,7 +191,8 @@ func (l Layout) listSharingApps(setting, path string) ([]App, error) {
 }
 
 func newNoMatchError(setting, path string) error {
-	return usererror.New("%s %s %w", setting, path, ErrNoMatch).Hint("check the path; in the config it is relative to the repo directory")
+	return usererror.New("%s %s %w", setting, path, ErrNoMatch).
+		Hint("check the path; in the config it is relative to the repo directory")
 }
 
 // FindCommonDirectory returns a directory that contains every file in which an app of the layout can be injected.

@@ -14,9 +14,16 @@ import (
 
 func TestDiscover(t *testing.T) {
 	testtree.CreateAndChdir(t, testtree.Files{
-		"apps/web/overlays/t/kustomization.yaml": "", "apps/api/overlays/u/kustomization.yaml": "", "apps/_lib/a.yaml": "",
-		"k8s/web-deployment.yaml": "", "k8s/web-service.yaml": "", "k8s/api-deployment.yaml": "",
-		"chart/Chart.yaml": "", "chart/env/t-api.yaml": "", "envs/t/web.yaml": "", "envs/t/web.tiersecret.yaml": "",
+		"apps/web/overlays/t/kustomization.yaml": "",
+		"apps/api/overlays/u/kustomization.yaml": "",
+		"apps/_lib/a.yaml":                       "",
+		"k8s/web-deployment.yaml":                "",
+		"k8s/web-service.yaml":                   "",
+		"k8s/api-deployment.yaml":                "",
+		"chart/Chart.yaml":                       "",
+		"chart/env/t-api.yaml":                   "",
+		"envs/t/web.yaml":                        "",
+		"envs/t/web.tiersecret.yaml":             "",
 	})
 	for expected, layout := range map[string]appdir.Layout{
 		"api=apps/api web=apps/web(excluded)":                        {AppsDir: "apps", ExcludedApps: []string{"_lib", "web"}},
@@ -33,8 +40,13 @@ func TestDiscover(t *testing.T) {
 		apps, err := layout.Discover()
 		var actual []string
 		for _, app := range apps {
-			actual = append(actual, fmt.Sprint(app.Name, "=", filepath.ToSlash(app.Path),
-				map[bool]string{true: "(shared)"}[app.Selector.SharesManifests], map[bool]string{true: "(excluded)"}[app.IsExcluded]))
+			actual = append(actual, fmt.Sprint(
+				app.Name,
+				"=",
+				filepath.ToSlash(app.Path),
+				map[bool]string{true: "(shared)"}[app.Selector.SharesManifests],
+				map[bool]string{true: "(excluded)"}[app.IsExcluded],
+			))
 		}
 		if err != nil || strings.Join(actual, " ") != expected {
 			t.Errorf("got %v, %v, expected %s", actual, err, expected)

@@ -13,7 +13,11 @@ import (
 // count.
 func (l Layout) FindAppFile(paths []string) string {
 	for _, pattern := range l.listPatterns() {
-		quoted := strings.ReplaceAll(regexp.QuoteMeta(filepath.ToSlash(pattern)), regexp.QuoteMeta(appPlaceholder), `([^/.][^/]*?)`)
+		quoted := strings.ReplaceAll(
+			regexp.QuoteMeta(filepath.ToSlash(pattern)),
+			regexp.QuoteMeta(appPlaceholder),
+			`([^/.][^/]*?)`,
+		)
 		expression, err := regexp.Compile(`^` + quoted + `(?:\.ya?ml$|/|$)`)
 		if err != nil { // the pattern is not UTF-8
 			continue
@@ -41,7 +45,10 @@ func (l Layout) listPatterns() []string {
 	}
 	for _, pattern := range append([]string{l.Helm.Chart}, l.Helm.ValuesFiles...) {
 		if pattern != "" {
-			patterns = append(patterns, filepath.Join(l.BaseDir, strings.ReplaceAll(pattern, tenantPlaceholder, l.Tenant)))
+			patterns = append(
+				patterns,
+				filepath.Join(l.BaseDir, strings.ReplaceAll(pattern, tenantPlaceholder, l.Tenant)),
+			)
 		}
 	}
 	return patterns

@@ -23,7 +23,8 @@ func TestFindAppFile(t *testing.T) {
 		"values of another tenant": {Layout{Helm: chart}, "/r/envs/u/web.yaml", false},
 	} {
 		test.layout.Tenant, test.layout.BaseDir, test.layout.AppsDir = "t", "/r", "/r/apps"
-		if actual := test.layout.FindAppFile([]string{"/r/README.md", test.path}); (actual == test.path) != test.expected {
+		actual := test.layout.FindAppFile([]string{"/r/README.md", test.path})
+		if (actual == test.path) != test.expected {
 			t.Errorf("%s: got %q for %s, expected a match: %t", name, actual, test.path, test.expected)
 		}
 	}

@@ -45,7 +45,8 @@ func (r *Repo) Resolve(path string) (string, error) {
 		return "", err
 	}
 	if !Contains(r.root, resolved) {
-		return "", usererror.New("%s resolves to a path outside the repository", path).Hint("copy it into the repository")
+		return "", usererror.New("%s resolves to a path outside the repository", path).
+			Hint("copy it into the repository")
 	}
 	r.resolvedPaths.Store(path, resolved)
 	return resolved, nil

@@ -70,7 +70,8 @@ func (r *Repo) locateInDirectory(app App) (Source, error) {
 		return Source{Kind: kind, Path: app.Path}, nil
 	}
 	if app.tenant != "" {
-		for _, dir := range []string{filepath.Join(app.Path, "overlays", app.tenant), filepath.Join(app.Path, app.tenant)} {
+		overlayDirs := []string{filepath.Join(app.Path, "overlays", app.tenant), filepath.Join(app.Path, app.tenant)}
+		for _, dir := range overlayDirs {
 			overlayKind := DetectKind(dir)
 			mayBeOverlay := isDirectory(dir) && (overlayKind != KindPlain || !hasManifests)
 			if mayBeOverlay && !r.includes(kind, app.Path, dir) {
@@ -104,7 +105,8 @@ func (r *Repo) locateNested(app App) (Source, error) {
 			overlays = append(overlays, dir)
 		}
 	}
-	if own := slices.DeleteFunc(slices.Clone(overlays), func(dir string) bool { return filepath.Base(dir) != app.tenant }); len(own) == 1 {
+	own := slices.DeleteFunc(slices.Clone(overlays), func(dir string) bool { return filepath.Base(dir) != app.tenant })
+	if len(own) == 1 {
 		return Source{Kind: KindKustomize, Path: own[0]}, nil
 	}
 	switch {

@@ -104,7 +104,10 @@ func (a App) detectValuesFile(appPath, chart string) (files []string, editErr er
 		return []string{appPath}, nil
 	}
 	for _, dir := range []string{appPath, chart} {
-		for _, pattern := range []string{DefaultValuesFile, "values-{tenant}.yaml", "values.{tenant}.yaml", "values/{tenant}.yaml"} {
+		defaultPatterns := []string{
+			DefaultValuesFile, "values-{tenant}.yaml", "values.{tenant}.yaml", "values/{tenant}.yaml",
+		}
+		for _, pattern := range defaultPatterns {
 			if path := filepath.Join(dir, a.expand(pattern)); isFile(path) {
 				files = append(files, path)
 			}
@@ -120,7 +123,8 @@ func (a App) detectValuesFile(appPath, chart string) (files []string, editErr er
 		}
 		return files, nil
 	}
-	return nil, usererror.New("the chart %s has no values file", chart).Hint("create %s, which may be empty", filepath.Join(chart, DefaultValuesFile))
+	return nil, usererror.New("the chart %s has no values file", chart).
+		Hint("create %s, which may be empty", filepath.Join(chart, DefaultValuesFile))
 }
 
 func (a App) checkValuesOrder() error {

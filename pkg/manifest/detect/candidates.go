@@ -33,7 +33,9 @@ func rankCandidates(units []unit, tenant string) []*candidate {
 		}
 		candidatesByKey[key].units = append(candidatesByKey[key].units, u)
 	}
-	hasTenantUnit := slices.ContainsFunc(units, func(u unit) bool { return slices.Contains(strings.Split(u.path, "/"), tenant) })
+	hasTenantUnit := slices.ContainsFunc(units, func(u unit) bool {
+		return slices.Contains(strings.Split(u.path, "/"), tenant)
+	})
 	for _, u := range units {
 		components, unitTenant := strings.Split(u.path, "/"), ""
 		tenantIndex := findTenantIndex(components, tenant)
@@ -53,7 +55,11 @@ func rankCandidates(units []unit, tenant string) []*candidate {
 		}
 	}
 	return slices.SortedFunc(maps.Values(candidatesByKey), func(a, b *candidate) int {
-		return cmp.Or(b.computeScore(tenant)-a.computeScore(tenant), cmp.Compare(a.pattern, b.pattern), cmp.Compare(a.tenant, b.tenant))
+		return cmp.Or(
+			b.computeScore(tenant)-a.computeScore(tenant),
+			cmp.Compare(a.pattern, b.pattern),
+			cmp.Compare(a.tenant, b.tenant),
+		)
 	})
 }
 

@@ -21,14 +21,24 @@ func (p *Proposal) FormatConfig() []byte {
 		config.WriteString("# namespace: \"{tenant}\"\n")
 	case strings.Contains(p.AppPath, tenantPlaceholder) && !strings.Contains(p.Namespace, tenantPlaceholder):
 		// The namespace comes from one tenant's overlay, so it must not become every tenant's.
-		fmt.Fprintf(&config, "tenants:\n- {name: %s, namespace: %s}\n", formatScalar(p.Tenant), formatScalar(p.Namespace))
+		fmt.Fprintf(
+			&config,
+			"tenants:\n- {name: %s, namespace: %s}\n",
+			formatScalar(p.Tenant),
+			formatScalar(p.Namespace),
+		)
 	default:
 		fmt.Fprintf(&config, "namespace: %s\n", formatScalar(p.Namespace))
 	}
 	if p.Apps == nil {
 		fmt.Fprintf(&config, "\n# Each match of this pattern is an app.\nappPath: %s\n", formatScalar(p.AppPath))
 	} else {
-		fmt.Fprintf(&config, "\n# The apps share this path, and each selects the workload with its name.\nappPath: %s\napps: %s\n", formatScalar(p.AppPath), formatList(p.Apps))
+		fmt.Fprintf(
+			&config,
+			"\n# The apps share this path, and each selects the workload with its name.\nappPath: %s\napps: %s\n",
+			formatScalar(p.AppPath),
+			formatList(p.Apps),
+		)
 	}
 	if len(p.Alternatives) > 0 {
 		config.WriteString("# These paths have workloads too:\n")

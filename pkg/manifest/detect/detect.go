@@ -56,10 +56,15 @@ func Inspect(ctx context.Context, root, tenant string, kustomizeFlags []string) 
 	}
 	candidates := rankCandidates(findUnits(repo), tenant)
 	if len(candidates) == 0 {
-		return Proposal{}, usererror.New("found no workload, kustomization or chart in %s", repo.Root()).Hint("run init at the top of the repository that has the manifests")
+		return Proposal{}, usererror.New("found no workload, kustomization or chart in %s", repo.Root()).
+			Hint("run init at the top of the repository that has the manifests")
 	}
 	best := candidates[0]
-	proposal := Proposal{Tenant: cmp.Or(tenant, best.tenant, placeholderTenant), AppPath: best.pattern, Workloads: map[string]string{}}
+	proposal := Proposal{
+		Tenant:    cmp.Or(tenant, best.tenant, placeholderTenant),
+		AppPath:   best.pattern,
+		Workloads: map[string]string{},
+	}
 	for _, other := range candidates[1:] {
 		if len(proposal.Alternatives) >= maxAlternatives {
 			break
@@ -88,8 +93,12 @@ func Inspect(ctx context.Context, root, tenant string, kustomizeFlags []string) 
 
 func (p *Proposal) discover(root string) ([]appdir.App, error) {
 	layout := appdir.Layout{
-		Tenant: p.Tenant, BaseDir: root, AppPath: filepath.Join(root, strings.ReplaceAll(p.AppPath, tenantPlaceholder, p.Tenant)),
-		Apps: p.Apps, ExcludedApps: p.ExcludedApps, Overrides: map[string]appdir.Override{},
+		Tenant:       p.Tenant,
+		BaseDir:      root,
+		AppPath:      filepath.Join(root, strings.ReplaceAll(p.AppPath, tenantPlaceholder, p.Tenant)),
+		Apps:         p.Apps,
+		ExcludedApps: p.ExcludedApps,
+		Overrides:    map[string]appdir.Override{},
 	}
 	for app, name := range p.Workloads {
 		layout.Overrides[app] = appdir.Override{Workload: name}
@@ -111,10 +120,16 @@ func (p *Proposal) inferSettings(repo *appdir.Repo, apps []appdir.App) {
 		for _, w := range services {
 			namespaces = append(namespaces, w.Namespace.Text())
 		}
-		_, selectionErr := workload.Request{App: app.Name, Tenant: p.Tenant}.ListTargets(workload.Inventory{Workloads: workloads})
+		_, selectionErr := workload.Request{
+			App:    app.Name,
+			Tenant: p.Tenant,
+		}.ListTargets(
+			workload.Inventory{Workloads: workloads},
+		)
 		switch {
 		case p.Apps != nil:
-		case len(workloads) > 0 && !slices.ContainsFunc(workloads, func(w workload.Workload) bool { return !isInfrastructure(w) }):
+		case len(workloads) > 0 &&
+			!slices.ContainsFunc(workloads, func(w workload.Workload) bool { return !isInfrastructure(w) }):
 			p.ExcludedApps = append(p.ExcludedApps, app.Name)
 		case selectionErr != nil && len(services) == 1:
 			p.Workloads[app.Name] = services[0].Name

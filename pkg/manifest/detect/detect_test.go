@@ -15,12 +15,25 @@ import (
 )
 
 func newDeployment(name, image string) string {
-	return fmt.Sprintf("---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: %s}\nspec: {template: {spec: {containers: [{name: main, image: %s}]}}}\n", name, image)
+	return fmt.Sprintf(
+		"---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: %s}\nspec: {template: {spec: {containers: [{name: main, image: %s}]}}}\n",
+		name,
+		image,
+	)
 }
 
 func TestInspectProposesAConfigThatLoads(t *testing.T) {
 	t.Setenv("PATH", "") // the proposal does not depend on a build
-	web, api, redis := newDeployment("web", "web"), newDeployment("api", "api"), newDeployment("cache", "docker.io/redis")
+	web, api, redis := newDeployment(
+		"web",
+		"web",
+	), newDeployment(
+		"api",
+		"api",
+	), newDeployment(
+		"cache",
+		"docker.io/redis",
+	)
 	const overlay = "resources: [../../base]"
 	for name, test := range map[string]struct {
 		files                  testtree.Files
@@ -78,11 +91,14 @@ func TestInspectProposesAConfigThatLoads(t *testing.T) {
 				t.Fatal(err)
 			}
 			text := proposal.FormatConfig()
-			settings := slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool { return line == "" || line[0] == '#' })
+			settings := slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool {
+				return line == "" || line[0] == '#'
+			})
 			if diff := cmp.Diff(test.expected, strings.Join(settings, "; ")); diff != "" {
 				t.Error(diff)
 			}
-			if actual := discoverApps(t, text); actual != test.apps || len(proposal.Results) != len(strings.Fields(test.apps)) {
+			actual := discoverApps(t, text)
+			if actual != test.apps || len(proposal.Results) != len(strings.Fields(test.apps)) {
 				t.Errorf("got the apps %q and %d results, expected %q", actual, len(proposal.Results), test.apps)
 			}
 		})
@@ -115,7 +131,8 @@ func discoverApps(t *testing.T, text []byte) string {
 
 func TestInspectRejectsARepositoryWithoutWorkloads(t *testing.T) {
 	testtree.CreateAndChdir(t, testtree.Files{"apps/web/service.yaml": "apiVersion: v1\nkind: Service"})
-	if _, err := detect.Inspect(t.Context(), ".", "", nil); err == nil || !strings.Contains(err.Error(), "found no workload") {
+	_, err := detect.Inspect(t.Context(), ".", "", nil)
+	if err == nil || !strings.Contains(err.Error(), "found no workload") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -74,7 +74,13 @@ func listFileUnits(repo *appdir.Repo, dir string) []unit {
 	files, _, _ := appdir.ListEntries(dir) // an unreadable directory has no units
 	for _, file := range files {
 		if workloads := listWorkloads(repo, appdir.KindPlain, file); len(workloads) > 0 {
-			units = append(units, unit{path: appdir.FormatRelative(repo.Root(), strings.TrimSuffix(file, filepath.Ext(file))), workloads: workloads})
+			units = append(
+				units,
+				unit{
+					path:      appdir.FormatRelative(repo.Root(), strings.TrimSuffix(file, filepath.Ext(file))),
+					workloads: workloads,
+				},
+			)
 		}
 	}
 	return units
@@ -113,8 +119,26 @@ func listServices(workloads []workload.Workload) []workload.Workload {
 func isInfrastructure(w workload.Workload) bool {
 	images := w.ListImages()
 	return len(images) > 0 && slices.Contains([]string{
-		"cassandra", "elasticsearch", "etcd", "haproxy", "kafka", "mariadb", "memcached", "minio", "mongo", "mongodb", "mysql",
-		"nats", "nginx", "opensearch", "postgres", "postgresql", "rabbitmq", "redis", "valkey", "zookeeper",
+		"cassandra",
+		"elasticsearch",
+		"etcd",
+		"haproxy",
+		"kafka",
+		"mariadb",
+		"memcached",
+		"minio",
+		"mongo",
+		"mongodb",
+		"mysql",
+		"nats",
+		"nginx",
+		"opensearch",
+		"postgres",
+		"postgresql",
+		"rabbitmq",
+		"redis",
+		"valkey",
+		"zookeeper",
 	}, path.Base(images[0]))
 }
 

@@ -15,7 +15,8 @@ import (
 // It rejects a file that tiersecret did not generate. name identifies the file in errors.
 func Decode(name string, data []byte, spec naming.InjectionSpec) (Content, error) {
 	if firstLine, _, _ := strings.Cut(header, "\n"); !bytes.Contains(data, []byte(firstLine)) {
-		return Content{}, usererror.New("%s has the name of the generated patch of %s, but lacks its header", name, spec.App).Hint("rename or delete it")
+		return Content{}, usererror.New("%s has the name of the generated patch of %s, but lacks its header", name, spec.App).
+			Hint("rename or delete it")
 	}
 	file, err := yamledit.Parse(name, data)
 	if err != nil {
@@ -36,7 +37,11 @@ func Decode(name string, data []byte, spec naming.InjectionSpec) (Content, error
 		for _, operations := range patch.Documents() {
 			for _, operation := range operations.Items() {
 				if path := operation.Get("path").Text(); !operation.Get("op").Is("test") {
-					content.readField(strings.ReplaceAll(path[strings.LastIndex(path, "/")+1:], "~1", "/"), operation.Get("value"), spec)
+					content.readField(
+						strings.ReplaceAll(path[strings.LastIndex(path, "/")+1:], "~1", "/"),
+						operation.Get("value"),
+						spec,
+					)
 				}
 			}
 		}

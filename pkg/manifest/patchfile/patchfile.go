@@ -41,7 +41,15 @@ type Content struct {
 // except for its Secret name and hash, and the structure of the changes that the source files need.
 func ComputeDigest(request workload.Request, changes []workload.Change) string {
 	digest := sha256.New()
-	fmt.Fprintln(digest, request.Namespace, request.Scheme.Env, request.Scheme.Key, request.Scheme.Annotation, request.Selector.Workload, request.Selector.Container)
+	fmt.Fprintln(
+		digest,
+		request.Namespace,
+		request.Scheme.Env,
+		request.Scheme.Key,
+		request.Scheme.Annotation,
+		request.Selector.Workload,
+		request.Selector.Container,
+	)
 	for _, change := range changes {
 		fmt.Fprintln(digest, change.Workload.Kind, change.Workload.Alias)
 		// Encode reports an invalid manifest.
@@ -65,12 +73,22 @@ func Encode(spec naming.InjectionSpec, digest string, changes []workload.Change)
 			return nil, err
 		}
 		selector := formatSelector(change.Workload, change.Workload.Name)
-		fmt.Fprintf(&guards, "- source: %s, fieldPath: kind}\n  targets: [{select: %s, fieldPaths: [kind]}]\n", strings.TrimSuffix(selector, "}"), selector)
+		fmt.Fprintf(
+			&guards,
+			"- source: %s, fieldPath: kind}\n  targets: [{select: %s, fieldPaths: [kind]}]\n",
+			strings.TrimSuffix(selector, "}"),
+			selector,
+		)
 		if len(operations) == 0 {
 			continue
 		}
-		fmt.Fprintf(&patches, "---\napiVersion: builtin\nkind: PatchTransformer\nmetadata:\n  name: tiersecret.%s.%d\ntarget: %s\npatch: |\n",
-			spec.App, i, formatSelector(change.Workload, regexp.QuoteMeta(change.Workload.Name)))
+		fmt.Fprintf(
+			&patches,
+			"---\napiVersion: builtin\nkind: PatchTransformer\nmetadata:\n  name: tiersecret.%s.%d\ntarget: %s\npatch: |\n",
+			spec.App,
+			i,
+			formatSelector(change.Workload, regexp.QuoteMeta(change.Workload.Name)),
+		)
 		for _, operation := range keepInternalAnnotations(operations) {
 			fmt.Fprintf(&patches, "  %s\n", strings.Join(operation.FormatLines(), "\n  "))
 		}
@@ -86,16 +104,25 @@ func Encode(spec naming.InjectionSpec, digest string, changes []workload.Change)
 	if recorded.Injection.Hash == "" {
 		annotations = append(annotations, yamledit.Field{Name: hashAnnotation, Value: yamledit.Text(spec.Hash)})
 	}
-	return fmt.Appendf(nil, "%sapiVersion: builtin\nkind: ReplacementTransformer\nmetadata:\n  name: tiersecret.%s\n  annotations: %s\n"+
-		"# These change nothing. They fail the build if a workload is renamed, which a patch would ignore.\nreplacements:\n%s%s",
-		header, spec.App, yamledit.FormatFlow(annotations), guards.Bytes(), patches.Bytes()), nil
+	return fmt.Appendf(
+		nil,
+		"%sapiVersion: builtin\nkind: ReplacementTransformer\nmetadata:\n  name: tiersecret.%s\n  annotations: %s\n"+
+			"# These change nothing. They fail the build if a workload is renamed, which a patch would ignore.\nreplacements:\n%s%s",
+		header,
+		spec.App,
+		yamledit.FormatFlow(annotations),
+		guards.Bytes(),
+		patches.Bytes(),
+	), nil
 }
 
 // keepInternalAnnotations adds a key to metadata.annotations instead of creating that mapping.
 // It is absent from the build's output, but holds Kustomize's internal annotations while a patch runs.
 func keepInternalAnnotations(operations []yamledit.PatchOperation) []yamledit.PatchOperation {
 	const path = "/metadata/annotations"
-	index := slices.IndexFunc(operations, func(operation yamledit.PatchOperation) bool { return operation.Path == path && operation.Op == "add" })
+	index := slices.IndexFunc(operations, func(operation yamledit.PatchOperation) bool {
+		return operation.Path == path && operation.Op == "add"
+	})
 	if index < 0 {
 		return operations
 	}

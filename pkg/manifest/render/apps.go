@@ -36,7 +36,12 @@ type CapabilitiesFunc func() (Capabilities, error)
 
 // BuildAndInject builds and injects the apps of one tenant, and returns all of their manifests or an error. Apps
 // that share a source are built once. If getCapabilities is not nil, it is called for each source that uses Helm.
-func BuildAndInject(ctx context.Context, requests []appdir.Request, opts Options, getCapabilities CapabilitiesFunc) ([]byte, error) {
+func BuildAndInject(
+	ctx context.Context,
+	requests []appdir.Request,
+	opts Options,
+	getCapabilities CapabilitiesFunc,
+) ([]byte, error) {
 	repo, err := appdir.OpenRepo(opts.Root)
 	if err != nil {
 		return nil, err
@@ -75,7 +80,13 @@ func BuildAndInject(ctx context.Context, requests []appdir.Request, opts Options
 	return bytes.Join(streams, nil), nil
 }
 
-func groupBySource(ctx context.Context, builder *Builder, repo *appdir.Repo, requests []appdir.Request, opts Options) ([]*buildGroup, error) {
+func groupBySource(
+	ctx context.Context,
+	builder *Builder,
+	repo *appdir.Repo,
+	requests []appdir.Request,
+	opts Options,
+) ([]*buildGroup, error) {
 	selected := map[string]bool{}
 	for _, request := range requests {
 		selected[request.App.Name] = true
@@ -88,14 +99,18 @@ func groupBySource(ctx context.Context, builder *Builder, repo *appdir.Repo, req
 			return nil, err
 		}
 		if request.App.Selector.SharesManifests {
-			if omitted := listOmittedApps(request.App, selected, func(path string) bool { return path == request.App.Path }); len(omitted) > 0 {
+			omitted := listOmittedApps(request.App, selected, func(path string) bool {
+				return path == request.App.Path
+			})
+			if len(omitted) > 0 {
 				return nil, usererror.New("%s is also the path of %s, whose workloads would be printed without their injection", request.App.Path, strings.Join(omitted, ", ")).
 					Hint("add them to --only")
 			}
 		}
 		var ownWorkloads [][]workload.Workload
 		// The aggregator's build contains all of its apps, so a partial selection is built from the apps' own files.
-		if aggregator := source.Aggregator; aggregator != nil && len(listOmittedApps(request.App, selected, aggregator.Lists)) == 0 {
+		aggregator := source.Aggregator
+		if aggregator != nil && len(listOmittedApps(request.App, selected, aggregator.Lists)) == 0 {
 			own, err := builder.Build(ctx, repo, source, opts)
 			if err != nil {
 				return nil, err

@@ -83,7 +83,12 @@ type Builder struct {
 func NewBuilder() *Builder { return &Builder{semaphore: make(chan struct{}, runtime.GOMAXPROCS(0))} }
 
 // Build returns the manifests of source, without the injection. It ignores opts.Root and source.Aggregator.
-func (b *Builder) Build(ctx context.Context, repo *appdir.Repo, source appdir.Source, opts Options) (manifests Manifests, err error) {
+func (b *Builder) Build(
+	ctx context.Context,
+	repo *appdir.Repo,
+	source appdir.Source,
+	opts Options,
+) (manifests Manifests, err error) {
 	if source.Kind == appdir.KindHelm {
 		dependencies, _ := repo.ListDependencyRepositories(source.Path) // the build reports an error
 		if len(dependencies) > 0 {

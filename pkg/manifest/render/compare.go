@@ -66,7 +66,8 @@ func ListDifferences(before, after Manifests, requests []workload.Request) ([]Di
 			return nil, err
 		}
 		object := fmt.Sprintf("%s %q", currentRoot.Get("kind").Text(), currentRoot.GetPath("metadata", "name").Text())
-		for _, path := range workload.ListDifferences(oldRoot, currentRoot, slices.Concat(requestsByFile[old.parsed], requestsByFile[current.parsed])) {
+		fileRequests := slices.Concat(requestsByFile[old.parsed], requestsByFile[current.parsed])
+		for _, path := range workload.ListDifferences(oldRoot, currentRoot, fileRequests) {
 			differences = append(differences, Difference{DocumentIndex: i, Object: object, Path: path})
 		}
 	}

@@ -43,7 +43,8 @@ func buildDirectory(repo *appdir.Repo, dir string, opts Options) (Manifests, err
 func compileGlob(name, pattern string) (*glob.Pattern, error) {
 	compiled, err := glob.Compile(pattern)
 	if err != nil {
-		return nil, usererror.New("%s %q is not a glob: %w", name, pattern, err).Hint("write it like *.yaml or {a.yaml,b/*}")
+		return nil, usererror.New("%s %q is not a glob: %w", name, pattern, err).
+			Hint("write it like *.yaml or {a.yaml,b/*}")
 	}
 	return compiled, nil
 }

@@ -41,13 +41,19 @@ func buildTemplateArgs(repo *appdir.Repo, source appdir.Source, opts Options) ([
 	// Helm evaluates the name as a template, which could read the environment.
 	release := cmp.Or(opts.ReleaseName, filepath.Base(resolved))
 	if strings.Trim(release, "abcdefghijklmnopqrstuvwxyz0123456789.-") != "" {
-		return nil, usererror.New("%q cannot be the name of a Helm release", release).Hint("use lower-case letters, digits, dashes and dots")
+		return nil, usererror.New("%q cannot be the name of a Helm release", release).
+			Hint("use lower-case letters, digits, dashes and dots")
 	}
 	args := []string{"template", ".", "--name-template=" + release}
 	if opts.Namespace != "" {
 		args = append(args, "--namespace="+opts.Namespace)
 	}
-	args = slices.Concat(args, formatCapabilityFlags("--", opts), formatSetFlags("--set", opts.Set), formatSetFlags("--set-string", opts.SetString))
+	args = slices.Concat(
+		args,
+		formatCapabilityFlags("--", opts),
+		formatSetFlags("--set", opts.Set),
+		formatSetFlags("--set-string", opts.SetString),
+	)
 
 	valuesFiles, err := resolveValuesFiles(repo, resolved, source.Values.Files, opts)
 	if err != nil {

@@ -45,7 +45,8 @@ func editKustomization(ctx context.Context, kustomize program, opts Options) err
 		if len(setting.values) == 0 || setting.values[0] == "" {
 			continue
 		}
-		if _, err := kustomize.run(ctx, append([]string{"edit", "set", setting.field, "--"}, setting.values...)...); err != nil {
+		_, err := kustomize.run(ctx, append([]string{"edit", "set", setting.field, "--"}, setting.values...)...)
+		if err != nil {
 			return err
 		}
 	}

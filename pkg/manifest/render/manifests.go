@@ -49,7 +49,11 @@ func Read(r io.Reader, name string) (Manifests, error) {
 	if err != nil {
 		return Manifests{}, err
 	}
-	documents, err := parseDocuments(yamledit.Origin{Name: name, Line: 1}, convertArrayToList(text), &yamledit.MemoryBudget{})
+	documents, err := parseDocuments(
+		yamledit.Origin{Name: name, Line: 1},
+		convertArrayToList(text),
+		&yamledit.MemoryBudget{},
+	)
 	if err == nil && len(documents) == 0 {
 		// In a pipeline, empty input usually means that the previous command failed.
 		err = usererror.New("%s contains no manifests", name).Hint("check the command that produces them")
@@ -95,5 +99,6 @@ func readText(r io.Reader, name string, limit int) ([]byte, error) {
 }
 
 func newSizeError(name string) error {
-	return usererror.New("%s: the app has more than %d MiB of manifests", name, MaxSize>>20).Hint("move some of them into another app")
+	return usererror.New("%s: the app has more than %d MiB of manifests", name, MaxSize>>20).
+		Hint("move some of them into another app")
 }

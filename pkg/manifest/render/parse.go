@@ -27,7 +27,8 @@ type part struct {
 // parseDocuments returns the objects in a stream. With an error, it returns those that precede the error.
 func parseDocuments(origin yamledit.Origin, text []byte, budget *yamledit.MemoryBudget) ([]document, error) {
 	if bytes.Count(text, []byte("\n"+separator)) > MaxDocuments {
-		return nil, usererror.New("%s has more than %d documents", origin.Name, MaxDocuments).Hint("move some of them into another app")
+		return nil, usererror.New("%s has more than %d documents", origin.Name, MaxDocuments).
+			Hint("move some of them into another app")
 	}
 	parts, isJSON := splitJSON(origin.Name, text)
 	if !isJSON {
@@ -46,7 +47,8 @@ func parseDocuments(origin yamledit.Origin, text []byte, budget *yamledit.Memory
 		case len(roots) == 0 || roots[0].IsNull():
 			continue
 		case roots[0].Get("kind").Text() == "":
-			return documents, usererror.New("%s: %w", roots[0].Position(), errNoKind).Hint("add its apiVersion and kind, or remove it")
+			return documents, usererror.New("%s: %w", roots[0].Position(), errNoKind).
+				Hint("add its apiVersion and kind, or remove it")
 		}
 		next := document{part: part, inventory: workload.NewInventory(file.Documents()...)}
 		if len(next.inventory.Workloads) > 0 {
@@ -63,7 +65,8 @@ func parseDocuments(origin yamledit.Origin, text []byte, budget *yamledit.Memory
 // convertArrayToList makes a List of a JSON array of objects, which Jsonnet prints.
 // It returns any other text unchanged.
 func convertArrayToList(text []byte) []byte {
-	if items, isArray := bytes.CutPrefix(bytes.TrimSpace(text), []byte("[")); !isArray || !bytes.HasPrefix(bytes.TrimSpace(items), []byte("{")) {
+	items, isArray := bytes.CutPrefix(bytes.TrimSpace(text), []byte("["))
+	if !isArray || !bytes.HasPrefix(bytes.TrimSpace(items), []byte("{")) {
 		return text
 	}
 	return slices.Concat([]byte(`{"apiVersion":"v1","kind":"List","items":`), text, []byte("}"))

@@ -30,7 +30,11 @@ func (p program) build(ctx context.Context, args ...string) (Manifests, error) {
 	if err != nil {
 		return Manifests{}, err
 	}
-	documents, err := parseDocuments(yamledit.Origin{Name: fmt.Sprintf("%s (output of %s)", p.dir, p.name), Line: 1}, output, &yamledit.MemoryBudget{})
+	documents, err := parseDocuments(
+		yamledit.Origin{Name: fmt.Sprintf("%s (output of %s)", p.dir, p.name), Line: 1},
+		output,
+		&yamledit.MemoryBudget{},
+	)
 	var manifests Manifests
 	manifests.add(documents)
 	return manifests, err

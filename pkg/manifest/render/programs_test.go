@@ -44,7 +44,16 @@ func TestKustomizeWithASharedBase(t *testing.T) {
 		"apps/web/kustomization.yaml": "namespace: acme\nresources: [../../base]",
 		"base/kustomization.yaml":     "resources: [w.yaml]", "base/w.yaml": deployment,
 	}, render.Options{Images: []string{"web=web:2"}, NamePrefix: "a-", NameSuffix: "-b"})
-	assertContains(t, actual, err, hashAnnotation, "namespace: acme", "image: web:2", "name: a-web-b", "name: acme-web-info")
+	assertContains(
+		t,
+		actual,
+		err,
+		hashAnnotation,
+		"namespace: acme",
+		"image: web:2",
+		"name: a-web-b",
+		"name: acme-web-info",
+	)
 }
 
 func TestHelmOptions(t *testing.T) {
@@ -60,12 +69,25 @@ values: {{ toJson .Values }}
 where: {{ .Release.Name }} {{ .Release.Namespace }} {{ .Capabilities.KubeVersion }} {{ .Capabilities.APIVersions.Has "x.io/v1" }}`,
 	}
 	actual, err := build(t, files, render.Options{
-		ReleaseName: "acme-web", Namespace: "acme", KubeVersion: "1.30.2", APIVersions: []string{"x.io/v1"},
-		ValuesFiles: []string{"-odd, name.yaml", "/shared.yaml", "absent.yaml"}, IgnoreMissingValuesFiles: true,
-		Values: "{d: inline, e: inline}", Set: map[string]string{"e": "x,y=z", "l": "{1,2}"}, SetString: map[string]string{"s": "1"},
+		ReleaseName:              "acme-web",
+		Namespace:                "acme",
+		KubeVersion:              "1.30.2",
+		APIVersions:              []string{"x.io/v1"},
+		ValuesFiles:              []string{"-odd, name.yaml", "/shared.yaml", "absent.yaml"},
+		IgnoreMissingValuesFiles: true,
+		Values:                   "{d: inline, e: inline}",
+		Set:                      map[string]string{"e": "x,y=z", "l": "{1,2}"},
+		SetString:                map[string]string{"s": "1"},
 	})
-	assertContains(t, actual, err, hashAnnotation, "kind: CustomResourceDefinition", "where: acme-web acme v1.30.2 true",
-		`{"a":"chart","b":"file","c":"shared","d":"inline","e":"x,y=z","l":[1,2],"s":"1"}`)
+	assertContains(
+		t,
+		actual,
+		err,
+		hashAnnotation,
+		"kind: CustomResourceDefinition",
+		"where: acme-web acme v1.30.2 true",
+		`{"a":"chart","b":"file","c":"shared","d":"inline","e":"x,y=z","l":[1,2],"s":"1"}`,
+	)
 
 	actual, err = build(t, files, render.Options{SkipCRDs: true, SkipTests: true, SkipSchemaValidation: true})
 	assertContains(t, actual, err, "where: web default")
@@ -116,7 +138,8 @@ func TestBuildErrorsContainCauseAndNoValue(t *testing.T) {
 		"already registered": {"apps/web/kustomization.yaml": "resources: [a.yaml, b.yaml]", "apps/web/a.yaml": withCanary, "apps/web/b.yaml": withCanary},
 	} {
 		t.Run(expected, func(t *testing.T) {
-			if _, err := build(t, files, render.Options{}); err == nil || !strings.Contains(err.Error(), expected) || strings.Contains(err.Error(), "canary") {
+			_, err := build(t, files, render.Options{})
+			if err == nil || !strings.Contains(err.Error(), expected) || strings.Contains(err.Error(), "canary") {
 				t.Errorf("got %v", err)
 			}
 		})

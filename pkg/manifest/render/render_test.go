@@ -30,7 +30,14 @@ spec:
 `
 
 func newSpec() naming.InjectionSpec {
-	return naming.InjectionSpec{Scheme: naming.NewDefaultScheme(), Tenant: "acme", Namespace: "acme", App: "web", Secret: "acme-web-info", Hash: "123e4"}
+	return naming.InjectionSpec{
+		Scheme:    naming.NewDefaultScheme(),
+		Tenant:    "acme",
+		Namespace: "acme",
+		App:       "web",
+		Secret:    "acme-web-info",
+		Hash:      "123e4",
+	}
 }
 
 func inject(manifests render.Manifests, err error) (string, error) {
@@ -52,8 +59,10 @@ func build(t *testing.T, files testtree.Files, opts render.Options) (string, err
 }
 
 func TestInjectExpandsSharedEnvAlias(t *testing.T) {
-	actual, err := read("\ufeff# only a comment\n--- # first\nkind: ConfigMap # as written\r\ndata: {a: 1.10}\n---\n\n---\n" +
-		deployment + "      - name: proxy\n        env: *env\n---\nkind: Service")
+	actual, err := read(
+		"\ufeff# only a comment\n--- # first\nkind: ConfigMap # as written\r\ndata: {a: 1.10}\n---\n\n---\n" +
+			deployment + "      - name: proxy\n        env: *env\n---\nkind: Service",
+	)
 	const expected = "---\nkind: ConfigMap # as written\r\n" + `data: {a: 1.10}
 ---
 apiVersion: apps/v1
@@ -94,7 +103,8 @@ func TestInjectMatchesStamp(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	edits, errs := stamp.NewPlanner(".", nil).Plan(t.Context(), []appdir.Request{{App: appdir.App{Name: "web", Path: "apps/web"}, Spec: newSpec()}})
+	edits, errs := stamp.NewPlanner(".", nil).
+		Plan(t.Context(), []appdir.Request{{App: appdir.App{Name: "web", Path: "apps/web"}, Spec: newSpec()}})
 	if errs[0] != nil {
 		t.Fatal(errs[0])
 	}
@@ -134,7 +144,8 @@ func TestInjectsTheOutputOfJsonnet(t *testing.T) {
 			t.Errorf("%s: got %q, %v", name, fromStream, err)
 		}
 		testtree.CreateAndChdir(t, testtree.Files{"web.json": text})
-		if fromFile, err := inject(render.Build(t.Context(), "web.json", render.Options{})); err != nil || fromFile != fromStream {
+		fromFile, err := inject(render.Build(t.Context(), "web.json", render.Options{}))
+		if err != nil || fromFile != fromStream {
 			t.Errorf("%s in a file: got %q, %v", name, fromFile, err)
 		}
 	}
@@ -153,7 +164,8 @@ func TestReadRejectsInvalidInput(t *testing.T) {
 		"aliases expand to more than 1 MiB":        strings.Repeat("---\n"+deployment+"a: &a "+strings.Repeat("x", 1000)+"\nb: ["+strings.Repeat("*a,", 600)+"]\n", 2),
 		"input:1: this document has no JSON form":  deployment + "x: {{ canary }}\n",
 	} {
-		if _, err := read(text); err == nil || !strings.Contains(err.Error(), expected) || strings.Contains(err.Error(), "canary") {
+		_, err := read(text)
+		if err == nil || !strings.Contains(err.Error(), expected) || strings.Contains(err.Error(), "canary") {
 			t.Errorf("got %v, expected %q and no value", err, expected)
 		}
 	}
@@ -175,7 +187,8 @@ func TestBuildPlainDirectory(t *testing.T) {
 	} {
 		t.Run(expected, func(t *testing.T) {
 			actual, err := build(t, files, opts)
-			if actual = strings.Join(strings.Fields(strings.ReplaceAll(actual, "---\nkind:", "")), " "); err != nil || actual != expected {
+			actual = strings.Join(strings.Fields(strings.ReplaceAll(actual, "---\nkind:", "")), " ")
+			if err != nil || actual != expected {
 				t.Errorf("got %q, %v", actual, err)
 			}
 		})

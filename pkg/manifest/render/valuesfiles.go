@@ -63,7 +63,8 @@ func matchValuesFile(root, chart, name string) ([]string, error) {
 	case strings.Contains(name, "://"):
 		return nil, usererror.New("a values file is given as a URL").Hint("put the file in the repository")
 	case strings.Contains(name, "**"):
-		return nil, usererror.New("the values file %q has a recursive glob, which is not supported", name).Hint("list one glob per directory level")
+		return nil, usererror.New("the values file %q has a recursive glob, which is not supported", name).
+			Hint("list one glob per directory level")
 	}
 	base := chart
 	if strings.HasPrefix(name, "/") {
@@ -72,11 +73,13 @@ func matchValuesFile(root, chart, name string) ([]string, error) {
 	// The lexical check comes first, so that the error never reveals whether a file outside the repository exists.
 	path := filepath.Join(base, filepath.FromSlash(name))
 	if !appdir.Contains(root, path) {
-		return nil, usererror.New("the values file %q is outside the repository", name).Hint("put the file in the repository")
+		return nil, usererror.New("the values file %q is outside the repository", name).
+			Hint("put the file in the repository")
 	}
 	matches, err := fs.Glob(os.DirFS(root), appdir.FormatRelative(root, path))
 	if err != nil {
-		return nil, usererror.New("the values file %q is not a valid glob: %w", name, err).Hint("write it like envs/*.yaml")
+		return nil, usererror.New("the values file %q is not a valid glob: %w", name, err).
+			Hint("write it like envs/*.yaml")
 	}
 	if len(matches) == 0 {
 		return nil, usererror.New("the values file %q: %w", name, fs.ErrNotExist).

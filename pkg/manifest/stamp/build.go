@@ -38,7 +38,10 @@ func prepareBuilds(scratch *scratchCopy, plans []*appPlan) []*sourceBuild {
 			build.plans = append(build.plans, plan)
 		}
 	}
-	for index, err := range parallel.Each(runtime.GOMAXPROCS(0), builds, func(_ int, build *sourceBuild) error { return build.copyInputs(scratch) }) {
+	copyErrors := parallel.Each(runtime.GOMAXPROCS(0), builds, func(_ int, build *sourceBuild) error {
+		return build.copyInputs(scratch)
+	})
+	for index, err := range copyErrors {
 		for _, plan := range builds[index].plans {
 			plan.err = cmp.Or(plan.err, err)
 		}
@@ -54,7 +57,12 @@ func (b *sourceBuild) copyInputs(scratch *scratchCopy) (err error) {
 		return err
 	}
 	b.source = appdir.Source{Kind: source.Kind, Path: scratch.convertPath(b.path)}
-	b.options = render.Options{Namespace: plan.request.Namespace, ReleaseName: plan.app.GetReleaseName(), SkipTests: true, SkipCRDs: true}
+	b.options = render.Options{
+		Namespace:   plan.request.Namespace,
+		ReleaseName: plan.app.GetReleaseName(),
+		SkipTests:   true,
+		SkipCRDs:    true,
+	}
 	var inputs []string
 	if source.Kind == appdir.KindHelm {
 		inputs, err = plan.repo.ListChartInputs(b.path)
@@ -77,14 +85,20 @@ func (p *appPlan) listKustomizeInputs(dir string) (inputs, flags []string, err e
 		return nil, nil, err
 	}
 	flags = p.kustomizeFlags
-	hasCharts := slices.ContainsFunc(layers, func(layer appdir.Layer) bool { return layer.Fields.Get("helmCharts").Exists() })
+	hasCharts := slices.ContainsFunc(layers, func(layer appdir.Layer) bool {
+		return layer.Fields.Get("helmCharts").Exists()
+	})
 	if hasCharts && !slices.Contains(flags, "--enable-helm") {
 		flags = append(slices.Clip(flags), "--enable-helm")
 	}
 	return p.repo.ListInputs(layers), flags, nil
 }
 
-func (b *sourceBuild) run(ctx context.Context, builder *render.Builder, scratch *scratchCopy) (render.Manifests, error) {
+func (b *sourceBuild) run(
+	ctx context.Context,
+	builder *render.Builder,
+	scratch *scratchCopy,
+) (render.Manifests, error) {
 	repo, err := appdir.OpenRepo(scratch.directory.Path)
 	if err != nil {
 		return render.Manifests{}, err
@@ -106,7 +120,8 @@ func (b *sourceBuild) newRequest(plan *appPlan, builds []*sourceBuild) workload.
 		return request
 	}
 	own := plan.scan.listBuiltWorkloads()
-	if index := slices.IndexFunc(builds, func(other *sourceBuild) bool { return other.path == sourcePath }); index >= 0 {
+	index := slices.IndexFunc(builds, func(other *sourceBuild) bool { return other.path == sourcePath })
+	if index >= 0 {
 		own = builds[index].before.Inventory().Workloads
 	}
 	request.Selector.Scope = b.before.Inventory().FindScope(own)

@@ -136,10 +136,16 @@ func TestKustomizeLayouts(t *testing.T) {
 		envPath      = "/spec/template/spec/containers/0/env"
 	)
 	api, redis := strings.ReplaceAll(deployment, "web", "api"), strings.ReplaceAll(deployment, "web", "redis")
-	worker := strings.ReplaceAll(deployment, "web", "worker") + "        envFrom: [{secretRef: {name: acme-web-info}}]\n"
+	worker := strings.ReplaceAll(
+		deployment,
+		"web",
+		"worker",
+	) + "        envFrom: [{secretRef: {name: acme-web-info}}]\n"
 	job := strings.NewReplacer("apps/v1", "batch/v1", "Deployment", "Job", "worker", "seed").Replace(worker)
 	asRollout := strings.NewReplacer("apps/v1", "argoproj.io/v1alpha1", "Deployment", "Rollout").Replace
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(deployment)) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write([]byte(deployment))
+	}))
 	defer server.Close()
 	for name, test := range map[string]layoutTest{
 		"overlay per tenant": {files: newOverlays(deployment, ""), paths: overlayFiles, build: buildOverlay},
@@ -247,7 +253,8 @@ func TestKustomizeLayouts(t *testing.T) {
 func TestPatchUpdateChangesTwoLines(t *testing.T) {
 	testtree.CreateAndChdir(t, newOverlays(withEnv, ""))
 	stampApps(t, appdir.Layout{}, firstHash)
-	if edit, err := planWeb(t, secondHash); err != nil || len(edit.Files) != 1 || len(edit.Files[0].Lines) != 4 || edit.Action != ActionUpdate {
+	edit, err := planWeb(t, secondHash)
+	if err != nil || len(edit.Files) != 1 || len(edit.Files[0].Lines) != 4 || edit.Action != ActionUpdate {
 		t.Errorf("got %s, %+v, %v", edit.Action, edit.Files, err)
 	}
 }
@@ -269,7 +276,8 @@ func TestBaseChangeFailsTheBuildUntilTheNextStamp(t *testing.T) {
 				t.Errorf("expected a failed build, got\n%s", built)
 			}
 			stampApps(t, appdir.Layout{}, firstHash)
-			if built, err := runProgram(t, "kustomize build apps/web/overlays/acme"); err != nil || !strings.Contains(built, firstHash) {
+			built, err := runProgram(t, "kustomize build apps/web/overlays/acme")
+			if err != nil || !strings.Contains(built, firstHash) {
 				t.Errorf("%v\n%s", err, built)
 			}
 		})
@@ -292,7 +300,9 @@ func TestDeletedPatchIsRegenerated(t *testing.T) {
 func TestInjectionInPlaceFallsBackToAPatch(t *testing.T) {
 	testtree.CreateAndChdir(t, newKustomization("", nil))
 	stampApps(t, appdir.Layout{}, firstHash)
-	overwrite := "resources: [w.yaml]\n" + formatPatch("{op: replace, path: /spec/template/spec/containers/0/env, value: []}")
+	overwrite := "resources: [w.yaml]\n" + formatPatch(
+		"{op: replace, path: /spec/template/spec/containers/0/env, value: []}",
+	)
 	if err := os.WriteFile("apps/web/kustomization.yaml", []byte(overwrite), 0o600); err != nil {
 		t.Fatal(err)
 	}

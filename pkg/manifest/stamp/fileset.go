@@ -52,7 +52,8 @@ func composeFiles(plans []*appPlan) map[string]File {
 
 func (s *fileSet) put(plan *appPlan, file File) {
 	s.files[file.Path] = file
-	if index := slices.IndexFunc(s.appFiles[plan], func(other File) bool { return other.Path == file.Path }); index >= 0 {
+	index := slices.IndexFunc(s.appFiles[plan], func(other File) bool { return other.Path == file.Path })
+	if index >= 0 {
 		s.appFiles[plan][index].Lines = append(s.appFiles[plan][index].Lines, file.Lines...)
 	} else {
 		s.appFiles[plan] = append(s.appFiles[plan], file)

@@ -52,8 +52,9 @@ func (p *appPlan) selectMethod() error {
 func (p *appPlan) selectInPlace() error {
 	target := p.changes[0].Workload
 	if p.scan.incompleteErr != nil && p.request.HasConfig() && p.request.IsDefaultTarget(target) {
-		return usererror.New("%w", p.scan.incompleteErr).Hint(`if %s is the app, annotate it with %s: "true"; otherwise %s`,
-			target, workload.InjectAnnotation, usererror.GetHint(p.scan.incompleteErr))
+		return usererror.New("%w", p.scan.incompleteErr).
+			Hint(`if %s is the app, annotate it with %s: "true"; otherwise %s`,
+				target, workload.InjectAnnotation, usererror.GetHint(p.scan.incompleteErr))
 	}
 	edits := workload.GroupEditsByFile(p.changes)
 	for _, manifest := range p.scan.manifests {
@@ -70,7 +71,9 @@ func (p *appPlan) selectInPlace() error {
 		p.edit.Files = append(p.edit.Files, file)
 	}
 	p.edit.Targets = p.request.DescribeTargets(p.scan.inventory)
-	p.setMethod(methodInPlace, slices.ContainsFunc(p.changes, func(change workload.Change) bool { return change.IsFirstInjection }))
+	p.setMethod(methodInPlace, slices.ContainsFunc(p.changes, func(change workload.Change) bool {
+		return change.IsFirstInjection
+	}))
 	return nil
 }
 

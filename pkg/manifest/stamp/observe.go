@@ -28,7 +28,9 @@ func (p *Planner) Observe(requests []appdir.Request) ([]Observation, []error) {
 // It is faster than Observe, because it parses a plain app only if its files contain the annotation.
 func (p *Planner) ListOptedOut(requests []appdir.Request) []string {
 	requests = slices.DeleteFunc(slices.Clone(requests), func(request appdir.Request) bool {
-		isCandidate, _ := p.optOutCandidates.Get(request.App.Path, func() (bool, error) { return mayOptOut(request.App.Path), nil })
+		isCandidate, _ := p.optOutCandidates.Get(request.App.Path, func() (bool, error) {
+			return mayOptOut(request.App.Path), nil
+		})
 		return !isCandidate
 	})
 	if len(requests) == 0 {
@@ -97,6 +99,7 @@ func (p *appPlan) read(scans *scanCache) (err error) {
 	observed.HasWorkload = len(observed.Workloads) > 0 || p.scan.incompleteErr != nil
 	observed.HasOnlyJobs = p.scan.incompleteErr == nil && observed.HasWorkload &&
 		!slices.ContainsFunc(p.scan.inventory.Workloads, func(w workload.Workload) bool { return w.Kind != "Job" })
-	observed.IsOptedOut = p.scan.incompleteErr == nil && observed.Injection.Secret == "" && p.request.IsOptedOut(p.scan.inventory)
+	observed.IsOptedOut = p.scan.incompleteErr == nil && observed.Injection.Secret == "" &&
+		p.request.IsOptedOut(p.scan.inventory)
 	return nil
 }

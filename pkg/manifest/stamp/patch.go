@@ -48,7 +48,11 @@ func (p *appPlan) readPatch() error {
 		state.isListed = p.findPatchEntry(host.Fields) != nil
 		state.file.Before, err = p.repo.ReadFile(state.file.Path, yamledit.MaxSize)
 		if err == nil {
-			state.content, err = patchfile.Decode(filepath.Join(host.Dir(), filepath.Base(state.file.Path)), state.file.Before, p.request.InjectionSpec)
+			state.content, err = patchfile.Decode(
+				filepath.Join(host.Dir(), filepath.Base(state.file.Path)),
+				state.file.Before,
+				p.request.InjectionSpec,
+			)
 			if err != nil {
 				return err
 			}

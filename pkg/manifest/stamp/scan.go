@@ -74,8 +74,11 @@ func (s *scanResult) addDirectory(dir string) error {
 	case appdir.KindKustomize:
 		return s.addKustomization(dir)
 	case appdir.KindHelm:
-		s.incompleteErr = cmp.Or(s.incompleteErr, usererror.New("%s is a Helm chart inside a directory of other manifests", dir).
-			Hint("select the chart with appPath or appOverrides, or %s", usePluginHint))
+		s.incompleteErr = cmp.Or(
+			s.incompleteErr,
+			usererror.New("%s is a Helm chart inside a directory of other manifests", dir).
+				Hint("select the chart with appPath or appOverrides, or %s", usePluginHint),
+		)
 		return nil
 	default:
 		return s.addPlainDirectory(dir)
@@ -89,7 +92,10 @@ func (s *scanResult) addPlainDirectory(dir string) error {
 	}
 	for _, path := range files {
 		if appdir.IsJsonnet(path) {
-			s.incompleteErr = cmp.Or(s.incompleteErr, usererror.New("%s is Jsonnet, which stamp cannot edit", path).Hint("pipe its output into render -f -"))
+			s.incompleteErr = cmp.Or(
+				s.incompleteErr,
+				usererror.New("%s is Jsonnet, which stamp cannot edit", path).Hint("pipe its output into render -f -"),
+			)
 		} else if err := s.addFile(path, nil); err != nil {
 			return err
 		}
@@ -111,8 +117,11 @@ func (s *scanResult) addKustomization(dir string) error {
 	s.layers = append(s.layers, layers...)
 	for _, layer := range layers {
 		if layer.IsIncomplete {
-			s.incompleteErr = cmp.Or(s.incompleteErr, usererror.New("%s includes resources that are not files of the repository", layer.Path).
-				Hint("select its directory with appPath or appOverrides, or %s", usePluginHint))
+			s.incompleteErr = cmp.Or(
+				s.incompleteErr,
+				usererror.New("%s includes resources that are not files of the repository", layer.Path).
+					Hint("select its directory with appPath or appOverrides, or %s", usePluginHint),
+			)
 		}
 		for _, path := range layer.Files {
 			if err := s.addFile(path, &layer); err != nil {

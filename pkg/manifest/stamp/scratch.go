@@ -105,7 +105,8 @@ func (s *scratchCopy) copySymlinks(path, resolved string) error {
 		if err := os.MkdirAll(s.convertPath(parent), 0o700); err != nil {
 			return err
 		}
-		if err := os.Symlink(s.convertPath(resolved), s.convertPath(symlink)); err != nil && !errors.Is(err, fs.ErrExist) {
+		err := os.Symlink(s.convertPath(resolved), s.convertPath(symlink))
+		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}

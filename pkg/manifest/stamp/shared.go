@@ -45,7 +45,8 @@ func (p *appPlan) checkUnshared(path, resolved string, searchesAll bool) error {
 	case isInside && !searchesAll:
 		return nil
 	case !isInside && !appdir.Contains(p.source.Path, path):
-		return usererror.New("%s %w: it is a base outside %s", path, errSharedFile, p.source.Path).Hint("remove the injection of %s from it", p.app.Name)
+		return usererror.New("%s %w: it is a base outside %s", path, errSharedFile, p.source.Path).
+			Hint("remove the injection of %s from it", p.app.Name)
 	}
 	index, err := p.getIndex()
 	if err != nil {
@@ -58,7 +59,8 @@ func (p *appPlan) checkUnshared(path, resolved string, searchesAll bool) error {
 	if other == "" {
 		return nil
 	}
-	return usererror.New("%s %w with %s through a symlink", path, errSharedFile, other).Hint("give %s its own copy, or %s", p.app.Name, usePluginHint)
+	return usererror.New("%s %w with %s through a symlink", path, errSharedFile, other).
+		Hint("give %s its own copy, or %s", p.app.Name, usePluginHint)
 }
 
 // findOtherApp returns an app with a different path that contains one of resolvedPaths, or "".
@@ -68,7 +70,9 @@ func (p *appPlan) findOtherApp(resolvedPaths ...string) string {
 		if paths[name] == p.app.Path {
 			continue
 		}
-		if dir, err := p.repo.Resolve(paths[name]); err == nil && slices.ContainsFunc(resolvedPaths, func(path string) bool { return appdir.Contains(dir, path) }) {
+		dir, err := p.repo.Resolve(paths[name])
+		isInDirectory := func(path string) bool { return appdir.Contains(dir, path) }
+		if err == nil && slices.ContainsFunc(resolvedPaths, isInDirectory) {
 			return name
 		}
 	}
@@ -120,7 +124,8 @@ func (p *appPlan) addBuild(dir string) {
 // its apps. It does if it sets the tenant's namespace or, if it sets none, if it is above the app or has the tenant's
 // name in its path.
 func (p *appPlan) isOwnIncluder(includer appdir.Includer, sourcePath, editedPath string) bool {
-	bypassesSource := p.source.Kind == appdir.KindKustomize && appdir.Contains(sourcePath, editedPath) && !slices.Contains(append(includer.Chain, editedPath), sourcePath)
+	bypassesSource := p.source.Kind == appdir.KindKustomize && appdir.Contains(sourcePath, editedPath) &&
+		!slices.Contains(append(includer.Chain, editedPath), sourcePath)
 	top := includer.Chain[0]
 	switch {
 	case bypassesSource || p.findOtherApp(includer.Chain...) != "":

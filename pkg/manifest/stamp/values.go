@@ -128,7 +128,8 @@ func (p *appPlan) addValuesFile(files *fileSet) error {
 		if scheme.Annotation == p.request.Scheme.Annotation {
 			hash = p.request.Hash
 		}
-		if err := setValue(func(root *yamledit.Node) *yamledit.Node { return p.getHashValue(root, scheme) }, hash); err != nil {
+		getHashNode := func(root *yamledit.Node) *yamledit.Node { return p.getHashValue(root, scheme) }
+		if err := setValue(getHashNode, hash); err != nil {
 			return err
 		}
 	}
@@ -160,14 +161,29 @@ func (p *appPlan) formatTemplateHint() string {
 	values, scheme := p.source.Values, p.request.Scheme
 	if request := p.request; !request.Projection.IsZero() {
 		request.Secret = "SECRET"
-		return fmt.Sprintf("in the app's workload template, replace any former injection by these entries, with `{{ quote (%s) }}` for SECRET: `%s`; "+
-			"and render `%s` as the pod template's annotations; or %s",
-			formatValuesLookup(values.SecretNameKey), strings.Join(request.FormatEntries(), "`, `"), formatValuesLookup(values.AnnotationsKey), usePluginHint)
+		return fmt.Sprintf(
+			"in the app's workload template, replace any former injection by these entries, with `{{ quote (%s) }}` for SECRET: `%s`; "+
+				"and render `%s` as the pod template's annotations; or %s",
+			formatValuesLookup(
+				values.SecretNameKey,
+			),
+			strings.Join(request.FormatEntries(), "`, `"),
+			formatValuesLookup(values.AnnotationsKey),
+			usePluginHint,
+		)
 	}
-	return fmt.Sprintf("in the app's workload template, add the line `{{ with %s }}- {name: %s, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: %s}}}{{ end }}` "+
-		"to the container's env, and `{{ range $key, $value := %s }}{{ nindent 8 $key }}: {{ quote $value }}{{ end }}` to the pod template's annotations "+
-		"unless it has them; or set helm.secretNameKey and helm.annotationsKey to keys that the chart has; or %s",
-		formatValuesLookup(values.SecretNameKey), scheme.Env, scheme.Key, formatValuesLookup(values.AnnotationsKey), usePluginHint)
+	return fmt.Sprintf(
+		"in the app's workload template, add the line `{{ with %s }}- {name: %s, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: %s}}}{{ end }}` "+
+			"to the container's env, and `{{ range $key, $value := %s }}{{ nindent 8 $key }}: {{ quote $value }}{{ end }}` to the pod template's annotations "+
+			"unless it has them; or set helm.secretNameKey and helm.annotationsKey to keys that the chart has; or %s",
+		formatValuesLookup(
+			values.SecretNameKey,
+		),
+		scheme.Env,
+		scheme.Key,
+		formatValuesLookup(values.AnnotationsKey),
+		usePluginHint,
+	)
 }
 
 // formatValuesLookup returns a template expression for a path of keys, which is empty if the path is absent.

@@ -16,13 +16,17 @@ const chartFile = "apiVersion: v2\nname: web\nversion: 1.0.0\n"
 
 // newTemplate returns a Deployment with the two lines that a rejection suggests.
 func newTemplate(name, envLine, annotationsLine string) string {
-	return strings.NewReplacer("web", name, "labels: {app: web}", "annotations:\n        "+annotationsLine).Replace(withEnv) + "        " + envLine + "\n"
+	return strings.NewReplacer("web", name, "labels: {app: web}", "annotations:\n        "+annotationsLine).
+		Replace(withEnv) +
+		"        " + envLine + "\n"
 }
 
 func newDefaultTemplate(name, valuesPrefix string) string {
-	return newTemplate(name,
+	return newTemplate(
+		name,
 		"{{ with "+valuesPrefix+".configSecret }}- {name: SPRING_APPLICATION_JSON, valueFrom: {secretKeyRef: {name: {{ . }}, key: SPRING_APPLICATION_JSON}}}{{ end }}",
-		"{{ toJson "+valuesPrefix+".podAnnotations }}")
+		"{{ toJson "+valuesPrefix+".podAnnotations }}",
+	)
 }
 
 func newChart(dir string, more testtree.Files) testtree.Files {
@@ -79,8 +83,13 @@ func TestHelmRejectionSuggestsWorkingTemplateLines(t *testing.T) {
 		assertRejected(t, err, `Deployment "web" lacks the desired injection`, "add the line")
 		quoted := strings.Split(usererror.GetHint(err), "`")
 		layoutTest{
-			files:  newChart("apps/web", testtree.Files{"apps/web/templates/w.yaml": newTemplate("web", quoted[1], quoted[3])}),
-			layout: layout, paths: "apps/web/values.yaml", build: "helm template web apps/web",
+			files: newChart(
+				"apps/web",
+				testtree.Files{"apps/web/templates/w.yaml": newTemplate("web", quoted[1], quoted[3])},
+			),
+			layout: layout,
+			paths:  "apps/web/values.yaml",
+			build:  "helm template web apps/web",
 		}.run(t)
 	}
 }

@@ -32,7 +32,10 @@ func (p *Planner) verify(ctx context.Context, plans []*appPlan) {
 	scratch, err := newScratchCopy(plans[0].repo)
 	if err == nil {
 		defer scratch.remove()
-		err = (&verification{builder: p.builder, scratch: scratch, builds: prepareBuilds(scratch, plans)}).run(ctx, plans)
+		err = (&verification{builder: p.builder, scratch: scratch, builds: prepareBuilds(scratch, plans)}).run(
+			ctx,
+			plans,
+		)
 	}
 	for _, plan := range plans {
 		plan.err = cmp.Or(plan.err, err)
@@ -111,14 +114,18 @@ func (v *verification) checkBuild(ctx context.Context, build *sourceBuild, plans
 	name := appdir.FormatRelative(v.scratch.repo.Root(), build.path)
 	after, err := build.run(ctx, v.builder, v.scratch)
 	if err != nil {
-		return slices.Repeat([]error{usererror.New("%w: the build fails with the injection: %w", errVerificationFailed, err)}, len(plans))
+		return slices.Repeat(
+			[]error{usererror.New("%w: the build fails with the injection: %w", errVerificationFailed, err)},
+			len(plans),
+		)
 	}
 	errs := make([]error, len(plans))
 	requests := make([]workload.Request, len(plans))
 	for i, plan := range plans {
 		requests[i] = build.newRequest(plan, v.builds)
 		if err := render.CheckInjected(after, requests[i]); errors.Is(err, render.ErrNotInjected) {
-			errs[i] = usererror.New("%w: in the build of %s, %w", errVerificationFailed, name, err).Hint("%s", plan.formatFixHint(build))
+			errs[i] = usererror.New("%w: in the build of %s, %w", errVerificationFailed, name, err).
+				Hint("%s", plan.formatFixHint(build))
 		} else if err != nil {
 			errs[i] = err
 		} else if plan.method == methodValues {
@@ -138,13 +145,19 @@ func (v *verification) checkBuild(ctx context.Context, build *sourceBuild, plans
 		if plans[0].method == methodValues {
 			hint = "set helm.secretNameKey and helm.annotationsKey to keys that only the app's pod template uses, or " + usePluginHint
 		}
-		err = usererror.New("%w: the injection also changes %s of %s in the build of %s", errVerificationFailed, differences[0].Path, differences[0].Object, name).Hint("%s", hint)
+		err = usererror.New("%w: the injection also changes %s of %s in the build of %s", errVerificationFailed, differences[0].Path, differences[0].Object, name).
+			Hint("%s", hint)
 	}
 	return slices.Repeat([]error{err}, len(plans))
 }
 
 // listDifferences ignores the fields that a chart generates randomly, which it detects with one more build.
-func (v *verification) listDifferences(ctx context.Context, build *sourceBuild, after render.Manifests, requests []workload.Request) ([]render.Difference, error) {
+func (v *verification) listDifferences(
+	ctx context.Context,
+	build *sourceBuild,
+	after render.Manifests,
+	requests []workload.Request,
+) ([]render.Difference, error) {
 	differences, err := render.ListDifferences(build.before, after, requests)
 	usesHelm := build.source.Kind == appdir.KindHelm || slices.Contains(build.options.KustomizeFlags, "--enable-helm")
 	if err != nil || len(differences) == 0 || !usesHelm {
@@ -171,5 +184,7 @@ func (p *appPlan) formatFixHint(build *sourceBuild) string {
 	case build.isHostOf(p):
 		return usePluginHint
 	}
-	return "inject in the outermost kustomization, with `appPath: \"" + p.app.FormatPathPattern(build.path) + "\"` and apps in tiersecret.yaml, or " + usePluginHint
+	return "inject in the outermost kustomization, with `appPath: \"" + p.app.FormatPathPattern(
+		build.path,
+	) + "\"` and apps in tiersecret.yaml, or " + usePluginHint
 }

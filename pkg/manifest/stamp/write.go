@@ -26,7 +26,8 @@ func Deduplicate(files []File) ([]File, error) {
 			contents[file.Path] = file.After
 			distinct = append(distinct, file)
 		} else if !isSameContent(content, file.After) {
-			return nil, usererror.New("%s belongs to more than one app", file.Path).Hint("give each app of each tenant its own file")
+			return nil, usererror.New("%s belongs to more than one app", file.Path).
+				Hint("give each app of each tenant its own file")
 		}
 	}
 	return distinct, nil
@@ -52,7 +53,8 @@ func writeAll(files []File, replace func(path string, data []byte) error) error 
 	}
 	err = cmp.Or(parallel.Each(maxConcurrentWrites, files, func(_ int, file File) error {
 		if err := replace(file.Path, file.After); err != nil {
-			return usererror.New("cannot write %s: %w", file.Path, err).Hint("check the free space and the directory's permissions")
+			return usererror.New("cannot write %s: %w", file.Path, err).
+				Hint("check the free space and the directory's permissions")
 		}
 		return nil
 	})...)

@@ -39,7 +39,8 @@ func TestWritePreservesModeAndRemovesTemporaryFiles(t *testing.T) {
 func TestWriteChecksEveryFileFirst(t *testing.T) {
 	testtree.CreateAndChdir(t, testtree.Files{"a": "old", "edited": "edited"})
 	for second, expected := range map[string]string{"edited": "has changed", "a": "more than one app", "gone": "gone"} {
-		if err := Write([]File{newFile("a"), {Path: second, Before: []byte("old"), After: []byte("other")}}); err == nil || !strings.Contains(err.Error(), expected) {
+		err := Write([]File{newFile("a"), {Path: second, Before: []byte("old"), After: []byte("other")}})
+		if err == nil || !strings.Contains(err.Error(), expected) {
 			t.Errorf("got %v, expected %q", err, expected)
 		}
 		assertContent(t, "a", "old")
@@ -77,7 +78,11 @@ func TestRevertKeepsConcurrentChanges(t *testing.T) {
 
 func TestWriteCreatesAndDeletesFiles(t *testing.T) {
 	testtree.CreateAndChdir(t, testtree.Files{"deleted": "old", "emptied": "old"})
-	files := []File{{Path: "created", After: []byte("new")}, {Path: "deleted", Before: []byte("old")}, {Path: "emptied", Before: []byte("old"), After: []byte{}}}
+	files := []File{
+		{Path: "created", After: []byte("new")},
+		{Path: "deleted", Before: []byte("old")},
+		{Path: "emptied", Before: []byte("old"), After: []byte{}},
+	}
 	if err := Write(append(files, files[0])); err != nil {
 		t.Fatal(err)
 	}

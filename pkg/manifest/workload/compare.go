@@ -24,12 +24,19 @@ func ListDifferences(before, after *yamledit.Node, requests []Request) []string 
 	maps.Copy(paths, afterFields)
 	return filter(slices.Sorted(maps.Keys(paths)), func(path string) bool {
 		return beforeFields[path] != afterFields[path] &&
-			!slices.ContainsFunc(requests, func(r Request) bool { return r.isInjectionField(path, beforeFields[path], afterFields[path]) })
+			!slices.ContainsFunc(requests, func(r Request) bool {
+				return r.isInjectionField(path, beforeFields[path], afterFields[path])
+			})
 	})
 }
 
 // flatten stores each scalar below node in fields, by path. It omits the list items for which isOmitted is true.
-func flatten(node *yamledit.Node, path string, isOmitted func(list string, entry *yamledit.Node) bool, fields map[string]string) {
+func flatten(
+	node *yamledit.Node,
+	path string,
+	isOmitted func(list string, entry *yamledit.Node) bool,
+	fields map[string]string,
+) {
 	if text := node.Text(); text != "" {
 		fields[strings.TrimPrefix(path, ".")] = text
 	}

@@ -16,7 +16,9 @@ const moveToDocumentHint = "move those settings into the tenant's document, and 
 
 // listVariableEntries returns the container's env entries for the current variable, whatever their source.
 func (r Request) listVariableEntries(container *yamledit.Node) []*yamledit.Node {
-	return filter(container.Get("env").Items(), func(entry *yamledit.Node) bool { return entry.Get("name").Text() == r.Scheme.Env })
+	return filter(container.Get("env").Items(), func(entry *yamledit.Node) bool {
+		return entry.Get("name").Text() == r.Scheme.Env
+	})
 }
 
 func (r Request) setsVariable(container *yamledit.Node) bool {
@@ -50,7 +52,12 @@ func (s springStrategy) listDesired() desiredEntries {
 	return desiredEntries{env: []yamledit.Map{s.newVariableEntry(s.Scheme.Env, s.Scheme.Key)}}
 }
 
-func (s springStrategy) prepare(container *yamledit.Node, envSources []envSource, existing *injectedEntries, _ *desiredEntries) error {
+func (s springStrategy) prepare(
+	container *yamledit.Node,
+	envSources []envSource,
+	existing *injectedEntries,
+	_ *desiredEntries,
+) error {
 	switch entries := s.listVariableEntries(container); {
 	case len(entries) > 1:
 		return newDuplicateVariableError(entries[1])
@@ -72,9 +79,11 @@ func (r Request) checkReplaceable(entry *yamledit.Node) error {
 	secretName := getSecretKeyRef(entry).Get("name")
 	switch {
 	case isLiteral(entry):
-		return usererror.New("%s: %s is set to a literal value", entry.Position(), r.Scheme.Env).Hint(moveToDocumentHint)
+		return usererror.New("%s: %s is set to a literal value", entry.Position(), r.Scheme.Env).
+			Hint(moveToDocumentHint)
 	case secretName.Text() == "":
-		return usererror.New("%s: %s comes from something other than a Secret", entry.Position(), r.Scheme.Env).Hint(moveToDocumentHint)
+		return usererror.New("%s: %s comes from something other than a Secret", entry.Position(), r.Scheme.Env).
+			Hint(moveToDocumentHint)
 	}
 	return r.CheckSecretName(secretName)
 }
@@ -104,5 +113,6 @@ func (r Request) checkEnvFrom(container *yamledit.Node, envSources []envSource) 
 }
 
 func newDuplicateVariableError(entry *yamledit.Node) error {
-	return usererror.New("%s: the container sets %s twice", entry.Position(), entry.Get("name").Text()).Hint("remove one of the entries")
+	return usererror.New("%s: the container sets %s twice", entry.Position(), entry.Get("name").Text()).
+		Hint("remove one of the entries")
 }

@@ -14,7 +14,11 @@ type envStrategy struct{ Request }
 
 func (s envStrategy) listDesired() desiredEntries {
 	if s.Projection.UsesEnvFrom() {
-		return desiredEntries{envFrom: []yamledit.Map{{{Name: "secretRef", Value: yamledit.Map{{Name: "name", Value: yamledit.Text(s.Secret)}}}}}}
+		return desiredEntries{
+			envFrom: []yamledit.Map{
+				{{Name: "secretRef", Value: yamledit.Map{{Name: "name", Value: yamledit.Text(s.Secret)}}}},
+			},
+		}
 	}
 	var desired desiredEntries
 	for _, name := range s.Projection.Variables {
@@ -23,7 +27,12 @@ func (s envStrategy) listDesired() desiredEntries {
 	return desired
 }
 
-func (s envStrategy) prepare(container *yamledit.Node, envSources []envSource, existing *injectedEntries, desired *desiredEntries) error {
+func (s envStrategy) prepare(
+	container *yamledit.Node,
+	envSources []envSource,
+	existing *injectedEntries,
+	desired *desiredEntries,
+) error {
 	for _, entry := range container.Get("env").Items() {
 		name := entry.Get("name").Text()
 		ref := getSecretKeyRef(entry)
@@ -33,7 +42,13 @@ func (s envStrategy) prepare(container *yamledit.Node, envSources []envSource, e
 			// This is the user's own reference to the same value.
 			desired.env = filter(desired.env, func(other yamledit.Map) bool { return getText(other, "name") != name })
 		default:
-			return newConflictError("%s: the container's env sets %s, which would shadow the variable from the config of %s", entry.Position(), name, s.App).Hint(removeShadowHint)
+			return newConflictError(
+				"%s: the container's env sets %s, which would shadow the variable from the config of %s",
+				entry.Position(),
+				name,
+				s.App,
+			).
+				Hint(removeShadowHint)
 		}
 	}
 	entries := container.Get("envFrom").Items()
@@ -56,8 +71,15 @@ func (s envStrategy) checkLaterEnvFrom(entries []*yamledit.Node, envSources []en
 	for _, entry := range entries {
 		for _, name := range s.Projection.Variables {
 			if source, position := findEnvFromDefinition(entry, name, envSources); position != "" {
-				return newConflictError("%s: %s %q sets %s, which would shadow the variable from the config of %s, because %s reads it after the app's Secret",
-					position, source.kind, source.name, name, s.App, entry.Position()).Hint("move the app's Secret to the end of envFrom, or " + removeShadowHint)
+				return newConflictError(
+					"%s: %s %q sets %s, which would shadow the variable from the config of %s, because %s reads it after the app's Secret",
+					position,
+					source.kind,
+					source.name,
+					name,
+					s.App,
+					entry.Position(),
+				).Hint("move the app's Secret to the end of envFrom, or " + removeShadowHint)
 			}
 		}
 	}
@@ -66,7 +88,11 @@ func (s envStrategy) checkLaterEnvFrom(entries []*yamledit.Node, envSources []en
 
 // findEnvFromDefinition returns where the object that an envFrom entry reads defines the variable. position is "" if it
 // does not.
-func findEnvFromDefinition(entry *yamledit.Node, variable string, envSources []envSource) (_ envSource, position string) {
+func findEnvFromDefinition(
+	entry *yamledit.Node,
+	variable string,
+	envSources []envSource,
+) (_ envSource, position string) {
 	key, hasPrefix := strings.CutPrefix(variable, entry.Get("prefix").Text())
 	for _, source := range envSources {
 		ref := entry.Get("configMapRef")

@@ -27,7 +27,9 @@ func newConflictError(format string, args ...any) *usererror.Error {
 const maxListedCandidates = 8
 
 func (r Request) newWorkloadChoiceError(candidates []Workload) error {
-	description := formatList(candidates, func(w Workload) string { return fmt.Sprintf("%s (%s)", w, w.Object.Position()) })
+	description := formatList(candidates, func(w Workload) string {
+		return fmt.Sprintf("%s (%s)", w, w.Object.Position())
+	})
 	cause := usererror.New("cannot select the workload of %s among %s", r.App, description)
 	if name := r.Selector.Workload; name != "" {
 		cause = usererror.New("appOverrides.%s.workload %q does not match exactly one of %s", r.App, name, description)
@@ -35,10 +37,15 @@ func (r Request) newWorkloadChoiceError(candidates []Workload) error {
 	// A workload with generateName has no name to suggest.
 	candidates = filter(candidates, func(w Workload) bool { return w.Name != "" })
 	if len(candidates) == 0 {
-		return cause.Hint(`annotate each workload that needs the Secret with %s: "true", or list %s in excludeApps`, InjectAnnotation, r.App)
+		return cause.Hint(
+			`annotate each workload that needs the Secret with %s: "true", or list %s in excludeApps`,
+			InjectAnnotation,
+			r.App,
+		)
 	}
 	// A long-running workload is a more probable main workload than a Job.
-	if services := filter(candidates, func(w Workload) bool { return !strings.HasSuffix(w.Kind, "Job") }); len(services) > 0 {
+	services := filter(candidates, func(w Workload) bool { return !strings.HasSuffix(w.Kind, "Job") })
+	if len(services) > 0 {
 		candidates = services
 	}
 	var names []string
@@ -49,7 +56,11 @@ func (r Request) newWorkloadChoiceError(candidates []Workload) error {
 	if r.isMainByName(candidates[0]) {
 		suggestion = candidates[0].formatID()
 	}
-	hint := fmt.Sprintf("name it in tiersecret.yaml, as in `appOverrides: {%s: {workload: %s}}` (in Argo CD, the parameter workload)", r.App, suggestion)
+	hint := fmt.Sprintf(
+		"name it in tiersecret.yaml, as in `appOverrides: {%s: {workload: %s}}` (in Argo CD, the parameter workload)",
+		r.App,
+		suggestion,
+	)
 	if r.Selector.SharesManifests {
 		return cause.Hint("%s, or list %s in excludeApps", hint, r.App)
 	}
@@ -70,14 +81,22 @@ func newUnknownKindError(w Workload) error {
 	cause := usererror.New("%s: %s has containers, but its kind is not a known workload kind", w.Object.Position(), w)
 	path := w.unknownTemplatePath
 	if len(w.listContainers()) == 0 || len(path) == 0 || slices.Contains(path, "") {
-		return cause.Hint("workloadKinds needs a pod template with metadata and spec at a fixed path, which it lacks; use a kind that has one, or list the app in excludeApps")
+		return cause.Hint(
+			"workloadKinds needs a pod template with metadata and spec at a fixed path, which it lacks; use a kind that has one, or list the app in excludeApps",
+		)
 	}
-	return cause.Hint("add `workloadKinds: [{group: %q, kind: %s, podTemplatePath: %s}]` to tiersecret.yaml (in Argo CD, the parameter workload-kinds)",
-		w.Group, w.Kind, strings.Join(path, "."))
+	return cause.Hint(
+		"add `workloadKinds: [{group: %q, kind: %s, podTemplatePath: %s}]` to tiersecret.yaml (in Argo CD, the parameter workload-kinds)",
+		w.Group,
+		w.Kind,
+		strings.Join(path, "."),
+	)
 }
 
 func formatContainers(containers []*yamledit.Node) string {
-	return formatList(containers, func(container *yamledit.Node) string { return fmt.Sprintf("%q", container.Get("name").Text()) })
+	return formatList(containers, func(container *yamledit.Node) string {
+		return fmt.Sprintf("%q", container.Get("name").Text())
+	})
 }
 
 func formatList[T any](items []T, format func(T) string) string {

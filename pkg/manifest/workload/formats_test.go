@@ -18,10 +18,18 @@ func listProjections() map[string]naming.Projection {
 		"spring":       {},
 		"spring+files": {Files: []string{"/etc/tls/a.p12", "/etc/tls/b.p12"}},
 		"env":          {Format: naming.FormatEnv, Variables: []string{"DB_URL", "PORT"}},
-		"env+files":    {Format: naming.FormatEnv, Variables: []string{"DB_URL", "PORT"}, Files: []string{"/etc/tls/b.p12"}},
-		"file":         {Format: naming.FormatFile, MountPath: "/config/app.json"},
-		"file+files":   {Format: naming.FormatFile, MountPath: "/config/app.json", Files: []string{"/cache/c", "/etc/tls/a.p12"}},
-		"files":        {Format: naming.FormatNone, Files: []string{"/etc/tls/a.p12"}},
+		"env+files": {
+			Format:    naming.FormatEnv,
+			Variables: []string{"DB_URL", "PORT"},
+			Files:     []string{"/etc/tls/b.p12"},
+		},
+		"file": {Format: naming.FormatFile, MountPath: "/config/app.json"},
+		"file+files": {
+			Format:    naming.FormatFile,
+			MountPath: "/config/app.json",
+			Files:     []string{"/cache/c", "/etc/tls/a.p12"},
+		},
+		"files": {Format: naming.FormatNone, Files: []string{"/etc/tls/a.p12"}},
 	}
 }
 
@@ -61,7 +69,8 @@ func TestFormatChangesInAnyStyle(t *testing.T) {
 				r.Fatalf("%+v: %v, %v\n%s", spec.Projection, err, parseErr, text)
 			}
 			inventory := workload.NewInventory(file.Documents()...)
-			if actual := (workload.Request{InjectionSpec: newSpec("", "")}).ReadInjection(inventory); actual != (naming.Injection{Secret: spec.Secret, Hash: spec.Hash}) {
+			actual := (workload.Request{InjectionSpec: newSpec("", "")}).ReadInjection(inventory)
+			if actual != (naming.Injection{Secret: spec.Secret, Hash: spec.Hash}) {
 				r.Fatalf("read %+v from\n%s", actual, after)
 			}
 			return after, listLeaves(inventory.Workloads[0].Object)
@@ -120,10 +129,12 @@ func TestFormatsRejectConflicts(t *testing.T) {
 		{"file", copyFromOtherTenant("file", "other-web-info"), "does not belong to", true},
 	} {
 		spec := newProjectedSpec(c.projection)
-		if _, err := applyPlan(c.text, spec, false); err == nil || !strings.Contains(err.Error(), c.expected) || strings.Contains(err.Error(), "CANARY") {
+		_, err := applyPlan(c.text, spec, false)
+		if err == nil || !strings.Contains(err.Error(), c.expected) || strings.Contains(err.Error(), "CANARY") {
 			t.Errorf("%s: got %v, expected %q for\n%s", c.projection, err, c.expected, c.text)
 		}
-		if adopted, err := applyPlan(c.text, spec, true); (err == nil) != c.isAdoptable || strings.Contains(adopted, "other-") {
+		adopted, err := applyPlan(c.text, spec, true)
+		if (err == nil) != c.isAdoptable || strings.Contains(adopted, "other-") {
 			t.Errorf("%s with Adopt: got %v and\n%s", c.projection, err, adopted)
 		}
 	}
@@ -146,7 +157,8 @@ func TestFormatsKeepOwnReferences(t *testing.T) {
 		spec.Secret += "-" + hash[:10]
 		text, err := applyPlan(newObject("Deployment", "name: web", c.pod), spec, false)
 		again, _ := applyPlan(text, spec, false)
-		if err != nil || again != text || strings.Count(text, spec.Secret) != c.expectedReferenceCount || strings.Count(text, secret) != c.expectedReferenceCount {
+		if err != nil || again != text || strings.Count(text, spec.Secret) != c.expectedReferenceCount ||
+			strings.Count(text, secret) != c.expectedReferenceCount {
 			t.Errorf("%s: got %v and\n%s\nthen\n%s", c.projection, err, text, again)
 		}
 	}

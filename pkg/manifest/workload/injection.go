@@ -24,7 +24,11 @@ type podInjection struct {
 type injectedEntries struct{ env, envFrom, volumeMounts []*yamledit.Node }
 
 func (r Request) findInjection(w Workload) podInjection {
-	injection := podInjection{request: r, workload: w, isEnvFormat: getAnnotation(w.template, naming.FormatAnnotation).Is(string(naming.FormatEnv))}
+	injection := podInjection{
+		request:     r,
+		workload:    w,
+		isEnvFormat: getAnnotation(w.template, naming.FormatAnnotation).Is(string(naming.FormatEnv)),
+	}
 	volumes := filterByName(w.getVolumes().Items(), naming.VolumeName)
 	hasSecretVolume := len(volumes) > 0 && getVolumeSecretName(volumes[0]).Text() != ""
 	mountsVolume := func(container *yamledit.Node) bool {

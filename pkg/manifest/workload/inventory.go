@@ -52,9 +52,14 @@ func (i *Inventory) Merge(other Inventory) {
 func (i Inventory) FindScope(own []Workload) []string {
 	scope := []string{}
 	for _, w := range own {
-		matches := filter(i.Workloads, func(built Workload) bool { return built.Kind == w.Kind && strings.Contains(built.Name, w.Name) })
+		matches := filter(i.Workloads, func(built Workload) bool {
+			return built.Kind == w.Kind && strings.Contains(built.Name, w.Name)
+		})
 		if len(matches) > 0 {
-			scope = append(scope, slices.MinFunc(matches, func(a, b Workload) int { return len(a.Name) - len(b.Name) }).formatID())
+			scope = append(
+				scope,
+				slices.MinFunc(matches, func(a, b Workload) int { return len(a.Name) - len(b.Name) }).formatID(),
+			)
 		}
 	}
 	return scope
@@ -69,7 +74,11 @@ func getGroupKind(object *yamledit.Node) (group, kind string) {
 }
 
 func newEnvSource(object *yamledit.Node) envSource {
-	source := envSource{kind: object.Get("kind").Text(), name: object.GetPath("metadata", "name").Text(), keyPositions: map[string]string{}}
+	source := envSource{
+		kind:         object.Get("kind").Text(),
+		name:         object.GetPath("metadata", "name").Text(),
+		keyPositions: map[string]string{},
+	}
 	for _, entry := range append(object.Get("data").Children(), object.Get("stringData").Children()...) {
 		source.keyPositions[entry.Key()] = entry.Position()
 	}
@@ -78,7 +87,11 @@ func newEnvSource(object *yamledit.Node) envSource {
 
 // newWorkload returns a Workload whose template is nil if object contains no pod template.
 func newWorkload(object *yamledit.Node) Workload {
-	w := Workload{Name: object.GetPath("metadata", "name").Text(), Object: object, Namespace: object.GetPath("metadata", "namespace")}
+	w := Workload{
+		Name:      object.GetPath("metadata", "name").Text(),
+		Object:    object,
+		Namespace: object.GetPath("metadata", "namespace"),
+	}
 	w.Group, w.Kind = getGroupKind(object)
 	w = w.applyKinds(naming.ListBuiltinWorkloadKinds())
 	if w.template == nil {
@@ -102,7 +115,9 @@ func (w Workload) applyKinds(kinds []naming.WorkloadKind) Workload {
 // If there is only a bare containers list, it returns that list's parent, which cannot be injected.
 func findPodTemplate(node *yamledit.Node, path []string) (*yamledit.Node, []string) {
 	hasContainers := func(parent *yamledit.Node) bool {
-		return slices.ContainsFunc(parent.Get("containers").Items(), func(item *yamledit.Node) bool { return item.Get("image").Exists() })
+		return slices.ContainsFunc(parent.Get("containers").Items(), func(item *yamledit.Node) bool {
+			return item.Get("image").Exists()
+		})
 	}
 	if hasContainers(node.Get("spec")) || hasContainers(node) {
 		return node, path

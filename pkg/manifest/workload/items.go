@@ -9,12 +9,21 @@ import (
 // setItems adds the edits that turn existing, which are items of one of owner's lists, into desired.
 // Items with the same identityField correspond. An obsolete item is rewritten into a missing one, so a list never both
 // gains and loses items.
-func (c *Change) setItems(owner *yamledit.Node, insert func(...yamledit.Value) yamledit.Edit, existing []*yamledit.Node, desired []yamledit.Map, identityField string) {
+func (c *Change) setItems(
+	owner *yamledit.Node,
+	insert func(...yamledit.Value) yamledit.Edit,
+	existing []*yamledit.Node,
+	desired []yamledit.Map,
+	identityField string,
+) {
 	obsolete := slices.Clone(existing)
 	var missing []yamledit.Map
 	for _, entry := range desired {
 		identity := getText(entry, identityField)
-		if index := slices.IndexFunc(obsolete, func(item *yamledit.Node) bool { return item.Get(identityField).Text() == identity }); index >= 0 {
+		index := slices.IndexFunc(obsolete, func(item *yamledit.Node) bool {
+			return item.Get(identityField).Text() == identity
+		})
+		if index >= 0 {
 			c.setFields(obsolete[index], entry)
 			obsolete = slices.Delete(obsolete, index, index+1)
 		} else {

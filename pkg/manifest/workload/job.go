@@ -14,7 +14,8 @@ func (w Workload) hasImmutableTemplate() bool {
 
 // isHook reports whether Argo CD or Helm creates the object anew for each sync.
 func (w Workload) isHook() bool {
-	return getAnnotation(w.Object, "argocd.argoproj.io/hook").Exists() || getAnnotation(w.Object, "helm.sh/hook").Exists()
+	return getAnnotation(w.Object, "argocd.argoproj.io/hook").Exists() ||
+		getAnnotation(w.Object, "helm.sh/hook").Exists()
 }
 
 // allowRecreation adds the sync options with which Argo CD runs kubectl apply --force, which deletes and
@@ -27,7 +28,8 @@ func allowRecreation(change *Change) {
 	if slices.Contains(options, "Replace=true") {
 		required = required[:1]
 	}
-	if missing := filter(required, func(option string) bool { return !slices.Contains(options, option) }); len(missing) > 0 {
+	missing := filter(required, func(option string) bool { return !slices.Contains(options, option) })
+	if len(missing) > 0 {
 		change.setText(annotation, strings.Join(append(options, missing...), ","))
 	}
 }

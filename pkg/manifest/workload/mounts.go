@@ -41,10 +41,21 @@ func (p podInjection) setVolume(change *Change) error {
 		existing = append(existing, p.volume)
 	}
 	if named := filterByName(volumes.Items(), naming.VolumeName); len(desired) > 0 && len(named) > len(existing) {
-		return newConflictError("%s: %s has a volume of its own named %s, which the injection needs", named[len(named)-1].Position(), p.workload, naming.VolumeName).Hint("rename it")
+		return newConflictError(
+			"%s: %s has a volume of its own named %s, which the injection needs",
+			named[len(named)-1].Position(),
+			p.workload,
+			naming.VolumeName,
+		).
+			Hint("rename it")
 	}
 	if len(existing) > 0 && p.volume.GetPath("secret", "items").Exists() && len(desired) > 0 {
-		return newConflictError("%s: the volume %s selects keys, so a mounted file could be missing", p.volume.Position(), naming.VolumeName).Hint("remove its items")
+		return newConflictError(
+			"%s: the volume %s selects keys, so a mounted file could be missing",
+			p.volume.Position(),
+			naming.VolumeName,
+		).
+			Hint("remove its items")
 	}
 	change.setItems(p.workload.template.Get("spec"), volumes.Append, existing, desired, "name")
 	return nil
@@ -58,10 +69,22 @@ func (p podInjection) checkMounts(container *yamledit.Node) error {
 			switch {
 			case mount.Get("name").Is(naming.VolumeName):
 			case ownPath == mountPath || naming.IsPathBelow(ownPath, mountPath):
-				return newConflictError("%s: the container's own mount at %s collides with the file %s of %s", mount.Position(), ownPath, mountPath, p.request.App).Hint(moveMountHint)
+				return newConflictError(
+					"%s: the container's own mount at %s collides with the file %s of %s",
+					mount.Position(),
+					ownPath,
+					mountPath,
+					p.request.App,
+				).
+					Hint(moveMountHint)
 			case naming.IsPathBelow(mountPath, ownPath) && p.workload.isReadOnly(mount):
-				return newConflictError("%s: the container's own mount at %s is read-only, so the file %s of %s cannot be mounted inside it",
-					mount.Position(), ownPath, mountPath, p.request.App).Hint(moveMountHint)
+				return newConflictError(
+					"%s: the container's own mount at %s is read-only, so the file %s of %s cannot be mounted inside it",
+					mount.Position(),
+					ownPath,
+					mountPath,
+					p.request.App,
+				).Hint(moveMountHint)
 			}
 		}
 	}
@@ -71,7 +94,13 @@ func (p podInjection) checkMounts(container *yamledit.Node) error {
 // isReadOnly reports whether the runtime cannot create a mount point inside the mount.
 func (w Workload) isReadOnly(mount *yamledit.Node) bool {
 	return mount.Get("readOnly").Text() == "true" || mount.Get("devicePath").Exists() ||
-		slices.ContainsFunc(filterByName(w.getVolumes().Items(), mount.Get("name").Text()), func(volume *yamledit.Node) bool {
-			return slices.ContainsFunc([]string{"configMap", "secret", "projected", "downwardAPI", "image"}, func(kind string) bool { return volume.Get(kind).Exists() })
-		})
+		slices.ContainsFunc(
+			filterByName(w.getVolumes().Items(), mount.Get("name").Text()),
+			func(volume *yamledit.Node) bool {
+				return slices.ContainsFunc(
+					[]string{"configMap", "secret", "projected", "downwardAPI", "image"},
+					func(kind string) bool { return volume.Get(kind).Exists() },
+				)
+			},
+		)
 }

@@ -33,7 +33,9 @@ func (r Request) IsOptedOut(inventory Inventory) bool {
 	workloads := r.listWorkloads(inventory)
 	isOwn := func(w Workload) bool { return !r.Selector.SharesManifests || r.isMainByName(w) }
 	return slices.ContainsFunc(workloads, isOwn) &&
-		!slices.ContainsFunc(workloads, func(w Workload) bool { return isOwn(w) && !w.isOptedOut() || len(r.listReferences(w)) > 0 })
+		!slices.ContainsFunc(workloads, func(w Workload) bool {
+			return isOwn(w) && !w.isOptedOut() || len(r.listReferences(w)) > 0
+		})
 }
 
 // ListTargets returns the workloads that receive the variable if the app has config.
@@ -95,16 +97,31 @@ func (r Request) DescribeSkipped(inventory Inventory, changes []Change, sharingA
 	}
 	for _, w := range r.listWorkloads(inventory) {
 		switch {
-		case w.isOptedOut() || slices.ContainsFunc(changes, func(change Change) bool { return change.Workload.Object == w.Object }):
+		case w.isOptedOut(),
+			slices.ContainsFunc(changes, func(change Change) bool { return change.Workload.Object == w.Object }):
 		case r.Selector.SharesManifests:
 			isJobWithSameImage := strings.HasSuffix(w.Kind, "Job") && slices.ContainsFunc(w.listContainers(), hasImage)
 			if isJobWithSameImage && !r.belongsToAnyApp(w, sharingApps) {
-				notes = append(notes, fmt.Sprintf(`%s runs the same image and is not injected: add it to apps, or annotate it with %s: "false"`, w, InjectAnnotation))
+				notes = append(
+					notes,
+					fmt.Sprintf(
+						`%s runs the same image and is not injected: add it to apps, or annotate it with %s: "false"`,
+						w,
+						InjectAnnotation,
+					),
+				)
 			}
 		case w.HasUnknownKind() && !w.isHook():
 			notes = append(notes, fmt.Sprintf("%s is not injected: its kind is not in workloadKinds", w))
 		case slices.ContainsFunc(w.listContainers(), hasImage):
-			notes = append(notes, fmt.Sprintf(`%s runs the same image and is not injected: annotate it with %s: "true" or "false"`, w, InjectAnnotation))
+			notes = append(
+				notes,
+				fmt.Sprintf(
+					`%s runs the same image and is not injected: annotate it with %s: "true" or "false"`,
+					w,
+					InjectAnnotation,
+				),
+			)
 		}
 	}
 	return strings.Join(notes, "; ")
@@ -112,7 +129,10 @@ func (r Request) DescribeSkipped(inventory Inventory, changes []Change, sharingA
 
 // belongsToAnyApp reports whether w has the variable, or the name of one of apps.
 func (r Request) belongsToAnyApp(w Workload, apps []string) bool {
-	return slices.ContainsFunc(w.listAllContainers(), r.setsVariable) || slices.ContainsFunc(apps, func(app string) bool {
+	if slices.ContainsFunc(w.listAllContainers(), r.setsVariable) {
+		return true
+	}
+	return slices.ContainsFunc(apps, func(app string) bool {
 		r.App = app
 		return w.hasName(r.listAppNames()...)
 	})

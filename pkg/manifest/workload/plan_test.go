@@ -21,7 +21,14 @@ const (
 )
 
 func newSpec(secret, hash string) naming.InjectionSpec {
-	return naming.InjectionSpec{Scheme: naming.NewDefaultScheme(), Tenant: "acme", Namespace: "acme", App: "web", Secret: secret, Hash: hash}
+	return naming.InjectionSpec{
+		Scheme:    naming.NewDefaultScheme(),
+		Tenant:    "acme",
+		Namespace: "acme",
+		App:       "web",
+		Secret:    secret,
+		Hash:      hash,
+	}
 }
 
 func planEdits(text string, requests ...workload.Request) (*yamledit.File, []yamledit.Edit, error) {
@@ -77,7 +84,12 @@ func withEnv(entries string) string {
 }
 
 func withHash(manifest, hash string) string {
-	return strings.Replace(manifest, "{template: {", "{template: {metadata: {annotations: {saas/tier-secret-hash: "+hash+"}}, ", 1)
+	return strings.Replace(
+		manifest,
+		"{template: {",
+		"{template: {metadata: {annotations: {saas/tier-secret-hash: "+hash+"}}, ",
+		1,
+	)
 }
 
 // describeInjected lists "Kind/name:container" for each container that refers to the Secret, with a # if its template
@@ -153,7 +165,8 @@ func TestPlanSelectsWorkloadsAndContainers(t *testing.T) {
 			if actual := describeInjected(t, after); actual != test.expected {
 				t.Errorf("got %q, expected %q", actual, test.expected)
 			}
-			if _, edits, err := planEdits(after, workload.Request{InjectionSpec: newSpec(secret, hash)}); err != nil || len(edits) > 0 {
+			_, edits, err := planEdits(after, workload.Request{InjectionSpec: newSpec(secret, hash)})
+			if err != nil || len(edits) > 0 {
 				t.Errorf("a second run: %d edits, %v", len(edits), err)
 			}
 		})
@@ -183,7 +196,8 @@ func TestPlanRejectsAmbiguousOrConflictingManifests(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := applyPlan(test.manifests, newSpec(secret, hash), test.adopt)
-			if err == nil || !strings.Contains(err.Error()+usererror.GetHint(err), test.expected) || usererror.GetHint(err) == "" {
+			if err == nil || !strings.Contains(err.Error()+usererror.GetHint(err), test.expected) ||
+				usererror.GetHint(err) == "" {
 				t.Fatalf("got %v, expected %q and a hint", err, test.expected)
 			}
 			if strings.Contains(err.Error()+usererror.GetHint(err), "canary") {

@@ -25,12 +25,23 @@ func (r Request) listReferences(w Workload) []secretReference {
 		for _, entry := range container.Get("env").Items() {
 			ref := getSecretKeyRef(entry)
 			references = append(references, secretReference{
-				name: ref.Get("name"), keys: []*yamledit.Node{ref.Get("key")}, isOptional: ref.Get("optional").Text() == "true",
+				name: ref.Get(
+					"name",
+				),
+				keys:       []*yamledit.Node{ref.Get("key")},
+				isOptional: ref.Get("optional").Text() == "true",
 				isInjected: r.isVariableName(entry.Get("name").Text()) || existing.isInjectedVariable(entry),
 			})
 		}
 		for _, entry := range container.Get("envFrom").Items() {
-			references = append(references, secretReference{name: getEnvFromSecretName(entry), isEnvFrom: true, isInjected: existing.isInjectedEnvFrom(entry)})
+			references = append(
+				references,
+				secretReference{
+					name:       getEnvFromSecretName(entry),
+					isEnvFrom:  true,
+					isInjected: existing.isInjectedEnvFrom(entry),
+				},
+			)
 		}
 	}
 	for _, volume := range w.getVolumes().Items() {
@@ -41,7 +52,9 @@ func (r Request) listReferences(w Workload) []secretReference {
 			references = append(references, newVolumeReference(source.Get("secret"), "name"))
 		}
 	}
-	return filter(references, func(reference secretReference) bool { return reference.name.Exists() && r.Owns(reference.name.Text()) })
+	return filter(references, func(reference secretReference) bool {
+		return reference.name.Exists() && r.Owns(reference.name.Text())
+	})
 }
 
 func newVolumeReference(source *yamledit.Node, nameField string) secretReference {
@@ -57,7 +70,12 @@ func newVolumeReference(source *yamledit.Node, nameField string) secretReference
 func (r Request) updateReference(change *Change, reference secretReference) error {
 	const hint = `remove it; to give another workload the app's config, annotate that with ` + InjectAnnotation + `: "true"`
 	if reference.isEnvFrom && len(r.Projection.ListMountPaths()) > 0 {
-		return newConflictError("%s: envFrom would turn the files in the Secret of %s into variables", reference.name.Position(), r.App).Hint(hint)
+		return newConflictError(
+			"%s: envFrom would turn the files in the Secret of %s into variables",
+			reference.name.Position(),
+			r.App,
+		).
+			Hint(hint)
 	}
 	change.setText(reference.name, r.Secret)
 	for _, key := range reference.keys {
@@ -68,7 +86,14 @@ func (r Request) updateReference(change *Change, reference secretReference) erro
 		}
 		requiresKey := !r.Projection.IsZero() && !reference.isOptional
 		if requiresKey && !slices.Contains(r.Projection.ListDataKeys(r.Scheme.Key), name) {
-			return newConflictError("%s: the Secret of %s has no data key %q in the format %s", key.Position(), r.App, name, r.Projection.Format).Hint(hint)
+			return newConflictError(
+				"%s: the Secret of %s has no data key %q in the format %s",
+				key.Position(),
+				r.App,
+				name,
+				r.Projection.Format,
+			).
+				Hint(hint)
 		}
 	}
 	return nil
@@ -113,7 +138,11 @@ func (r Request) setAnnotations(change *Change, hash string, format naming.Forma
 			obsolete = append(obsolete, existing[1:]...)
 		}
 	}
-	set(naming.FormatAnnotation, string(format), filter([]*yamledit.Node{getAnnotation(template, naming.FormatAnnotation)}, (*yamledit.Node).Exists))
+	set(
+		naming.FormatAnnotation,
+		string(format),
+		filter([]*yamledit.Node{getAnnotation(template, naming.FormatAnnotation)}, (*yamledit.Node).Exists),
+	)
 	set(r.Scheme.Annotation, hash, r.listHashes(change.Workload))
 	boundary := template
 	if annotations := template.GetPath("metadata", "annotations"); len(missing) > 0 {

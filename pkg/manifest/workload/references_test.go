@@ -43,7 +43,12 @@ func TestEveryReferenceFollowsTheSecretName(t *testing.T) {
 			}
 			before := newMain(secret, hash) + newWorker(secret)
 			assertResult(t, before, before, newRequest(secret, hash))
-			assertResult(t, before, newMain(secret, newHash)+withHash(newWorker(secret), newHash), newRequest(secret, newHash))
+			assertResult(
+				t,
+				before,
+				newMain(secret, newHash)+withHash(newWorker(secret), newHash),
+				newRequest(secret, newHash),
+			)
 			after := newMain(immutableSecret, newHash) + withHash(newWorker(immutableSecret), newHash)
 			assertResult(t, before, after, newRequest(immutableSecret, newHash))
 			assertResult(t, after, newDeployment("name: web")+newWorker(immutableSecret), newRequest("", ""))
@@ -67,7 +72,12 @@ func TestReferencesWithoutHash(t *testing.T) {
 			if test.isUpdated {
 				expected = strings.ReplaceAll(expected, secret, immutableSecret)
 			}
-			assertResult(t, newMain(secret, hash)+test.manifest, newMain(immutableSecret, newHash)+expected, newRequest(immutableSecret, newHash))
+			assertResult(
+				t,
+				newMain(secret, hash)+test.manifest,
+				newMain(immutableSecret, newHash)+expected,
+				newRequest(immutableSecret, newHash),
+			)
 		})
 	}
 }
@@ -96,11 +106,28 @@ func TestFormerSchemeIsReplaced(t *testing.T) {
 		"all":        {Secret: "{app}-old", Key: "old.json", Env: "OLD", Annotation: "old/hash"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			convert := strings.NewReplacer("name: SPRING_APPLICATION_JSON", "name: "+former.Env, "key: SPRING_APPLICATION_JSON", "key: "+former.Key,
-				"saas/tier-secret-hash", former.Annotation, secret, former.FormatFixedName("acme", "web"), hash, newHash).Replace
+			convert := strings.NewReplacer(
+				"name: SPRING_APPLICATION_JSON",
+				"name: "+former.Env,
+				"key: SPRING_APPLICATION_JSON",
+				"key: "+former.Key,
+				"saas/tier-secret-hash",
+				former.Annotation,
+				secret,
+				former.FormatFixedName("acme", "web"),
+				hash,
+				newHash,
+			).Replace
 			request := newRequest(secret, hash)
 			request.FormerSchemes = []naming.Scheme{former}
-			volume := withHash(newObject("Deployment", "name: a", "containers: [{name: c}], volumes: [{secret: {secretName: "+secret+", items: [{key: SPRING_APPLICATION_JSON}]}}]"), hash)
+			volume := withHash(
+				newObject(
+					"Deployment",
+					"name: a",
+					"containers: [{name: c}], volumes: [{secret: {secretName: "+secret+", items: [{key: SPRING_APPLICATION_JSON}]}}]",
+				),
+				hash,
+			)
 			assertResult(t, convert(current+volume), current+volume, request)
 			request.Secret, request.Hash = "", ""
 			assertResult(t, convert(current), newDeployment("name: web"), request)
@@ -111,6 +138,9 @@ func TestFormerSchemeIsReplaced(t *testing.T) {
 func TestFormerSchemeIsRemovedBesideTheCurrentOne(t *testing.T) {
 	request := newRequest(secret, hash)
 	request.FormerSchemes = []naming.Scheme{{Secret: "{app}-old", Key: "k", Env: "OLD", Annotation: "old/hash"}}
-	before := withHash(withEnv(newEntry(secret)+", {name: OLD, valueFrom: {secretKeyRef: {name: web-old, key: k}}}"), hash+", old/hash: x")
+	before := withHash(
+		withEnv(newEntry(secret)+", {name: OLD, valueFrom: {secretKeyRef: {name: web-old, key: k}}}"),
+		hash+", old/hash: x",
+	)
 	assertResult(t, before, newMain(secret, hash), request)
 }

@@ -15,7 +15,8 @@ func (r Request) planRemoval(inventory Inventory) ([]Change, error) {
 	}
 	var changes []Change
 	for _, w := range candidates {
-		hasReferenceHash := len(r.listReferences(w)) > 0 && len(r.listHashes(w)) > 0 && !slices.ContainsFunc(w.listAllContainers(), r.setsVariable)
+		hasReferenceHash := len(r.listReferences(w)) > 0 && len(r.listHashes(w)) > 0 &&
+			!slices.ContainsFunc(w.listAllContainers(), r.setsVariable)
 		if !r.isInjected(w) && !hasReferenceHash {
 			continue
 		}

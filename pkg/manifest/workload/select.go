@@ -109,13 +109,14 @@ func (r Request) selectMainContainer(w Workload, isConfigured bool) (*yamledit.N
 		name := annotation.Text()
 		if isConfigured {
 			position = w.Object.Position()
-			setting = "appOverrides."+r.App+".container"
+			setting = "appOverrides." + r.App + ".container"
 			name = r.Selector.Container
 		}
 		if matches := filterByName(w.listAllContainers(), name); len(matches) == 1 {
 			return matches[0], nil
 		}
-		return nil, usererror.New("%s: %s names no container of %s", position, setting, w).Hint("name one of %s", formatContainers(containers))
+		return nil, usererror.New("%s: %s names no container of %s", position, setting, w).
+			Hint("name one of %s", formatContainers(containers))
 	}
 	for _, matches := range [][]*yamledit.Node{
 		containers,
@@ -131,7 +132,9 @@ func (r Request) selectMainContainer(w Workload, isConfigured bool) (*yamledit.N
 }
 
 func filterByName(containers []*yamledit.Node, names ...string) []*yamledit.Node {
-	return filter(containers, func(container *yamledit.Node) bool { return slices.ContainsFunc(names, container.Get("name").Is) })
+	return filter(containers, func(container *yamledit.Node) bool {
+		return slices.ContainsFunc(names, container.Get("name").Is)
+	})
 }
 
 func filter[T any](items []T, predicate func(T) bool) []T {

@@ -18,7 +18,9 @@ const podTemplate = "{template: {spec: {containers: [{name: c, image: i}]}}}"
 
 func TestPlanInjectsEveryKnownKind(t *testing.T) {
 	request := newRequest(secret, hash)
-	request.Selector.Kinds = []naming.WorkloadKind{{Group: "example.com", Kind: "Worker", PodTemplatePath: "spec.pods.template"}}
+	request.Selector.Kinds = []naming.WorkloadKind{
+		{Group: "example.com", Kind: "Worker", PodTemplatePath: "spec.pods.template"},
+	}
 	for _, manifest := range []string{
 		newCustomObject("serving.knative.dev/v1", "Service", podTemplate),
 		newCustomObject("keda.sh/v1alpha1", "ScaledJob", "{jobTargetRef: "+podTemplate+"}"),
@@ -26,7 +28,12 @@ func TestPlanInjectsEveryKnownKind(t *testing.T) {
 		newCustomObject("apps.openshift.io/v1", "DeploymentConfig", podTemplate),
 		newCustomObject("example.com/v1", "Worker", "{pods: "+podTemplate+"}"),
 	} {
-		assertResult(t, manifest, withHash(strings.Replace(manifest, "[{name: c", "[{env: ["+newEntry(secret)+"], name: c", 1), hash), request)
+		assertResult(
+			t,
+			manifest,
+			withHash(strings.Replace(manifest, "[{name: c", "[{env: ["+newEntry(secret)+"], name: c", 1), hash),
+			request,
+		)
 	}
 }
 
@@ -46,7 +53,10 @@ func TestSelectorChoosesWorkloadAndContainer(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			after, err := applyRequests(test.manifests, workload.Request{InjectionSpec: newSpec(secret, hash), Selector: test.selector})
+			after, err := applyRequests(
+				test.manifests,
+				workload.Request{InjectionSpec: newSpec(secret, hash), Selector: test.selector},
+			)
 			if actual := describeInjected(t, after); err != nil || actual != test.expected {
 				t.Errorf("got %q, %v, expected %q", actual, err, test.expected)
 			}
@@ -85,11 +95,15 @@ func TestRejectionNamesTheSetting(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := applyRequests(test.manifests, workload.Request{InjectionSpec: newSpec(secret, hash), Selector: test.selector})
+			_, err := applyRequests(
+				test.manifests,
+				workload.Request{InjectionSpec: newSpec(secret, hash), Selector: test.selector},
+			)
 			if err == nil {
 				t.Fatal("expected an error")
 			}
-			if message := err.Error() + "; " + usererror.GetHint(err); !strings.Contains(message, test.expected) || strings.Contains(message, "canary") {
+			message := err.Error() + "; " + usererror.GetHint(err)
+			if !strings.Contains(message, test.expected) || strings.Contains(message, "canary") {
 				t.Errorf("got %s, expected %q and no value", message, test.expected)
 			}
 		})
@@ -99,7 +113,8 @@ func TestRejectionNamesTheSetting(t *testing.T) {
 func TestPlanRejectsOneWorkloadForTwoApps(t *testing.T) {
 	api := newRequest("acme-api-info", hash)
 	api.App, api.Selector.Workload = "api", "web"
-	if _, err := applyRequests(newDeployment("name: web"), newRequest(secret, hash), api); err == nil || !strings.Contains(err.Error(), "selected by both web and api") {
+	_, err := applyRequests(newDeployment("name: web"), newRequest(secret, hash), api)
+	if err == nil || !strings.Contains(err.Error(), "selected by both web and api") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -121,7 +136,8 @@ func TestDescribeSkipped(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if actual := request.DescribeSkipped(inventory, changes[0], nil); !strings.HasPrefix(actual, expected) || expected == "" && actual != "" {
+		actual := request.DescribeSkipped(inventory, changes[0], nil)
+		if !strings.HasPrefix(actual, expected) || expected == "" && actual != "" {
 			t.Errorf("got %q, expected %q", actual, expected)
 		}
 	}

@@ -56,7 +56,9 @@ func (p podInjection) injectContainer(change *Change, container *yamledit.Node, 
 	if err := p.checkMounts(container); err != nil {
 		return err
 	}
-	if len(existing.env)+len(existing.envFrom)+len(existing.volumeMounts) == 0 && len(desired.env)+len(desired.envFrom)+len(desired.volumeMounts) > 0 {
+	existingCount := len(existing.env) + len(existing.envFrom) + len(existing.volumeMounts)
+	desiredCount := len(desired.env) + len(desired.envFrom) + len(desired.volumeMounts)
+	if existingCount == 0 && desiredCount > 0 {
 		change.IsFirstInjection = true
 	}
 	change.setEntries(container, existing, desired)
@@ -68,7 +70,13 @@ func (c *Change) setEntries(container *yamledit.Node, existing injectedEntries, 
 	// In envFrom, the last entry takes precedence.
 	c.setItems(container, container.Get("env").Prepend, existing.env, desired.env, "name")
 	c.setItems(container, container.Get("envFrom").Append, existing.envFrom, desired.envFrom, "prefix")
-	c.setItems(container, container.Get("volumeMounts").Append, existing.volumeMounts, desired.volumeMounts, "mountPath")
+	c.setItems(
+		container,
+		container.Get("volumeMounts").Append,
+		existing.volumeMounts,
+		desired.volumeMounts,
+		"mountPath",
+	)
 }
 
 // FormatEntries returns each entry that the injection adds to a container or to its pod, in YAML's flow style after the

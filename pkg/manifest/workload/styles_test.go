@@ -33,16 +33,32 @@ func drawManifest(t *rapid.T) mapping {
 	shuffled := func(fields mapping, more ...field) mapping {
 		return rapid.Permutation(append(fields, more...)).Draw(t, "order")
 	}
-	env := optional("env", "[]", sequence{mapping{{"name", "A"}, {"value", blockScalar{}}}, mapping{{"name", "B"}, {"value", `'$(A) #1'`}}})
+	env := optional(
+		"env",
+		"[]",
+		sequence{mapping{{"name", "A"}, {"value", blockScalar{}}}, mapping{{"name", "B"}, {"value", `'$(A) #1'`}}},
+	)
 	envFrom := optional("envFrom", "[]", sequence{mapping{{"configMapRef", mapping{{"name", "defaults"}}}}})
 	mounts := optional("volumeMounts", "[]", sequence{mapping{{"name", "cache"}, {"mountPath", "/cache"}}})
 	volumes := optional("volumes", "[]", sequence{mapping{{"name", "cache"}, {"emptyDir", "{}"}}})
-	web := shuffled(slices.Concat(env, envFrom, mounts), field{"name", "web"}, field{"image", `"web:1"`}, field{"args", sequence{"서울", blockScalar{}}})
+	web := shuffled(
+		slices.Concat(env, envFrom, mounts),
+		field{"name", "web"},
+		field{"image", `"web:1"`},
+		field{"args", sequence{"서울", blockScalar{}}},
+	)
 	containers := rapid.Permutation(sequence{web, mapping{{"name", "proxy"}}}).Draw(t, "containers")
 	annotations := optional("annotations", "{}", mapping{{"note", blockScalar{}}})
 	metadata := optional("metadata", "{}", shuffled(annotations, field{"labels", mapping{{"app", "web"}}}))
 	template := shuffled(metadata, field{"spec", shuffled(volumes, field{"containers", containers})})
-	return shuffled(mapping{{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"metadata", mapping{{"name", "web"}}}, {"spec", mapping{{"template", template}}}})
+	return shuffled(
+		mapping{
+			{"apiVersion", "apps/v1"},
+			{"kind", "Deployment"},
+			{"metadata", mapping{{"name", "web"}}},
+			{"spec", mapping{{"template", template}}},
+		},
+	)
 }
 
 // yamlStyleGenerator formats a tree in a random style.
@@ -53,8 +69,25 @@ type yamlStyleGenerator struct {
 
 func drawText(t *rapid.T) string {
 	indent := rapid.IntRange(1, 4).Draw(t, "indent")
-	w := yamlStyleGenerator{t, indent, rapid.SampledFrom([]int{0, indent}).Draw(t, "list indent"), rapid.SampledFrom([]int{2, 4}).Draw(t, "dash gap")}
-	text := w.drawChoice("", "---\n", "# 주석\n--- # first\n", "kind: Service\n---\n") + w.formatBlock(drawManifest(t), 0) + w.drawChoice("", "---\nkind: Service\n", "...\n")
+	w := yamlStyleGenerator{
+		t,
+		indent,
+		rapid.SampledFrom([]int{0, indent}).Draw(t, "list indent"),
+		rapid.SampledFrom([]int{2, 4}).Draw(t, "dash gap"),
+	}
+	text := w.drawChoice(
+		"",
+		"---\n",
+		"# 주석\n--- # first\n",
+		"kind: Service\n---\n",
+	) + w.formatBlock(
+		drawManifest(t),
+		0,
+	) + w.drawChoice(
+		"",
+		"---\nkind: Service\n",
+		"...\n",
+	)
 	if rapid.Bool().Draw(t, "no final newline") {
 		text = strings.TrimSuffix(text, "\n")
 	}
@@ -75,7 +108,13 @@ func (w yamlStyleGenerator) formatBlock(node any, column int) string {
 	switch node := node.(type) {
 	case mapping:
 		for _, field := range node {
-			fmt.Fprintf(&text, "%s"+w.drawChoice("%s", "%s", `"%s"`)+":%s", indentation, field.name, w.formatValue(field.value, column))
+			fmt.Fprintf(
+				&text,
+				"%s"+w.drawChoice("%s", "%s", `"%s"`)+":%s",
+				indentation,
+				field.name,
+				w.formatValue(field.value, column),
+			)
 		}
 	case sequence:
 		for _, item := range node {
@@ -96,7 +135,12 @@ func (w yamlStyleGenerator) formatValue(node any, column int) string {
 	case string:
 		return strings.TrimRight(" "+node, " ") + w.drawLineEnd()
 	case blockScalar:
-		return fmt.Sprintf(" %s\n%sfirst\n\n%[2]s# second\n%s", w.drawChoice("|", "|+", ">-"), strings.Repeat(" ", column+indent), w.drawChoice("", "\n"))
+		return fmt.Sprintf(
+			" %s\n%sfirst\n\n%[2]s# second\n%s",
+			w.drawChoice("|", "|+", ">-"),
+			strings.Repeat(" ", column+indent),
+			w.drawChoice("", "\n"),
+		)
 	case sequence:
 		indent = w.listIndent
 	}

@@ -5,8 +5,13 @@ import "github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 // checkInjectable rejects a target whose pod template cannot receive the injection.
 func (r Request) checkInjectable(w Workload) error {
 	if ref := w.getWorkloadRef(); !ref.IsNull() {
-		return usererror.New("%s: the workloadRef of %s names %q, which is not a workload in the manifests of %s",
-			ref.Position(), w, ref.Get("name").Text(), r.App).Hint("move that Deployment into the same app as the Rollout")
+		return usererror.New(
+			"%s: the workloadRef of %s names %q, which is not a workload in the manifests of %s",
+			ref.Position(),
+			w,
+			ref.Get("name").Text(),
+			r.App,
+		).Hint("move that Deployment into the same app as the Rollout")
 	}
 	if name := w.template.GetPath("metadata", "name"); w.Group == "serving.knative.dev" && name.Text() != "" {
 		return usererror.New("%s: %s has a fixed revision name, so Knative would reject a new hash", name.Position(), w).

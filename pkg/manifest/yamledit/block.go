@@ -53,7 +53,9 @@ func (s source) appendInBlock(collection *Node, content Value) []splice {
 	dashLine := s.findDashLine(collection.raw.Content[len(collection.raw.Content)-1])
 	column, _ := s.measureIndentation(dashLine)
 	itemLines := s.listEntryLines(dashLine)
-	return []splice{s.addLines(itemLines[len(itemLines)-1], formatBlockLines(content, column, s.detectStyle(collection)))}
+	return []splice{
+		s.addLines(itemLines[len(itemLines)-1], formatBlockLines(content, column, s.detectStyle(collection))),
+	}
 }
 
 // findInsertionLine returns the line of collection's key. For a list item, which has no key,
@@ -90,7 +92,11 @@ func (s source) fillNull(collection *Node, content Value, style style) ([]splice
 	if isImplicitNull(collection.raw) {
 		return []splice{s.addLines(after, slices.Insert(lines, 0, strings.Repeat(" ", column)+emptyMarker))}, nil
 	}
-	marker := splice{span: null, text: markerStart + collection.raw.Value + markerEnd, label: s.formatLabel(collection, null.start)}
+	marker := splice{
+		span:  null,
+		text:  markerStart + collection.raw.Value + markerEnd,
+		label: s.formatLabel(collection, null.start),
+	}
 	return []splice{marker, s.addLines(after, lines)}, nil
 }
 
@@ -140,5 +146,9 @@ func (s source) restoreNull(parent *Node, number int) (splice, bool) {
 		return splice{}, false
 	}
 	start := s.getLine(number).start + len(before)
-	return splice{span: span{start, start + len(markerStart+null+markerEnd)}, text: null, label: s.formatLabel(parent, start)}, true
+	return splice{
+		span:  span{start, start + len(markerStart+null+markerEnd)},
+		text:  null,
+		label: s.formatLabel(parent, start),
+	}, true
 }

@@ -84,7 +84,8 @@ func (e Edit) checkType() error {
 		expected, typeName = yaml.SequenceNode, "a list"
 	}
 	if e.target.kind() != expected {
-		return usererror.New("%s: expected %s here", e.target.Position(), typeName).Hint("make it %s, or remove it", typeName)
+		return usererror.New("%s: expected %s here", e.target.Position(), typeName).
+			Hint("make it %s, or remove it", typeName)
 	}
 	return nil
 }

@@ -92,7 +92,8 @@ func ParseMapping(name string, data []byte) (*Node, error) {
 	}
 	file.addRootIfEmpty()
 	if root := file.roots[0]; len(file.roots) > 1 || root.kind() != yaml.MappingNode {
-		return nil, usererror.New("%s: expected one YAML document with a mapping", root.Position()).Hint("write the keys at the top level of one document")
+		return nil, usererror.New("%s: expected one YAML document with a mapping", root.Position()).
+			Hint("write the keys at the top level of one document")
 	}
 	return file.roots[0], nil
 }
@@ -122,10 +123,11 @@ func (f *File) sanitizeSyntaxError(err error) error {
 		anchor, _, _ := strings.Cut(rest, "'")
 		before, _, _ := bytes.Cut(f.text, []byte("*"+anchor))
 		cause = "an alias has no anchor"
-		line = 1+bytes.Count(before, []byte("\n"))
+		line = 1 + bytes.Count(before, []byte("\n"))
 	}
 	if strings.HasPrefix(cause, "exceeded max depth") {
 		return newDepthError(f.origin.formatPosition(line))
 	}
-	return usererror.New("%s: %w: %s", f.origin.formatPosition(line), ErrSyntax, cause).Hint("correct the syntax at or just after that line")
+	return usererror.New("%s: %w: %s", f.origin.formatPosition(line), ErrSyntax, cause).
+		Hint("correct the syntax at or just after that line")
 }

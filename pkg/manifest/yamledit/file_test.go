@@ -53,7 +53,8 @@ func TestParseEnforcesLimits(t *testing.T) {
 		"many aliases":        {aliasBomb.String(), "aliases expand to more than 1 MiB"},
 		"long aliases":        {"- &a " + strings.Repeat("x", yamledit.MaxExpansion/2) + "\n- *a\n- *a\n", "a.yaml:3: aliases expand"},
 	} {
-		if _, err := yamledit.Parse("a.yaml", []byte(test.text)); err == nil || !strings.Contains(err.Error(), test.expected) {
+		_, err := yamledit.Parse("a.yaml", []byte(test.text))
+		if err == nil || !strings.Contains(err.Error(), test.expected) {
 			t.Errorf("%s: got %v, expected %q", name, err, test.expected)
 		}
 	}
@@ -61,7 +62,10 @@ func TestParseEnforcesLimits(t *testing.T) {
 }
 
 func TestRewriteExpandsAliasesAndPreservesScalars(t *testing.T) {
-	file := mustParse(t, `{a: &a {b: yes, c: "on", d: 0755, e: 9007199254740993, f: "1_0", g: 2024-01-01, h: 1.5, i: " x\n\x7f\N"}, top: *a}`)
+	file := mustParse(
+		t,
+		`{a: &a {b: yes, c: "on", d: 0755, e: 9007199254740993, f: "1_0", g: 2024-01-01, h: 1.5, i: " x\n\x7f\N"}, top: *a}`,
+	)
 	text, err := file.Rewrite([]yamledit.Edit{getNode(file, "top.k").Set("1e3")})
 	if err != nil {
 		t.Fatal(err)

@@ -19,7 +19,7 @@ func listNullLiterals() []string { return []string{"null", "~", "", "Null", "NUL
 func (s source) insertInFlow(collection *Node, content Value) ([]splice, error) {
 	encoded := content.formatFlow(style{json: s.isJSON()})
 	opening := encoded[:1]
-	child := encoded[1:len(encoded)-1]
+	child := encoded[1 : len(encoded)-1]
 	closing := encoded[len(encoded)-1:]
 	if collection.IsNull() {
 		null, err := s.findValueSpan(collection.key, collection.raw)
@@ -27,7 +27,9 @@ func (s source) insertInFlow(collection *Node, content Value) ([]splice, error) 
 			opening = " " + opening
 		}
 		padding := strings.Repeat(" ", nullPadding+slices.Index(listNullLiterals(), collection.raw.Value))
-		return []splice{{span: null, text: opening + padding + child + closing, label: s.formatLabel(collection, null.start)}}, err
+		return []splice{
+			{span: null, text: opening + padding + child + closing, label: s.formatLabel(collection, null.start)},
+		}, err
 	}
 
 	bracket := s.findContentStart(collection.raw)
@@ -50,7 +52,9 @@ func (s source) insertInFlow(collection *Node, content Value) ([]splice, error) 
 
 func (s source) appendInFlow(collection *Node, content list) ([]splice, error) {
 	last, err := s.findValueSpan(nil, collection.raw.Content[len(collection.raw.Content)-1])
-	return []splice{{span: span{last.end, last.end}, text: ", " + content.formatFlowItems(style{json: s.isJSON()})}}, err
+	return []splice{
+		{span: span{last.end, last.end}, text: ", " + content.formatFlowItems(style{json: s.isJSON()})},
+	}, err
 }
 
 func (s source) removeFromFlow(run siblingRun, boundary *Node) ([]splice, error) {
@@ -73,7 +77,9 @@ func (s source) removeFromFlow(run siblingRun, boundary *Node) ([]splice, error)
 			if listNullLiterals()[null] == "" {
 				brackets.start-- // the space after the colon was inserted with the brackets
 			}
-			return []splice{{span: brackets, text: listNullLiterals()[null], label: s.formatLabel(parent, brackets.start)}}, nil
+			return []splice{
+				{span: brackets, text: listNullLiterals()[null], label: s.formatLabel(parent, brackets.start)},
+			}, nil
 		case len(padding) == emptyPadding:
 			entry.start -= emptyPadding
 		case parent.raw != boundary.raw:

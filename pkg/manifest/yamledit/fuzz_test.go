@@ -25,7 +25,8 @@ func FuzzSplice(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := yamledit.Parse("a.yaml", []byte(text))
 		// Input that already has a marker comment cannot round-trip.
-		if err != nil || len(file.Documents()) == 0 || !getNode(file, "top").Exists() || strings.Contains(text, "before tiersecret") {
+		if err != nil || len(file.Documents()) == 0 || !getNode(file, "top").Exists() ||
+			strings.Contains(text, "before tiersecret") {
 			return
 		}
 		if hasNonStringKey(text) {
@@ -34,7 +35,8 @@ func FuzzSplice(f *testing.F) {
 		if added, _, err := applyEdit(text, newPrepend("top.list")); err == nil {
 			assertSplice(t, added, newRemove("top.list.0"), text)
 		}
-		if added, _, err := applyEdit(text, newSet("top.map.k", "v")); err == nil && !getNode(file, "top.map.k").Exists() {
+		added, _, err := applyEdit(text, newSet("top.map.k", "v"))
+		if err == nil && !getNode(file, "top.map.k").Exists() {
 			changed, _, err := applyEdit(added, newSet("top.map.k", "123"))
 			if err != nil {
 				t.Fatalf("%q: %v", added, err)

@@ -39,7 +39,10 @@ func ToJSONPatch(root *Node, edits []Edit) ([]PatchOperation, error) {
 		path := pointer.String()
 		for _, target := range edit.removed {
 			if name := target.Get("name").Text(); target.isListItem && name != "" {
-				addTest(strings.TrimSuffix(path, formatPointerToken(edit.target))+formatPointerToken(target)+"/name", Text(name))
+				addTest(
+					strings.TrimSuffix(path, formatPointerToken(edit.target))+formatPointerToken(target)+"/name",
+					Text(name),
+				)
 			}
 		}
 		for _, converted := range edit.toPatchOperations(path) {
@@ -60,7 +63,9 @@ func (e Edit) toPatchOperations(path string) []PatchOperation {
 	case e.operation == replace:
 		return []PatchOperation{{Op: "replace", Path: path, Value: e.value}}
 	case e.operation == rename:
-		return []PatchOperation{{Op: "move", From: path, Path: parentPath + formatPointerToken(&Node{name: string(e.value.(Text))})}}
+		return []PatchOperation{
+			{Op: "move", From: path, Path: parentPath + formatPointerToken(&Node{name: string(e.value.(Text))})},
+		}
 	case e.operation != remove && e.target.IsNull():
 		return []PatchOperation{{Op: "add", Path: path, Value: e.value}}
 	}
@@ -71,7 +76,10 @@ func (e Edit) toPatchOperations(path string) []PatchOperation {
 	switch children := e.value.(type) {
 	case Map:
 		for _, field := range children {
-			operations = append(operations, PatchOperation{Op: "add", Path: path + formatPointerToken(&Node{name: field.Name}), Value: field.Value})
+			operations = append(
+				operations,
+				PatchOperation{Op: "add", Path: path + formatPointerToken(&Node{name: field.Name}), Value: field.Value},
+			)
 		}
 	case list:
 		for index, item := range children {

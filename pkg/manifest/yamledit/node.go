@@ -55,7 +55,14 @@ func (n *Node) GetPath(names ...string) *Node {
 func (n *Node) Children() []*Node {
 	children, indexes := n.Items(), map[string]int{}
 	for key, value := range iterateEntries(n.value()) {
-		child := &Node{file: n.file, document: n.document, parent: n, name: resolveAlias(key).Value, key: key, raw: value}
+		child := &Node{
+			file:     n.file,
+			document: n.document,
+			parent:   n,
+			name:     resolveAlias(key).Value,
+			key:      key,
+			raw:      value,
+		}
 		if index, isDuplicate := indexes[child.name]; isDuplicate {
 			children[index] = child
 		} else {

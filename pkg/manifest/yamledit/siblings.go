@@ -14,7 +14,9 @@ func RemoveAll(siblings []*Node, boundary *Node) []Edit {
 	var run siblingRun
 	// In descending order, so that a removal does not shift the index of the next.
 	for index, child := range slices.Backward(siblings[0].parent.Children()) {
-		isRemoved := slices.ContainsFunc(siblings, func(sibling *Node) bool { return sibling.name == child.name && sibling.index == child.index })
+		isRemoved := slices.ContainsFunc(siblings, func(sibling *Node) bool {
+			return sibling.name == child.name && sibling.index == child.index
+		})
 		if isRemoved {
 			run = slices.Insert(run, 0, child)
 		}

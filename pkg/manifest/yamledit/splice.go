@@ -31,7 +31,10 @@ func (f *File) Splice(edits []Edit) ([]byte, []Change, error) {
 	s := newSource(string(f.text))
 	var splices []splice
 	// Where two insertions follow the same line, a child's content must precede a new sibling of that child.
-	for _, edit := range slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int { return len(b.target.listAncestry()) - len(a.target.listAncestry()) }) {
+	deepestFirst := slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int {
+		return len(b.target.listAncestry()) - len(a.target.listAncestry())
+	})
+	for _, edit := range deepestFirst {
 		if err := cmp.Or(edit.checkType(), edit.checkUnshared()); err != nil {
 			return nil, nil, err
 		}
@@ -128,7 +131,8 @@ func (s source) isJSON() bool {
 func (e Edit) checkUnshared() error {
 	file := e.File()
 	newError := func(node *yaml.Node, what string) error {
-		return usererror.New("%s: %s, so %w", file.origin.formatPosition(node.Line), what, ErrShared).Hint("expand the alias or merge key")
+		return usererror.New("%s: %s, so %w", file.origin.formatPosition(node.Line), what, ErrShared).
+			Hint("expand the alias or merge key")
 	}
 	for _, target := range e.target.listAncestry() {
 		node := target.raw

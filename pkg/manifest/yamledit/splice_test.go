@@ -31,7 +31,10 @@ func newSet(path, text string) editFunc {
 }
 
 func newPrepend(path string) editFunc {
-	item := yamledit.Map{{Name: "name", Value: yamledit.Text("new")}, {Name: "from", Value: yamledit.Map{{Name: "k", Value: yamledit.Text("v")}}}}
+	item := yamledit.Map{
+		{Name: "name", Value: yamledit.Text("new")},
+		{Name: "from", Value: yamledit.Map{{Name: "k", Value: yamledit.Text("v")}}},
+	}
 	return func(f *yamledit.File) yamledit.Edit { return getNode(f, path).Prepend(item) }
 }
 
@@ -157,7 +160,12 @@ func TestSplicePreservesUTF16(t *testing.T) {
 			}
 			return encoded
 		}
-		assertSplice(t, encode("top: # 😀\r\n  a: 1\r\n"), newSet("top.k", "v"), encode("top: # 😀\r\n  k: v\r\n  a: 1\r\n"))
+		assertSplice(
+			t,
+			encode("top: # 😀\r\n  a: 1\r\n"),
+			newSet("top.k", "v"),
+			encode("top: # 😀\r\n  k: v\r\n  a: 1\r\n"),
+		)
 	}
 }
 
@@ -247,7 +255,12 @@ func TestRemoveRevertsSetAtRoot(t *testing.T) {
 		if err != nil || string(inserted) != after {
 			t.Fatalf("got %q, %v, expected %q", inserted, err, after)
 		}
-		assertSplice(t, after, func(f *yamledit.File) yamledit.Edit { return getNode(f, "m.k").Remove(f.Documents()[0]) }, before)
+		assertSplice(
+			t,
+			after,
+			func(f *yamledit.File) yamledit.Edit { return getNode(f, "m.k").Remove(f.Documents()[0]) },
+			before,
+		)
 	}
 }
 

@@ -50,7 +50,7 @@ func convertJSONEscapes(text []byte) []byte {
 			if char, ok := decodeSurrogatePair(text); ok {
 				consumed = pairSize
 				encoded = []byte(char)
-				padding = padding+pairSize-1
+				padding = padding + pairSize - 1
 			}
 		}
 		result, text = append(result, encoded...), text[consumed:]

@@ -35,7 +35,8 @@ func (f *File) verify(before source, edits []Edit, data []byte) error {
 			}
 			continue
 		}
-		if differsOnlyBy(documentEdits, decodeNode(f.roots[i].raw), decodeNode(edited.roots[i].raw)) && isEditedForKubectl(documentEdits, oldText, newText) {
+		isEditedAsDecoded := differsOnlyBy(documentEdits, decodeNode(f.roots[i].raw), decodeNode(edited.roots[i].raw))
+		if isEditedAsDecoded && isEditedForKubectl(documentEdits, oldText, newText) {
 			continue
 		}
 		if _, err := decodeText([]byte(oldText)); err != nil {
