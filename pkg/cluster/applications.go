@@ -30,12 +30,15 @@ func (c *Client) ListApplications(ctx context.Context, namespace string) ([]Appl
 		}
 		err := getJSON(ctx, c, r, &page)
 		if errors.Is(err, errNotFound) {
-			return nil, usererror.New("context %s has no Argo CD", c.Context).Hint("name Argo CD's cluster with --argocd-context")
+			return nil, usererror.New("context %s has no Argo CD", c.Context).
+				Hint("name Argo CD's cluster with --argocd-context")
 		}
 		if err != nil {
 			return nil, err
 		}
-		if all, r.continueToken = append(all, page.Items...), page.Metadata.Continue; r.continueToken == "" {
+		all = append(all, page.Items...)
+		r.continueToken = page.Metadata.Continue
+		if r.continueToken == "" {
 			return all, nil
 		}
 	}
@@ -61,15 +64,22 @@ func (c *Client) HasSyncWindows(ctx context.Context, namespace, project string) 
 
 // RequestHardRefresh makes Argo CD render an Application again, bypassing its manifest cache.
 func (c *Client) RequestHardRefresh(ctx context.Context, namespace, name string) error {
-	return c.patchApplication(ctx, namespace, name, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hard"}}}`, RefreshAnnotation))
+	return c.patchApplication(
+		ctx,
+		namespace,
+		name,
+		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hard"}}}`, RefreshAnnotation),
+	)
 }
 
-// RequestFullSync requests a hard refresh and clears status.operationState in one patch, conditional on resourceVersion.
+// RequestFullSync requests a hard refresh and clears status.operationState in one patch, conditional on
+// resourceVersion.
 //
-// Argo CD uses that field to recognize a commit that it has already synced, and then only self-heals: without hooks, with
-// a back-off, and never after a failure. Without it, the refresh sets the same operation as for a new commit, subject to the
-// sync policy and the sync windows. Setting operation after the refresh would be too late, as the refresh itself starts the self-heal.
-// If no manifest has changed, no sync starts, and Argo CD shows no last operation until the next one.
+// Argo CD uses that field to recognize a commit that it has already synced, and then only self-heals: without hooks,
+// with a back-off, and never after a failure. Without it, the refresh sets the same operation as for a new commit,
+// subject to the sync policy and the sync windows. Setting operation after the refresh would be too late, as the
+// refresh itself starts the self-heal. If no manifest has changed, no sync starts, and Argo CD shows no last operation
+// until the next one.
 func (c *Client) RequestFullSync(ctx context.Context, namespace, name, resourceVersion string) error {
 	const patch = `{"metadata":{"resourceVersion":%q,"annotations":{%q:"hard"}},"status":{"operationState":null}}`
 	return c.patchApplication(ctx, namespace, name, fmt.Appendf(nil, patch, resourceVersion, RefreshAnnotation))
@@ -83,7 +93,14 @@ func (c *Client) patchApplication(ctx context.Context, namespace, name string, p
 }
 
 func newArgoRequest(verb verb, resource, namespace, name string) request {
-	return request{verb: verb, apiPath: argoAPI, isUnstructured: true, resource: resource, namespace: namespace, name: name}
+	return request{
+		verb:           verb,
+		apiPath:        argoAPI,
+		isUnstructured: true,
+		resource:       resource,
+		namespace:      namespace,
+		name:           name,
+	}
 }
 
 // getJSON sends a get or a list request, and decodes only the fields that result declares.

@@ -20,12 +20,18 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster/apidiscovery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
 func newPool(config *rest.Config, timeout time.Duration) *cluster.Pool {
 	load := func(context string) (*rest.Config, string, error) { return rest.CopyConfig(config), context, nil }
-	return cluster.NewPool(cluster.Options{Load: load, Timeout: timeout, Log: func(string, ...any) {}})
+	return cluster.NewPool(cluster.Options{
+		Load:          load,
+		Timeout:       timeout,
+		Log:           func(string, ...any) {},
+		NewDiscoverer: apidiscovery.New,
+	})
 }
 
 func getClient(t *testing.T, pool *cluster.Pool, context string) *cluster.Client {
@@ -87,7 +93,8 @@ func TestHungCredentialPluginEndsWithTheContext(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	time.AfterFunc(50*time.Millisecond, cancel)
-	if _, err := getClient(t, newPool(config, time.Hour), "").GetNamespaceUID(ctx, "t"); !errors.Is(err, context.Canceled) {
+	_, err = getClient(t, newPool(config, time.Hour), "").GetNamespaceUID(ctx, "t")
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got error %v, expected %v", err, context.Canceled)
 	}
 }
@@ -97,13 +104,19 @@ func TestListReadsEveryPage(t *testing.T) {
 	const objectCount = 501
 	var manifests strings.Builder
 	for i := range objectCount {
-		fmt.Fprintf(&manifests, "---\napiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: r%03d}\nspec: {reference: secret-%d}\n", i, i)
+		fmt.Fprintf(
+			&manifests,
+			"---\napiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: r%03d}\nspec: {reference: secret-%d}\n",
+			i,
+			i,
+		)
 	}
 	if err := server.Apply(t.Context(), "default", manifests.String()); err != nil {
 		t.Fatal(err)
 	}
 	client := getClient(t, newPool(server.Admin.NewRESTConfig(), time.Minute), "")
-	if objects, err := client.ListObjects(t.Context(), "default", workloadstate.KindRollout); err != nil || len(objects) != objectCount {
+	objects, err := client.ListObjects(t.Context(), "default", workloadstate.KindRollout)
+	if err != nil || len(objects) != objectCount {
 		t.Errorf("got %d objects and error %v, expected %d", len(objects), err, objectCount)
 	}
 	references, err := client.FindSecretReferences(t.Context(), "default", []string{"secret-500", "secret-501"})

@@ -25,8 +25,9 @@ type SecretReferences struct {
 }
 
 // FindSecretReferences searches a namespace for objects that reference any of names, with one list per kind, and stops
-// as soon as every name is referenced. It searches the ReplicaSets, then Pods and the standard workloads, then every other
-// kind that can reference a Secret, including all custom resources. Only in the last stage is a forbidden list not an error.
+// as soon as every name is referenced. It searches the ReplicaSets, then Pods and the standard workloads, then every
+// other kind that can reference a Secret, including all custom resources.
+// Only in the last stage is a forbidden list not an error.
 func (c *Client) FindSecretReferences(ctx context.Context, namespace string, names []string) (SecretReferences, error) {
 	references := SecretReferences{Active: map[string]string{}, Retained: map[string]string{}}
 	// Of several references the last is reported, so the top-level workloads come last.
@@ -42,7 +43,9 @@ func (c *Client) FindSecretReferences(ctx context.Context, namespace string, nam
 			return references, err
 		}
 	}
-	unreferenced := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return references.Active[name] != "" || references.Retained[name] != "" })
+	unreferenced := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return references.Active[name] != "" || references.Retained[name] != ""
+	})
 	if len(unreferenced) == 0 {
 		return references, nil
 	}
@@ -63,11 +66,7 @@ func (c *Client) FindSecretReferences(ctx context.Context, namespace string, nam
 // listOtherReferencingResources returns the built-in resources besides workloads whose types can reference a Secret,
 // and the resources of every API group that is not built in.
 func (c *Client) listOtherReferencingResources(ctx context.Context) ([]resource, error) {
-	custom, err := c.discoverResources(ctx, func(group string) bool {
-		name, isKubernetesGroup := strings.CutSuffix(group, ".k8s.io")
-		isBuiltIn := !strings.Contains(group, ".") || isKubernetesGroup && (!strings.Contains(name, ".") || strings.HasSuffix(name, ".apiserver") || name == "rbac.authorization")
-		return !isBuiltIn && !strings.HasSuffix(name, ".metrics")
-	})
+	custom, err := c.discoverResources(ctx, isCustomGroup)
 	return slices.Concat([]resource{
 		{kind: "ServiceAccount", apiPath: coreAPI, name: "serviceaccounts", isUnstructured: true},
 		{kind: "PodTemplate", apiPath: coreAPI, name: "podtemplates", isUnstructured: true},
@@ -77,7 +76,13 @@ func (c *Client) listOtherReferencingResources(ctx context.Context) ([]resource,
 }
 
 // searchResources adds to references, and returns the error of each resource at its index.
-func (c *Client) searchResources(ctx context.Context, namespace string, resources []resource, names []string, references SecretReferences) []error {
+func (c *Client) searchResources(
+	ctx context.Context,
+	namespace string,
+	resources []resource,
+	names []string,
+	references SecretReferences,
+) []error {
 	nameSet := make(map[string]bool, len(names))
 	for _, name := range names {
 		nameSet[name] = true
@@ -85,7 +90,9 @@ func (c *Client) searchResources(ctx context.Context, namespace string, resource
 	found := make([]SecretReferences, len(resources))
 	errs := parallel.Each(MaxInFlight, resources, func(i int, r resource) error {
 		found[i] = SecretReferences{Active: map[string]string{}, Retained: map[string]string{}}
-		_, err := c.visitObjects(ctx, namespace, r, func(item runtime.Object) error { return found[i].addObject(r.kind, item, nameSet) })
+		_, err := c.visitObjects(ctx, namespace, r, func(item runtime.Object) error {
+			return found[i].addObject(r.kind, item, nameSet)
+		})
 		return err
 	})
 	for _, ofResource := range found {
@@ -106,7 +113,8 @@ func (s SecretReferences) addObject(kind string, item runtime.Object, names map[
 	}
 	destination := s.Active
 	if workloadstate.IsInactive(item) {
-		if destination = s.Retained; kind == workloadstate.KindPod {
+		destination = s.Retained
+		if kind == workloadstate.KindPod {
 			return nil // a finished Pod never starts again
 		}
 	}
@@ -114,4 +122,13 @@ func (s SecretReferences) addObject(kind string, item runtime.Object, names map[
 		destination[name] = workloadstate.Ref{Kind: kind, Name: metadata.GetName()}.String()
 	}
 	return nil
+}
+
+// isCustomGroup reports whether an API group is neither built into Kubernetes nor one of its metrics APIs.
+func isCustomGroup(group string) bool {
+	name, isKubernetesGroup := strings.CutSuffix(group, ".k8s.io")
+	hasBuiltInName := !strings.Contains(name, ".") || strings.HasSuffix(name, ".apiserver") ||
+		name == "rbac.authorization"
+	isBuiltIn := !strings.Contains(group, ".") || isKubernetesGroup && hasBuiltInName
+	return !isBuiltIn && !strings.HasSuffix(name, ".metrics")
 }

@@ -20,7 +20,8 @@ import (
 const relistInterval = time.Second
 
 // WatchCache keeps listings current. Unlike an informer, it reports a failed list in Listing.Err, so that stale objects
-// are not taken for current ones. It retries until its context ends, and polls a kind that RBAC does not allow watching.
+// are not taken for current ones. It retries until its context ends, and polls a kind that RBAC does not allow
+// watching.
 type WatchCache struct {
 	// Changed receives a value after one or more changes.
 	Changed chan struct{}
@@ -43,7 +44,8 @@ func (c *Client) StartWatch(ctx context.Context, namespace string, listings []Li
 			continue // not installed, or forbidden
 		}
 		go func() {
-			if err := usererror.Catch(func() error { return c.watchResource(ctx, namespace, cache, i, listing) }); ctx.Err() == nil {
+			err := usererror.Catch(func() error { return c.watchResource(ctx, namespace, cache, i, listing) })
+			if ctx.Err() == nil {
 				cache.replaceEntry(i, Listing{Kind: listing.Kind, Err: err})
 			}
 		}()
@@ -58,25 +60,38 @@ func (w *WatchCache) GetListings() []Listing {
 	listings := make([]Listing, len(w.entries))
 	for i, entry := range w.entries {
 		listings[i] = entry.listing
-		listings[i].Objects = slices.SortedFunc(maps.Values(entry.objectsByName), func(a, b workloadstate.Object) int { return strings.Compare(a.Name, b.Name) })
+		listings[i].Objects = slices.SortedFunc(maps.Values(entry.objectsByName), func(a, b workloadstate.Object) int {
+			return strings.Compare(a.Name, b.Name)
+		})
 	}
 	return listings
 }
 
 // watchResource alternates between watching and listing. Listing again also recovers from an expired resourceVersion.
-func (c *Client) watchResource(ctx context.Context, namespace string, cache *WatchCache, index int, listing Listing) error {
+func (c *Client) watchResource(
+	ctx context.Context,
+	namespace string,
+	cache *WatchCache,
+	index int,
+	listing Listing,
+) error {
 	for r, canWatch := listing.resource, true; ; {
 		if canWatch && listing.resourceVersion != "" {
 			request := r.newRequest(verbWatch, namespace)
-			events, err := c.buildRequest(request).Param("watch", "true").Param("resourceVersion", listing.resourceVersion).Watch(ctx)
-			if canWatch = !errors.Is(c.sanitizeAPIError(request, err), ErrForbidden); err == nil {
+			events, err := c.buildRequest(request).
+				Param("watch", "true").
+				Param("resourceVersion", listing.resourceVersion).
+				Watch(ctx)
+			canWatch = !errors.Is(c.sanitizeAPIError(request, err), ErrForbidden)
+			if err == nil {
 				cache.applyEvents(index, r, events)
 			}
 		}
 		if err := parallel.Sleep(ctx, relistInterval); err != nil {
 			return err
 		}
-		if listing = c.listResources(ctx, namespace, []resource{r})[0]; ctx.Err() == nil {
+		listing = c.listResources(ctx, namespace, []resource{r})[0]
+		if ctx.Err() == nil {
 			cache.replaceEntry(index, listing)
 		}
 	}
@@ -90,7 +105,8 @@ func (w *WatchCache) applyEvents(index int, r resource, events watch.Interface) 
 			return
 		}
 		w.updateAndNotify(func() {
-			if w.entries[index].objectsByName[object.Name] = object; event.Type == watch.Deleted {
+			w.entries[index].objectsByName[object.Name] = object
+			if event.Type == watch.Deleted {
 				delete(w.entries[index].objectsByName, object.Name)
 			}
 		})

@@ -51,10 +51,12 @@ func (c *Client) ListObjects(ctx context.Context, namespace string, kinds ...str
 // ListCustomWorkloads lists each of kinds that the cluster serves and that ListKinds does not cover.
 // A failed discovery request is returned as a Listing with Err.
 func (c *Client) ListCustomWorkloads(ctx context.Context, namespace string, kinds []naming.WorkloadKind) []Listing {
-	groups, podTemplatePaths := map[string]bool{}, map[string]string{}
+	groups := map[string]bool{}
+	podTemplatePaths := map[string]string{}
 	for _, kind := range kinds {
 		if qualified := workloadstate.QualifyKind(kind.Group, kind.Kind); qualified != kind.Kind {
-			groups[kind.Group], podTemplatePaths[qualified] = true, kind.PodTemplatePath
+			groups[kind.Group] = true
+			podTemplatePaths[qualified] = kind.PodTemplatePath
 		}
 	}
 	resources, err := c.discoverResources(ctx, func(group string) bool { return groups[group] })
@@ -64,7 +66,9 @@ func (c *Client) ListCustomWorkloads(ctx context.Context, namespace string, kind
 	for i := range resources {
 		resources[i].podTemplatePath = podTemplatePaths[resources[i].kind]
 	}
-	listings := c.listResources(ctx, namespace, slices.DeleteFunc(resources, func(r resource) bool { return r.podTemplatePath == "" }))
+	listings := c.listResources(ctx, namespace, slices.DeleteFunc(resources, func(r resource) bool {
+		return r.podTemplatePath == ""
+	}))
 	for i, listing := range listings {
 		if errors.Is(listing.Err, ErrForbidden) {
 			listings[i].Forbidden, listings[i].Err = true, nil
@@ -97,8 +101,14 @@ func (c *Client) listResource(ctx context.Context, namespace string, r resource)
 	return listing, err
 }
 
-// visitObjects lists a resource page by page and returns the list's resourceVersion. A custom resource that is not installed has no objects.
-func (c *Client) visitObjects(ctx context.Context, namespace string, r resource, visit func(runtime.Object) error) (string, error) {
+// visitObjects lists a resource page by page and returns the list's resourceVersion.
+// A custom resource that is not installed has no objects.
+func (c *Client) visitObjects(
+	ctx context.Context,
+	namespace string,
+	r resource,
+	visit func(runtime.Object) error,
+) (string, error) {
 	for request := r.newRequest(verbList, namespace); ; {
 		var page runtime.Object
 		err := c.send(ctx, request, func(ctx context.Context) (err error) {
@@ -118,7 +128,8 @@ func (c *Client) visitObjects(ctx context.Context, namespace string, r resource,
 		if err := meta.EachListItem(page, visit); err != nil {
 			return "", err
 		}
-		if request.continueToken = list.GetContinue(); request.continueToken == "" {
+		request.continueToken = list.GetContinue()
+		if request.continueToken == "" {
 			return list.GetResourceVersion(), nil
 		}
 	}
@@ -135,14 +146,21 @@ func getResources(kinds ...string) []resource {
 		case workloadstate.KindJob, workloadstate.KindCronJob:
 			resources[i].apiPath = "/apis/batch/v1"
 		case workloadstate.KindRollout:
-			resources[i].apiPath, resources[i].isUnstructured = argoAPI, true
+			resources[i].apiPath = argoAPI
+			resources[i].isUnstructured = true
 		}
 	}
 	return resources
 }
 
 func (r resource) newRequest(verb verb, namespace string) request {
-	return request{verb: verb, apiPath: r.apiPath, resource: r.name, namespace: namespace, isUnstructured: r.isUnstructured}
+	return request{
+		verb:           verb,
+		apiPath:        r.apiPath,
+		resource:       r.name,
+		namespace:      namespace,
+		isUnstructured: r.isUnstructured,
+	}
 }
 
 func (r resource) convert(item runtime.Object) (workloadstate.Object, error) {

@@ -8,7 +8,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/test/sample"
 )
 
-// BenchmarkParseAndResolve measures the work of an idle run for one tenant. A dotted key takes the slower path that flattens the value.
+// BenchmarkParseAndResolve measures the work of an idle run for one tenant.
+// A dotted key takes the slower path that flattens the value.
 func BenchmarkParseAndResolve(b *testing.B) {
 	tenant := sample.Tenant{Name: "tenant-a", AppCount: sample.DefaultAppCount}
 	text, apps := tenant.RenderDocument(), tenant.ListApps()
@@ -16,7 +17,8 @@ func BenchmarkParseAndResolve(b *testing.B) {
 		b.Run(input.name, func(b *testing.B) {
 			for b.Loop() {
 				tier := document.Tier{Document: document.Parse("tier", sensitive.New([]byte(input.text)))}
-				if _, findings := (document.Stack{Tiers: []document.Tier{tier}, Apps: apps}).Resolve(); findings.Err() != nil {
+				_, findings := (document.Stack{Tiers: []document.Tier{tier}, Apps: apps}).Resolve()
+				if findings.Err() != nil {
 					b.Fatal(findings.Err())
 				}
 			}

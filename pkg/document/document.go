@@ -1,5 +1,5 @@
-// Package document computes each app's value from a tenant's JSON documents: it parses, merges, encodes, compares and explains them.
-// It does no I/O, and no finding, error or difference contains any part of a value.
+// Package document computes each app's value from a tenant's JSON documents: it parses, merges, encodes, compares and
+// explains them. It does no I/O, and no finding, error or difference contains any part of a value.
 package document
 
 import (
@@ -97,7 +97,14 @@ func (d *Document) addBlock(entry member, findings *collector) {
 		}
 	}
 	if len(apps) == 0 {
-		findings.add(Warning, "block-without-app", entry.value, keyPath, keyPath.String()+" names no app", "name its apps, or remove it")
+		findings.add(
+			Warning,
+			"block-without-app",
+			entry.value,
+			keyPath,
+			keyPath.String()+" names no app",
+			"name its apps, or remove it",
+		)
 	}
 	d.blocks = append(d.blocks, block{apps: apps, value: entry.value})
 	checkLayer(entry.value, keyPath, len(keyPath), findings)

@@ -57,7 +57,8 @@ func (s Stack) Explain(app, key string) ([]Setting, error) {
 	var matching []Setting
 	for i, setting := range all {
 		paths[i] = setting.Path
-		if setting.Path == key || setting.Variable == key || !setting.SetBy.IsFile && parsePropertyName(setting.flatName).isMatchedBy(key) {
+		isExactMatch := setting.Path == key || setting.Variable == key
+		if isExactMatch || !setting.SetBy.IsFile && parsePropertyName(setting.flatName).isMatchedBy(key) {
 			matching = append(matching, setting)
 		}
 	}
@@ -67,15 +68,27 @@ func (s Stack) Explain(app, key string) ([]Setting, error) {
 	return matching, nil
 }
 
-func (s Stack) appendSettings(object *node, keyPath path, prefix string, replacedAbove []*node, all []Setting) []Setting {
+func (s Stack) appendSettings(
+	object *node,
+	keyPath path,
+	prefix string,
+	replacedAbove []*node,
+	all []Setting,
+) []Setting {
 	for _, entry := range object.members {
-		childPath, name := append(keyPath, entry.name), prefix+"."+entry.name //nolint:gocritic // the traversal shares one stack
+		childPath := append(keyPath, entry.name) //nolint:gocritic // the traversal shares one stack
+		name := prefix + "." + entry.name
 		replaced := slices.Concat(replacedAbove, entry.replaced)
 		if len(entry.value.members) > 0 {
 			all = s.appendSettings(entry.value, childPath, name, replaced, all)
 			continue
 		}
-		setting := Setting{Path: childPath.String(), SetBy: entry.value.layer.getOrigin(), Overridden: s.listOrigins(replaced), flatName: name}
+		setting := Setting{
+			Path:       childPath.String(),
+			SetBy:      entry.value.layer.getOrigin(),
+			Overridden: s.listOrigins(replaced),
+			flatName:   name,
+		}
 		if entry.value.kind != kindNull {
 			setting.Variable = formatVariableName(childPath)
 		}

@@ -7,7 +7,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/suggest"
 )
 
-// pathSeparators are the characters that join nested keys in a flattened key: Spring's, and those of other flattening tools.
+// pathSeparators are the characters that join nested keys in a flattened key: Spring's, and those of other flattening
+// tools.
 const pathSeparators = ".[]/:"
 
 // perAppPrefixPattern matches a key flattened with any other separator, such as _PERAPP_API_PASSWORD.
@@ -25,15 +26,26 @@ func checkLayer(n *node, keyPath path, rootDepth int, findings *collector) {
 		childPath := append(keyPath, entry.name) //nolint:gocritic // the traversal shares one stack
 		switch isOutermost := len(keyPath) == rootDepth; {
 		case hasPerAppElement(entry, isOutermost):
-			findings.add(Error, "per-app-flattened", entry.value, childPath,
+			findings.add(
+				Error,
+				"per-app-flattened",
+				entry.value,
+				childPath,
 				childPath.String()+" has _perApp as part of a flattened key: it would be delivered as an ordinary key, not to one app",
-				`nest it in the top-level _perApp object: {"_perApp": {"APP": {"KEY": ...}}}`)
+				`nest it in the top-level _perApp object: {"_perApp": {"APP": {"KEY": ...}}}`,
+			)
 		case !isPerAppSpelling(entry.name, entry.value.kind == kindObject, isOutermost):
 			checkASCII(entry.name, entry.value, childPath, findings)
 			checkLayer(entry.value, childPath, rootDepth, findings)
 		case isOutermost && rootDepth == 0:
-			findings.add(Error, "per-app-misspelled", entry.value, childPath,
-				childPath.String()+" looks like a misspelling of _perApp: every app would get every app's block", "rename it to _perApp")
+			findings.add(
+				Error,
+				"per-app-misspelled",
+				entry.value,
+				childPath,
+				childPath.String()+" looks like a misspelling of _perApp: every app would get every app's block",
+				"rename it to _perApp",
+			)
 		default:
 			findings.add(Error, "per-app-nested", entry.value, childPath,
 				childPath.String()+" is not at the top of the document: its blocks would be delivered as ordinary keys",
@@ -42,9 +54,11 @@ func checkLayer(n *node, keyPath path, rootDepth int, findings *collector) {
 	}
 }
 
-// hasPerAppElement reports whether the entry's key is a flattened path whose nested form would contain a spelling of _perApp.
+// hasPerAppElement reports whether the entry's key is a flattened path whose nested form would contain a spelling of
+// _perApp.
 func hasPerAppElement(entry member, isOutermost bool) bool {
-	if strings.HasPrefix(entry.name, "_") && perAppPrefixPattern.MatchString(entry.name) && !isPerAppSpelling(entry.name, true, true) {
+	hasPerAppPrefix := strings.HasPrefix(entry.name, "_") && perAppPrefixPattern.MatchString(entry.name)
+	if hasPerAppPrefix && !isPerAppSpelling(entry.name, true, true) {
 		return true
 	}
 	if !strings.ContainsAny(entry.name, pathSeparators) {
@@ -68,5 +82,6 @@ func isPerAppSpelling(key string, isObject, isOutermost bool) bool {
 		return false
 	}
 	normalized := suggest.Normalize(key)
-	return normalized == "perapp" || isObject && (normalized == "perapps" || hasUnderscore && suggest.IsWithinOneEdit(normalized, "perapp"))
+	isMisspelled := normalized == "perapps" || hasUnderscore && suggest.IsWithinOneEdit(normalized, "perapp")
+	return normalized == "perapp" || isObject && isMisspelled
 }

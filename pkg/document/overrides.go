@@ -32,8 +32,17 @@ func (s Stack) checkOverrides(tree *node, findings *collector) {
 	}
 	properties, isComplete := flattenProperties(tree)
 	if !isComplete {
-		findings.add(Error, "value-too-large", &node{layer: tree.layer, offset: noOffset}, nil,
-			fmt.Sprintf("the flattened property names of a value exceed %d bytes", maxFlattenedBytes), "shorten the keys above its arrays")
+		findings.add(
+			Error,
+			"value-too-large",
+			&node{layer: tree.layer, offset: noOffset},
+			nil,
+			fmt.Sprintf(
+				"the flattened property names of a value exceed %d bytes",
+				maxFlattenedBytes,
+			),
+			"shorten the keys above its arrays",
+		)
 		return
 	}
 	checker := overrideChecker{
@@ -54,7 +63,12 @@ func (s Stack) checkOverrides(tree *node, findings *collector) {
 	}
 	for _, c := range checker.collisions {
 		upper, lower := c.upper, c.lower
-		message := fmt.Sprintf("%s and %s (%s) are one property to Spring", upper.path, lower.path, lower.value.layer.getOrigin())
+		message := fmt.Sprintf(
+			"%s and %s (%s) are one property to Spring",
+			upper.path,
+			lower.path,
+			lower.value.layer.getOrigin(),
+		)
 		if checker.canLose[c] {
 			findings.add(Error, "override-loses", upper.value, upper.path, message+", and this override could lose",
 				fmt.Sprintf("spell and nest it as %s", lower.path))
@@ -68,7 +82,8 @@ func (c *overrideChecker) comparePrecedence(a, b *property) int {
 	return cmp.Or(c.stack.compareLayers(a.node.layer, b.node.layer), a.index-b.index)
 }
 
-// findHighest returns the property with the highest precedence that is the same property as name and satisfies accept, or nil.
+// findHighest returns the property with the highest precedence that is the same property as name and satisfies accept,
+// or nil.
 func (c *overrideChecker) findHighest(bucket string, name propertyName, accept func(*property) bool) *property {
 	candidates := c.buckets[bucket]
 	for _, candidate := range candidates[:min(len(candidates), maxBucketComparisons)] {
@@ -79,7 +94,8 @@ func (c *overrideChecker) findHighest(bucket string, name propertyName, accept f
 	return nil
 }
 
-// record adds a collision. isSafe means that Spring is certain to bind upper alone. Within one layer nothing is an override.
+// record adds a collision. isSafe means that Spring is certain to bind upper alone.
+// Within one layer nothing is an override.
 func (c *overrideChecker) record(upper, lower *property, isSafe bool) {
 	pair := collision{upper.key, lower.key}
 	if _, exists := c.canLose[pair]; !exists {
@@ -116,8 +132,10 @@ func (c *overrideChecker) findDefinitions(list *enclosingList) listDefinitions {
 	definitions, isCached := c.definitions[list]
 	if !isCached && len(c.buckets[list.bucket]) > 0 {
 		name := list.parseName()
-		definitions.scalar, definitions.array = c.findHighest(list.bucket, name, isScalarProperty), c.findHighest(list.bucket, name, (*property).hasItems)
-		definitions.isScalarSpelledAlike = definitions.scalar != nil && slices.Equal(definitions.scalar.parseName(), name)
+		definitions.scalar = c.findHighest(list.bucket, name, isScalarProperty)
+		definitions.array = c.findHighest(list.bucket, name, (*property).hasItems)
+		definitions.isScalarSpelledAlike = definitions.scalar != nil &&
+			slices.Equal(definitions.scalar.parseName(), name)
 	}
 	if !isCached {
 		c.definitions[list] = definitions
@@ -139,7 +157,8 @@ func (c *overrideChecker) checkEnclosingLists(item *property, isOverridden bool)
 			}
 		}
 		// A higher array replaces the list, so each lower item that it does not override would be bound in addition.
-		if array := definitions.array; array != nil && !isOverridden && c.stack.compareLayers(array.node.layer, item.node.layer) > 0 {
+		array := definitions.array
+		if array != nil && !isOverridden && c.stack.compareLayers(array.node.layer, item.node.layer) > 0 {
 			c.record(array, item, false)
 		}
 	}

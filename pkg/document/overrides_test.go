@@ -54,18 +54,28 @@ func TestOverrides(t *testing.T) {
 	}
 }
 
-// assignment is a JSON member that sets a property, with the flattened name and the list items that it is meant to bind.
+// assignment is a JSON member that sets a property, with the flattened name and the list items that it is meant to
+// bind.
 type assignment struct {
 	member   string
 	flatName string
 	items    []string
 }
 
-// generateAssignment writes the property app.allowed-hosts with random nesting, spelling and type. label makes its items unique.
+// generateAssignment writes the property app.allowed-hosts with random nesting, spelling and type. label makes its
+// items unique.
 func generateAssignment(random *rand.Rand, label string) assignment {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	parent := pick("app", "app", "app", "App")
-	key := pick("allowedHosts", "allowedHosts", "allowedHosts", "allowed-hosts", "allowed_hosts", "[allowedhosts]", "[allowedHosts]")
+	key := pick(
+		"allowedHosts",
+		"allowedHosts",
+		"allowedHosts",
+		"allowed-hosts",
+		"allowed_hosts",
+		"[allowedhosts]",
+		"[allowedHosts]",
+	)
 	items := make([]string, random.IntN(4))
 	for i := range items {
 		items[i] = fmt.Sprint(label, i)
@@ -92,7 +102,9 @@ func TestOverridesAgainstBinderModel(t *testing.T) {
 		lower, upper := generateAssignment(random, "lower"), generateAssignment(random, "upper")
 		// A preceding sibling gives the override's parent object an earlier position in the merged value.
 		common := []string{"", `"app":{"first":"f"},`}[random.IntN(2)] + lower.member
-		if strings.Count(common, `"app":`) > 1 || len(lower.items)+len(upper.items) == 0 { // a duplicate key, or equal values
+		hasDuplicateKey := strings.Count(common, `"app":`) > 1
+		hasEqualValues := len(lower.items)+len(upper.items) == 0
+		if hasDuplicateKey || hasEqualValues {
 			continue
 		}
 		text := formatOverride(common, upper.member)

@@ -22,7 +22,9 @@ func DiffPayloads(before, after payload.Payload) Difference {
 	}
 	difference.compareEntries(listFiles(before), listFiles(after), "file")
 	hasValue := func(p payload.Payload) bool { return !p.IsEmpty() && p.Projection.Format != naming.FormatNone }
-	if old, current := before.Projection.AppFormat, after.Projection.AppFormat; old != current && hasValue(before) && hasValue(after) {
+	old := before.Projection.AppFormat
+	current := after.Projection.AppFormat
+	if old != current && hasValue(before) && hasValue(after) {
 		difference.Note = fmt.Sprintf("the format changes from %s to %s", old.Describe(), current.Describe())
 	}
 	return difference
@@ -51,7 +53,11 @@ func listFiles(value payload.Payload) map[string]sensitive.Bytes {
 	return selectEntries(value, value.Projection.Files, naming.FormatFileKey)
 }
 
-func selectEntries(value payload.Payload, names []string, getDataKey func(name string) string) map[string]sensitive.Bytes {
+func selectEntries(
+	value payload.Payload,
+	names []string,
+	getDataKey func(name string) string,
+) map[string]sensitive.Bytes {
 	entries := map[string]sensitive.Bytes{}
 	for _, name := range names {
 		if content, isPresent := value.Entries[getDataKey(name)]; isPresent {

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// maxFlattenedBytes limits the total length of a value's flattened names. A long key above a long array multiplies its size.
+// maxFlattenedBytes limits the total length of a value's flattened names.
+// A long key above a long array multiplies its size.
 const maxFlattenedBytes = 4 << 20
 
 // property is a scalar or an array under the name that SpringApplicationJsonEnvironmentPostProcessor flattens it to.
@@ -63,7 +64,8 @@ func flattenProperties(tree *node) (properties []*property, isComplete bool) {
 	byteCount := 0
 	var visit func(p property)
 	visit = func(p property) {
-		if byteCount += len(p.flatName); byteCount > maxFlattenedBytes {
+		byteCount += len(p.flatName)
+		if byteCount > maxFlattenedBytes {
 			return
 		}
 		if p.node.kind != kindObject {
@@ -74,7 +76,15 @@ func flattenProperties(tree *node) (properties []*property, isComplete bool) {
 			list := &enclosingList{flatName: p.flatName, bucket: p.bucket, outer: p.list}
 			for i, item := range p.node.items {
 				index := strconv.Itoa(i)
-				visit(property{flatName: p.flatName + "[" + index + "]", bucket: p.bucket + index, node: item, key: p.key, list: list})
+				visit(
+					property{
+						flatName: p.flatName + "[" + index + "]",
+						bucket:   p.bucket + index,
+						node:     item,
+						key:      p.key,
+						list:     list,
+					},
+				)
 			}
 		}
 		for _, entry := range p.node.members {
@@ -94,7 +104,8 @@ func (p *property) newMemberProperty(entry member, isTopLevel bool) property {
 		child.flatName = p.flatName + "." + entry.name
 	}
 	if strings.ContainsAny(entry.name, "[0") {
-		elements, bucketLength := parsePropertyName(entry.name), len(p.bucket)
+		elements := parsePropertyName(entry.name)
+		bucketLength := len(p.bucket)
 		for i, e := range elements {
 			if e.isListIndex() {
 				child.list = &enclosingList{child.flatName, len(elements) - i, child.bucket[:bucketLength], child.list}
@@ -111,8 +122,11 @@ func mayHaveCollisions(n *node) bool {
 	seen := make(map[string]bool, len(n.members))
 	for _, entry := range n.members {
 		uniform := keepAlphanumerics(entry.name)
-		if uniform == "" || uniform != entry.name && strings.ContainsAny(entry.name, ".[") || seen[uniform] ||
-			entry.value.scalar == nil && mayHaveCollisions(entry.value) {
+		isFlattenedPath := uniform != entry.name && strings.ContainsAny(entry.name, ".[")
+		if uniform == "" || isFlattenedPath || seen[uniform] {
+			return true
+		}
+		if entry.value.scalar == nil && mayHaveCollisions(entry.value) {
 			return true
 		}
 		seen[uniform] = true

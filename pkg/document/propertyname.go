@@ -15,7 +15,8 @@ type element struct {
 // propertyName is a flattened key, split as Spring Boot's ConfigurationPropertyName splits it.
 type propertyName []element
 
-// parsePropertyName splits at dots and brackets. Dots and nested brackets inside brackets are literal, and empty elements are omitted.
+// parsePropertyName splits at dots and brackets. Dots and nested brackets inside brackets are literal, and empty
+// elements are omitted.
 func parsePropertyName(text string) propertyName {
 	name := make(propertyName, 0, strings.Count(text, ".")+1)
 	start, depth := 0, 0
@@ -28,11 +29,13 @@ func parsePropertyName(text string) propertyName {
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '[':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				endElement(i, false)
 			}
 		case c == ']' && depth > 0:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				endElement(i, true)
 			}
 		case c == '.' && depth == 0:
@@ -58,8 +61,8 @@ func keepAlphanumerics(text string) string {
 	}, text)
 }
 
-// getUniformText returns the form in which the Binder compares the element: case and punctuation count only inside brackets.
-// An element with no letter or digit, such as "*", is compared literally.
+// getUniformText returns the form in which the Binder compares the element: case and punctuation count only inside
+// brackets. An element with no letter or digit, such as "*", is compared literally.
 func (e element) getUniformText() string {
 	if !e.isIndexed {
 		if uniform := keepAlphanumerics(e.text); uniform != "" {
@@ -78,7 +81,10 @@ func (e element) isListIndex() bool {
 // countCommonElements returns the length of the prefix that the Binder considers equal in both names.
 func (n propertyName) countCommonElements(other propertyName) int {
 	count := 0
-	for count < min(len(n), len(other)) && (n[count] == other[count] || n[count].getUniformText() == other[count].getUniformText()) {
+	for count < min(len(n), len(other)) {
+		if n[count] != other[count] && n[count].getUniformText() != other[count].getUniformText() {
+			break
+		}
 		count++
 	}
 	return count
@@ -90,7 +96,8 @@ func (n propertyName) isSameProperty(other propertyName) bool {
 	count := n.countCommonElements(other)
 	if count < min(len(n), len(other)) {
 		// Most unequal names differ in their next element already, which avoids formatting the rest.
-		if a, b := n[count:count+1].formatMapKey(), other[count:count+1].formatMapKey(); !strings.HasPrefix(a+".", b+".") && !strings.HasPrefix(b+".", a+".") {
+		a, b := n[count:count+1].formatMapKey(), other[count:count+1].formatMapKey()
+		if !strings.HasPrefix(a+".", b+".") && !strings.HasPrefix(b+".", a+".") {
 			return false
 		}
 	}
@@ -101,7 +108,8 @@ func (n propertyName) isSameProperty(other propertyName) bool {
 func (n propertyName) formatMapKey() string {
 	parts := make([]string, len(n))
 	for i, e := range n {
-		if parts[i] = e.text; !e.isIndexed && keepAlphanumerics(e.text) != "" {
+		parts[i] = e.text
+		if !e.isIndexed && keepAlphanumerics(e.text) != "" {
 			parts[i] = strings.Map(func(r rune) rune {
 				if r == '-' || r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) {
 					return r
@@ -118,7 +126,9 @@ func (n propertyName) formatMapKey() string {
 func (n propertyName) isMatchedBy(key string) bool {
 	query := parsePropertyName(key)
 	count := n.countCommonElements(query)
-	if count > 0 && (count == len(query) || count == len(n) && query[count].isListIndex()) || n.isSameProperty(query) {
+	isAncestorOrSelf := count == len(query)
+	selectsListItem := !isAncestorOrSelf && count == len(n) && query[count].isListIndex()
+	if count > 0 && (isAncestorOrSelf || selectsListItem) || n.isSameProperty(query) {
 		return true
 	}
 	// In an environment variable, an underscore separates either two elements or two words.

@@ -36,8 +36,8 @@ func formatVariableName(keyPath path) string {
 	return name
 }
 
-// flattenVariables returns a variable for each leaf of tree that is not null. It omits a leaf for which it adds a finding,
-// and stops at a limit or once further findings would be dropped.
+// flattenVariables returns a variable for each leaf of tree that is not null.
+// It omits a leaf for which it adds a finding, and stops at a limit or once further findings would be dropped.
 func flattenVariables(tree *node, findings *collector) map[string]sensitive.Bytes {
 	if len(tree.members) == 0 {
 		return nil
@@ -46,33 +46,82 @@ func flattenVariables(tree *node, findings *collector) map[string]sensitive.Byte
 		keyPath string
 		leaf    *node
 	}
-	variables, definitions := map[string]sensitive.Bytes{}, map[string]definition{}
+	variables := map[string]sensitive.Bytes{}
+	definitions := map[string]definition{}
 	leafCount, nameByteCount := 0, 0
 	tree.visitLeaves(nil, func(keyPath path, leaf *node) {
-		if rejectedCount := leafCount - len(variables); leaf.kind == kindNull || nameByteCount > maxVariableNameBytes || rejectedCount == maxFindingsPerCode {
+		rejectedCount := leafCount - len(variables)
+		hasReachedLimit := nameByteCount > maxVariableNameBytes || rejectedCount == maxFindingsPerCode
+		if leaf.kind == kindNull || hasReachedLimit {
 			return
 		}
 		leafCount++
-		name, text := formatVariableName(keyPath), leaf.formatVariableValue()
+		name := formatVariableName(keyPath)
+		text := leaf.formatVariableValue()
 		switch other, isDefined := definitions[name]; {
 		case name == "":
-			findings.add(Error, "variable-invalid", leaf, keyPath, keyPath.String()+" gives no valid variable name",
-				"use at most 253 ASCII letters, digits, dots, dashes and underscores, with no digit first; or set it to null in the app's block")
+			findings.add(
+				Error,
+				"variable-invalid",
+				leaf,
+				keyPath,
+				keyPath.String()+" gives no valid variable name",
+				"use at most 253 ASCII letters, digits, dots, dashes and underscores, with no digit first; or set it to null in the app's block",
+			)
 		case isDefined:
-			findings.add(Error, "variable-collision", leaf, keyPath,
-				fmt.Sprintf("%s and %s (%s) are both the variable %s", keyPath, other.keyPath, other.leaf.layer.getOrigin(), name),
-				"rename one of them; to override a key, spell and nest it the same way")
+			findings.add(
+				Error,
+				"variable-collision",
+				leaf,
+				keyPath,
+				fmt.Sprintf(
+					"%s and %s (%s) are both the variable %s",
+					keyPath,
+					other.keyPath,
+					other.leaf.layer.getOrigin(),
+					name,
+				),
+				"rename one of them; to override a key, spell and nest it the same way",
+			)
 		case bytes.IndexByte(text, 0) >= 0:
-			findings.add(Error, "variable-nul", leaf, keyPath, fmt.Sprintf("%s contains a NUL character, which the variable %s cannot hold", keyPath, name),
-				"remove it, encode the value as Base64, or use format: file")
+			findings.add(
+				Error,
+				"variable-nul",
+				leaf,
+				keyPath,
+				fmt.Sprintf("%s contains a NUL character, which the variable %s cannot hold", keyPath, name),
+				"remove it, encode the value as Base64, or use format: file",
+			)
 		case len(text) > getMaxVariableBytes(name):
-			findings.add(Error, "value-too-large", leaf, keyPath,
-				fmt.Sprintf("the variable %s is over %d bytes, so its container could not start", name, getMaxVariableBytes(name)), useFileFormatHint)
+			findings.add(
+				Error,
+				"value-too-large",
+				leaf,
+				keyPath,
+				fmt.Sprintf(
+					"the variable %s is over %d bytes, so its container could not start",
+					name,
+					getMaxVariableBytes(name),
+				),
+				useFileFormatHint,
+			)
 		default:
-			variables[name], definitions[name] = sensitive.New(text), definition{keyPath.String(), leaf}
-			if nameByteCount += len(name); nameByteCount > maxVariableNameBytes {
-				findings.add(Error, "value-too-large", leaf, keyPath,
-					fmt.Sprintf("at %s, the names of one app's variables exceed %d bytes", keyPath, maxVariableNameBytes), useFileFormatHint)
+			variables[name] = sensitive.New(text)
+			definitions[name] = definition{keyPath.String(), leaf}
+			nameByteCount += len(name)
+			if nameByteCount > maxVariableNameBytes {
+				findings.add(
+					Error,
+					"value-too-large",
+					leaf,
+					keyPath,
+					fmt.Sprintf(
+						"at %s, the names of one app's variables exceed %d bytes",
+						keyPath,
+						maxVariableNameBytes,
+					),
+					useFileFormatHint,
+				)
 			}
 		}
 	})

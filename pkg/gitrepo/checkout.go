@@ -3,11 +3,11 @@ package gitrepo
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 	"sync"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/tempdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
 
@@ -32,11 +32,12 @@ type Checkout struct {
 	lfsFiles  parallel.Memo[string, []string]
 
 	mutex                sync.Mutex
-	temporaryDirectories []string
+	temporaryDirectories []*tempdir.Directory
 }
 
 // Open reads the checkout's state. If push is set, it also updates the checkout to the tip of the remote branch.
 func (r Repo) Open(ctx context.Context, requested Target, push bool) (*Checkout, error) {
+	tempdir.RemoveAbandoned() // a watch loop can outlive other runs
 	s, err := r.readState(ctx)
 	if err != nil {
 		return nil, err
@@ -50,7 +51,8 @@ func (r Repo) Open(ctx context.Context, requested Target, push bool) (*Checkout,
 	case c.Target.Branch == "":
 		return nil, usererror.New("%s is on a detached HEAD", r.Root).Hint("name the branch to push to with --branch")
 	case requested.Branch == "" && c.Target.Branch != s.branch:
-		return nil, usererror.New("the branch %s has the upstream %s, whose name differs", s.branch, c.Target).Hint("name the branch to push to with --branch")
+		return nil, usererror.New("the branch %s has the upstream %s, whose name differs", s.branch, c.Target).
+			Hint("name the branch to push to with --branch")
 	}
 	tip, _, err := r.getRemoteTips(ctx, c.Target)
 	switch {
@@ -69,7 +71,14 @@ func (c *Checkout) updateToRemoteTip(ctx context.Context, tip string) error {
 	if err := c.fetchRef(ctx, c.Target.Remote, c.Target.formatRef()); err != nil {
 		return err
 	}
-	localCommits, err := c.runGit(ctx, "log", "--no-show-signature", "--format=%T %(trailers:key="+treeTrailer+",valueonly,separator=%x20)", tip+"..HEAD", "--")
+	localCommits, err := c.runGit(
+		ctx,
+		"log",
+		"--no-show-signature",
+		"--format=%T %(trailers:key="+treeTrailer+",valueonly,separator=%x20)",
+		tip+"..HEAD",
+		"--",
+	)
 	if err != nil {
 		return err
 	}
@@ -79,14 +88,17 @@ func (c *Checkout) updateToRemoteTip(ctx context.Context, tip string) error {
 				Hint("push them yourself, or pass --no-push")
 		}
 	}
-	if c.HeadMoved, c.DroppedLocalCommits = true, localCommits != ""; c.DroppedLocalCommits {
+	c.HeadMoved = true
+	c.DroppedLocalCommits = localCommits != ""
+	if c.DroppedLocalCommits {
 		// Their hashes may be outdated, so the edits are planned again instead of being pushed.
 		_, err = c.runCommand(ctx, command{args: []string{"reset", "--quiet", "--keep", tip}, uninterruptible: true})
 	} else {
 		err = c.fastForward(ctx, tip)
 	}
 	if err != nil {
-		return usererror.New("cannot update the checkout to %s: %w", c.Target, err).Hint("stash any changes that git names, then rerun sync")
+		return usererror.New("cannot update the checkout to %s: %w", c.Target, err).
+			Hint("stash any changes that git names, then rerun sync")
 	}
 	c.state, err = c.readState(ctx)
 	return err
@@ -97,7 +109,7 @@ func (c *Checkout) Close() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, directory := range c.temporaryDirectories {
-		_ = os.RemoveAll(directory) // it holds only copies of tracked files
+		directory.Remove()
 	}
 	c.temporaryDirectories = nil
 }

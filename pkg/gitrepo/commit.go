@@ -30,15 +30,16 @@ type Commit struct {
 	Pushed bool   `json:"pushed"`
 }
 
-// CommitAndPush commits files on top of HEAD, pushes unless the checkout was opened without push, and fast-forwards the checkout.
-// Commit.ID is empty if files is empty, or if the commit reached neither the remote nor the checkout.
+// CommitAndPush commits files on top of HEAD, pushes unless the checkout was opened without push, and fast-forwards the
+// checkout. Commit.ID is empty if files is empty, or if the commit reached neither the remote nor the checkout.
 func (c *Checkout) CommitAndPush(ctx context.Context, files []File, message string) (Commit, error) {
 	if len(files) == 0 {
 		return Commit{}, nil
 	}
 	id, err := c.createCommit(ctx, files, message)
 	if err != nil {
-		return Commit{}, usererror.New("cannot commit: %w", err).Hint("check that `git commit` works in %s, then rerun sync", c.Root)
+		return Commit{}, usererror.New("cannot commit: %w", err).
+			Hint("check that `git commit` works in %s, then rerun sync", c.Root)
 	}
 	if c.push {
 		if err := c.pushCommit(ctx, id); err != nil {
@@ -54,7 +55,8 @@ func (c *Checkout) CommitAndPush(ctx context.Context, files []File, message stri
 		return Commit{}, usererror.New("cannot commit: %w", err).Hint(hint, c.Root)
 	}
 	if err != nil {
-		err = usererror.New("the commit is pushed, but the checkout could not be fast-forwarded: %w", err).Hint(hint, c.Root)
+		err = usererror.New("the commit is pushed, but the checkout could not be fast-forwarded: %w", err).
+			Hint(hint, c.Root)
 	}
 	return Commit{ID: id, Pushed: c.push}, err
 }
@@ -77,7 +79,10 @@ func (c *Checkout) commitTree(ctx context.Context, treeID, message string, paren
 	}
 	if _, err := c.runGit(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil { // a new CI machine has no identity
 		commit.env = []string{
-			"GIT_AUTHOR_NAME=tiersecret", "GIT_AUTHOR_EMAIL=tiersecret@localhost", "GIT_COMMITTER_NAME=tiersecret", "GIT_COMMITTER_EMAIL=tiersecret@localhost",
+			"GIT_AUTHOR_NAME=tiersecret",
+			"GIT_AUTHOR_EMAIL=tiersecret@localhost",
+			"GIT_COMMITTER_NAME=tiersecret",
+			"GIT_COMMITTER_EMAIL=tiersecret@localhost",
 		}
 	}
 	return c.runCommand(ctx, commit)
@@ -94,14 +99,16 @@ func (c *Checkout) writeTree(ctx context.Context, files []File) (string, error) 
 	}
 	var paths strings.Builder
 	for _, file := range files {
-		if paths.WriteString(c.toRelative(file.Path) + "\x00"); file.Delete {
+		paths.WriteString(c.toRelative(file.Path) + "\x00")
+		if file.Delete {
 			continue // update-index removes a path that the work tree lacks
 		}
 		if err := tree.writeFile(file); err != nil {
 			return "", err
 		}
 	}
-	if _, err := tree.runGit(ctx, cleanFilter, paths.String(), "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+	updateIndex := []string{"update-index", "--add", "--remove", "-z", "--stdin"}
+	if _, err := tree.runGit(ctx, cleanFilter, paths.String(), updateIndex...); err != nil {
 		return "", err
 	}
 	return tree.runGit(ctx, cleanFilter, "", "write-tree")

@@ -26,16 +26,17 @@ func (r Repo) ValidateCurrent(ctx context.Context, requested Target) error {
 	return err
 }
 
-// ListDeployedBranches queries the remote, and returns those deployed branches whose files may differ from the work tree.
-// The target branch is deployed. Unless it was named explicitly, so is the remote's default branch, because the checkout
-// may be on a feature branch. Without a remote, HEAD is.
+// ListDeployedBranches queries the remote, and returns those deployed branches whose files may differ from the work
+// tree. The target branch is deployed. Unless it was named explicitly, so is the remote's default branch, because the
+// checkout may be on a feature branch. Without a remote, HEAD is.
 //
 // The error wraps ErrBehind if HEAD does not contain the target branch or, if that does not exist, the default branch.
 func (c *Checkout) ListDeployedBranches(ctx context.Context) ([]DeployedBranch, error) {
 	candidates := []DeployedBranch{{Name: "HEAD", commit: c.head}}
 	if c.requested != (Target{}) || c.Target.Remote != "origin" || c.config["remote.origin.url"] != "" {
 		var err error
-		if candidates, err = c.listRemoteBranches(ctx); err != nil {
+		candidates, err = c.listRemoteBranches(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -64,7 +65,8 @@ func (c *Checkout) listRemoteBranches(ctx context.Context) ([]DeployedBranch, er
 		branch = defaultBranch
 	}
 	if branch.commit != c.head && !c.isAncestor(ctx, branch.commit, c.head) {
-		return nil, usererror.New("%w %s, so its list of apps may be out of date", ErrBehind, branch.Name).Hint("run `git pull` in %s, then rerun the command", c.Root)
+		return nil, usererror.New("%w %s, so its list of apps may be out of date", ErrBehind, branch.Name).
+			Hint("run `git pull` in %s, then rerun the command", c.Root)
 	}
 	if c.requested.Branch != "" || defaultTip == "" || defaultTip == branch.commit {
 		return []DeployedBranch{branch}, nil

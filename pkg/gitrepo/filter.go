@@ -15,14 +15,16 @@ const (
 	smudgeFilter = "smudge"
 )
 
-// listFilterOverrides returns the configuration under which the filters of one direction behave in a temporary work tree
-// as they do in the checkout. Each command runs in the checkout's root, where its relative paths resolve.
+// listFilterOverrides returns the configuration under which the filters of one direction behave in a temporary work
+// tree as they do in the checkout. Each command runs in the checkout's root, where its relative paths resolve.
 // Each is also required, because git otherwise uses the unfiltered content when a filter fails.
 func listFilterOverrides(config map[string]string, direction string) []string {
 	var overrides []string
 	for _, key := range slices.Sorted(maps.Keys(config)) {
 		separator := strings.LastIndexByte(key, '.')
-		if !strings.HasPrefix(key, "filter.") || config[key] == "" || !slices.Contains([]string{direction, "process"}, key[separator+1:]) {
+		isFilterCommand := strings.HasPrefix(key, "filter.") &&
+			slices.Contains([]string{direction, "process"}, key[separator+1:])
+		if !isFilterCommand || config[key] == "" {
 			continue
 		}
 		overrides = append(overrides,

@@ -21,7 +21,8 @@ func (t Target) formatRef() string { return "refs/heads/" + t.Branch }
 
 // resolveTarget fills the empty fields of requested from the current branch. Branch stays empty on a detached HEAD.
 func (s state) resolveTarget(requested Target) Target {
-	remote, merge := s.config["branch."+s.branch+".remote"], s.config["branch."+s.branch+".merge"]
+	remote := s.config["branch."+s.branch+".remote"]
+	merge := s.config["branch."+s.branch+".merge"]
 	if remote == "." { // the upstream is a local branch
 		remote, merge = "", ""
 	}
@@ -31,11 +32,13 @@ func (s state) resolveTarget(requested Target) Target {
 	}
 }
 
-// getRemoteTips returns the commits of target and of the remote's default branch. Each is "" if the branch does not exist.
+// getRemoteTips returns the commits of target and of the remote's default branch.
+// Each is "" if the branch does not exist.
 func (r Repo) getRemoteTips(ctx context.Context, target Target) (targetTip, defaultTip string, err error) {
 	output, err := r.runGit(ctx, "ls-remote", "--", target.Remote, target.formatRef(), "HEAD")
 	if err != nil {
-		return "", "", usererror.New("cannot reach %s: %w", redactURLs(target.Remote), err).Hint("check that `git fetch` works in %s", r.Root)
+		return "", "", usererror.New("cannot reach %s: %w", redactURLs(target.Remote), err).
+			Hint("check that `git fetch` works in %s", r.Root)
 	}
 	tips := map[string]string{}
 	for line := range strings.Lines(output) {
@@ -46,8 +49,10 @@ func (r Repo) getRemoteTips(ctx context.Context, target Target) (targetTip, defa
 }
 
 func (r Repo) fetchRef(ctx context.Context, remote, ref string) error {
-	if _, err := r.runGit(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", remote, ref); err != nil {
-		return usererror.New("cannot fetch %s from %s: %w", ref, redactURLs(remote), err).Hint("check that `git fetch` works in %s", r.Root)
+	_, err := r.runGit(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", remote, ref)
+	if err != nil {
+		return usererror.New("cannot fetch %s from %s: %w", ref, redactURLs(remote), err).
+			Hint("check that `git fetch` works in %s", r.Root)
 	}
 	return nil
 }

@@ -1,7 +1,8 @@
 // Package gitrepo runs git for sync and prune.
 //
-// A commit is built in a temporary work tree, pushed, and only then fast-forwarded into the checkout. A rejected push or
-// a killed process therefore leaves the checkout unchanged, and staged or unstaged changes never enter the commit.
+// A commit is built in a temporary work tree, pushed, and only then fast-forwarded into the checkout.
+// A rejected push or a killed process therefore leaves the checkout unchanged, and staged or unstaged changes never
+// enter the commit.
 package gitrepo
 
 import (
@@ -49,7 +50,8 @@ func findInAncestors(path string) (Repo, bool) {
 func (r Repo) ListSparseExcludedFiles(ctx context.Context) ([]string, error) {
 	gitDirectory := filepath.Join(r.Root, ".git")
 	if content, err := os.ReadFile(gitDirectory); err == nil { // a linked work tree or a submodule
-		if gitDirectory = strings.TrimSpace(strings.TrimPrefix(string(content), "gitdir:")); !filepath.IsAbs(gitDirectory) {
+		gitDirectory = strings.TrimSpace(strings.TrimPrefix(string(content), "gitdir:"))
+		if !filepath.IsAbs(gitDirectory) {
 			gitDirectory = filepath.Join(r.Root, gitDirectory)
 		}
 	}

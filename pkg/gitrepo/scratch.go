@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/tempdir"
 )
 
 // scratchTree is a temporary work tree with its own index.
@@ -13,7 +15,8 @@ type scratchTree struct {
 	root     string
 }
 
-// ExportHead writes HEAD's files to a temporary directory, once, and returns that directory. It is safe for concurrent use.
+// ExportHead writes HEAD's files to a temporary directory, once, and returns that directory.
+// It is safe for concurrent use.
 func (c *Checkout) ExportHead(ctx context.Context) (string, error) {
 	return c.exportCommit(ctx, c.getParent())
 }
@@ -33,17 +36,14 @@ func (c *Checkout) exportCommit(ctx context.Context, commit string) (string, err
 
 // createScratchTree returns an empty work tree whose index holds commit.
 func (c *Checkout) createScratchTree(ctx context.Context, commit string) (scratchTree, error) {
-	directory, err := os.MkdirTemp("", "tiersecret-")
+	directory, err := tempdir.Create()
 	if err != nil {
 		return scratchTree{}, err
 	}
 	c.mutex.Lock()
 	c.temporaryDirectories = append(c.temporaryDirectories, directory)
 	c.mutex.Unlock()
-	if directory, err = filepath.EvalSymlinks(directory); err != nil {
-		return scratchTree{}, err
-	}
-	tree := scratchTree{checkout: c, root: filepath.Join(directory, "tree")}
+	tree := scratchTree{checkout: c, root: filepath.Join(directory.Path, "tree")}
 	if err := os.Mkdir(tree.root, 0o700); err != nil {
 		return scratchTree{}, err
 	}
@@ -58,7 +58,13 @@ func (t scratchTree) runGit(ctx context.Context, filterDirection, stdin string, 
 		config = append(config, "core.sparseCheckout=false")
 	}
 	return c.runCommand(ctx, command{args: args, config: config, directory: t.root, stdin: stdin, env: []string{
-		"GIT_DIR=" + filepath.Join(c.Root, ".git"), "GIT_WORK_TREE=" + t.root, "GIT_INDEX_FILE=" + t.root + ".index", checkoutVariable + "=" + c.Root,
+		"GIT_DIR=" + filepath.Join(
+			c.Root,
+			".git",
+		),
+		"GIT_WORK_TREE=" + t.root,
+		"GIT_INDEX_FILE=" + t.root + ".index",
+		checkoutVariable + "=" + c.Root,
 	}})
 }
 

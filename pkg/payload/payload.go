@@ -17,7 +17,8 @@ import (
 // Payload is everything that an app receives. It is immutable, so apps and tenants can share its data.
 type Payload struct {
 	Projection naming.Projection
-	// JSON is the app's merged value. A Secret in naming.FormatEnv does not contain it, so FromData leaves it empty there.
+	// JSON is the app's merged value. A Secret in naming.FormatEnv does not contain it, so FromData leaves it empty
+	// there.
 	JSON sensitive.Bytes
 	// Entries has the variables and the files, by data key.
 	Entries map[string]sensitive.Bytes
@@ -29,7 +30,8 @@ func FromData(projection naming.Projection, schemeKey string, data map[string][]
 	if projection.UsesEnvFrom() {
 		projection.Variables = slices.Sorted(maps.Keys(data))
 	}
-	payload, jsonKey := Payload{Projection: projection}, projection.GetJSONKey(schemeKey)
+	payload := Payload{Projection: projection}
+	jsonKey := projection.GetJSONKey(schemeKey)
 	for _, key := range projection.ListDataKeys(schemeKey) {
 		switch content, isPresent := data[key]; {
 		case !isPresent:
@@ -70,13 +72,17 @@ func (p Payload) CountBytes() int {
 
 // Contains reports whether text occurs in any of the payload's data.
 func (p Payload) Contains(text string) bool {
-	return slices.ContainsFunc(append(slices.Collect(maps.Values(p.Entries)), p.JSON), func(content sensitive.Bytes) bool {
-		return bytes.Contains(content.Reveal(), []byte(text))
-	})
+	return slices.ContainsFunc(
+		append(slices.Collect(maps.Values(p.Entries)), p.JSON),
+		func(content sensitive.Bytes) bool {
+			return bytes.Contains(content.Reveal(), []byte(text))
+		},
+	)
 }
 
-// ComputeHash returns the hash of the payload, which is stored and so must never change. For the zero Projection it is the
-// SHA-256 of the JSON. For any other it is that of a listing of the format and of each part's hash and name.
+// ComputeHash returns the hash of the payload, which is stored and so must never change.
+// For the zero Projection it is the SHA-256 of the JSON. For any other it is that of a listing of the format and of
+// each part's hash and name.
 func (p Payload) ComputeHash() string {
 	if p.Projection.IsZero() {
 		return p.JSON.Hash()

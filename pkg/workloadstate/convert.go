@@ -53,7 +53,8 @@ func IsInactive(object runtime.Object) bool {
 
 // QualifyKind returns the value of Ref.Kind for a kind of an API group.
 func QualifyKind(group, kind string) string {
-	if slices.Contains([]string{"", "apps", "batch", "extensions"}, group) || group == "argoproj.io" && kind == KindRollout {
+	isArgoRollout := group == "argoproj.io" && kind == KindRollout
+	if isArgoRollout || slices.Contains([]string{"", "apps", "batch", "extensions"}, group) {
 		return kind
 	}
 	return kind + "." + group
@@ -61,14 +62,24 @@ func QualifyKind(group, kind string) string {
 
 // newObject returns an Object in PhaseComplete that needs no Pods.
 func newObject(kind string, meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) Object {
+	injectSetting := cmp.Or(template.Annotations[injectAnnotation], meta.Annotations[injectAnnotation])
 	object := Object{
-		Ref: Ref{kind, meta.Name}, Template: convertTemplate(template), Application: getTrackingApplication(meta),
-		Generation: meta.Generation, Phase: PhaseComplete,
-		OptedOut:           cmp.Or(template.Annotations[injectAnnotation], meta.Annotations[injectAnnotation]) == "false",
-		ReloaderAnnotation: cmp.Or(findReloaderAnnotation(meta.Annotations), findReloaderAnnotation(template.Annotations)),
+		Ref:         Ref{kind, meta.Name},
+		Template:    convertTemplate(template),
+		Application: getTrackingApplication(meta),
+		Generation:  meta.Generation,
+		Phase:       PhaseComplete,
+		OptedOut:    injectSetting == "false",
+		ReloaderAnnotation: cmp.Or(
+			findReloaderAnnotation(meta.Annotations),
+			findReloaderAnnotation(template.Annotations),
+		),
 	}
 	if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
-		object.Owner = Ref{QualifyKind(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group, owner.Kind), owner.Name}
+		object.Owner = Ref{
+			QualifyKind(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group, owner.Kind),
+			owner.Name,
+		}
 	}
 	return object
 }
@@ -82,8 +93,8 @@ func getReplicaCount(replicas *int32) int {
 	return int(*replicas)
 }
 
-// getTrackingApplication reads Argo CD's tracking annotation, "application:group/kind:namespace/name", or else its instance label.
-// An Application outside Argo CD's own namespace is named "namespace_name" in both.
+// getTrackingApplication reads Argo CD's tracking annotation, "application:group/kind:namespace/name", or else its
+// instance label. An Application outside Argo CD's own namespace is named "namespace_name" in both.
 func getTrackingApplication(meta *metav1.ObjectMeta) string {
 	if application, _, found := strings.Cut(meta.Annotations["argocd.argoproj.io/tracking-id"], ":"); found {
 		return application
@@ -92,7 +103,9 @@ func getTrackingApplication(meta *metav1.ObjectMeta) string {
 }
 
 func findReloaderAnnotation(annotations map[string]string) string {
-	for _, key := range []string{"reloader.stakater.com/auto", "secret.reloader.stakater.com/auto", "secret.reloader.stakater.com/reload"} {
+	for _, key := range []string{
+		"reloader.stakater.com/auto", "secret.reloader.stakater.com/auto", "secret.reloader.stakater.com/reload",
+	} {
 		if value := annotations[key]; value != "" && value != "false" {
 			return key
 		}

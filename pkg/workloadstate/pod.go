@@ -25,18 +25,24 @@ func convertPod(pod *corev1.Pod) Object {
 	object.Terminating = pod.DeletionTimestamp != nil
 	for _, condition := range pod.Status.Conditions {
 		object.Ready = object.Ready || condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-		object.Unschedulable = object.Unschedulable || condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable
+		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
+			object.Unschedulable = true
+		}
 	}
 	for _, status := range pod.Status.InitContainerStatuses {
 		object.Containers = append(object.Containers, convertContainer(status, false))
 	}
 	for _, status := range pod.Status.ContainerStatuses {
-		object.Containers = append(object.Containers, convertContainer(status, pod.Spec.RestartPolicy == corev1.RestartPolicyAlways))
+		object.Containers = append(
+			object.Containers,
+			convertContainer(status, pod.Spec.RestartPolicy == corev1.RestartPolicyAlways),
+		)
 	}
 	return object
 }
 
-// getPodWorkload derives the workload from the Pod's controller without listing ReplicaSets: each is named WORKLOAD-SUFFIX.
+// getPodWorkload derives the workload from the Pod's controller without listing ReplicaSets: each is named
+// WORKLOAD-SUFFIX.
 func getPodWorkload(pod *corev1.Pod, controller Ref) Ref {
 	workloadName := controller.Name[:max(strings.LastIndexByte(controller.Name, '-'), 0)]
 	switch _, isRolloutPod := pod.Labels["rollouts-pod-template-hash"]; {
@@ -57,17 +63,22 @@ func getPodWorkload(pod *corev1.Pod, controller Ref) Ref {
 
 func convertContainer(status corev1.ContainerStatus, restartsOnSuccess bool) Container {
 	container := Container{Name: status.Name}
-	state, lastTermination := status.State, status.LastTerminationState.Terminated
+	state := status.State
+	lastTermination := status.LastTerminationState.Terminated
 	switch {
 	case state.Waiting != nil && state.Waiting.Reason == "CrashLoopBackOff":
-		container.CrashLooping, container.Cause = true, describeTermination(lastTermination)
+		container.CrashLooping = true
+		container.Cause = describeTermination(lastTermination)
 	case state.Waiting != nil:
 		container.StartFailure, container.Cause = classifyStartFailure(state.Waiting)
 	case state.Terminated != nil:
 		// From Kubernetes 1.35, a container is reported as terminated for most of each back-off.
-		isRepeated := status.RestartCount > 0 && (lastTermination == nil || state.Terminated.FinishedAt.Sub(lastTermination.FinishedAt.Time) < backOffResetInterval)
+		isBackOffReset := lastTermination != nil &&
+			state.Terminated.FinishedAt.Sub(lastTermination.FinishedAt.Time) >= backOffResetInterval
+		isRepeated := status.RestartCount > 0 && !isBackOffReset
 		if isRepeated && (restartsOnSuccess || state.Terminated.ExitCode != 0) {
-			container.CrashLooping, container.Cause = true, describeTermination(state.Terminated)
+			container.CrashLooping = true
+			container.Cause = describeTermination(state.Terminated)
 		}
 	case state.Running != nil:
 		container.Started = state.Running.StartedAt.Time
@@ -92,8 +103,13 @@ func classifyStartFailure(waiting *corev1.ContainerStateWaiting) (StartFailure, 
 		if strings.Contains(waiting.Message, "failed to sync") { // the kubelet's cache is still starting
 			return StartFailureTransient, waiting.Reason
 		}
-		knownMessage := regexp.MustCompile(`^(?:(?:secret|configmap) "[a-z0-9.-]+" not found|couldn't find key [\w.-]+ in (?:Secret|ConfigMap) [a-z0-9./-]+|container has runAsNonRoot)`)
-		return StartFailureTerminal, strings.TrimSuffix(waiting.Reason+": "+knownMessage.FindString(waiting.Message), ": ")
+		knownMessage := regexp.MustCompile(
+			`^(?:(?:secret|configmap) "[a-z0-9.-]+" not found|couldn't find key [\w.-]+ in (?:Secret|ConfigMap) [a-z0-9./-]+|container has runAsNonRoot)`,
+		)
+		return StartFailureTerminal, strings.TrimSuffix(
+			waiting.Reason+": "+knownMessage.FindString(waiting.Message),
+			": ",
+		)
 	case "InvalidImageName", "ErrImageNeverPull":
 		return StartFailureTerminal, waiting.Reason
 	case "ErrImagePull", "ImagePullBackOff", "CreateContainerError", "RunContainerError":

@@ -10,8 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// FindSecretNames returns those of names that occur as a whole word in an object of any kind. It searches the annotations and
-// every field but status, because a controller or a program can take a Secret's name from any of them, such as from an argument.
+// FindSecretNames returns those of names that occur as a whole word in an object of any kind.
+// It searches the annotations and every field but status, because a controller or a program can take a Secret's name
+// from any of them, such as from an argument.
 // An object that a Secret owns, such as a policy report, describes that Secret and does not use it.
 func FindSecretNames(object runtime.Object, names map[string]bool) ([]string, error) {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
@@ -19,7 +20,8 @@ func FindSecretNames(object runtime.Object, names map[string]bool) ([]string, er
 		return nil, err
 	}
 	raw := unstructured.Unstructured{Object: fields}
-	if slices.ContainsFunc(raw.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == "Secret" }) {
+	isSecret := func(owner metav1.OwnerReference) bool { return owner.Kind == "Secret" }
+	if slices.ContainsFunc(raw.GetOwnerReferences(), isSecret) {
 		return nil, nil
 	}
 	var found []string
@@ -50,7 +52,8 @@ func appendNames(found []string, field any, names map[string]bool) []string {
 	case string:
 		isSeparator := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '.' }
 		for word := range strings.FieldsFuncSeq(field, isSeparator) {
-			if word = strings.Trim(word, "-."); names[word] {
+			word = strings.Trim(word, "-.")
+			if names[word] {
 				found = append(found, word)
 			}
 		}

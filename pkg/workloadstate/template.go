@@ -10,7 +10,9 @@ import (
 )
 
 // getSecretNamePaths returns the field index path of every Secret name in a PodSpec.
-var getSecretNamePaths = sync.OnceValue(func() [][]int { //nolint:gochecknoglobals // a constant derived from the API types
+//
+//nolint:gochecknoglobals // a constant derived from the API types
+var getSecretNamePaths = sync.OnceValue(func() [][]int {
 	return findSecretNamePaths(reflect.TypeFor[corev1.PodSpec](), nil, false)
 })
 
@@ -20,7 +22,10 @@ func convertTemplate(template *corev1.PodTemplateSpec) Template {
 		for i := range containers {
 			for _, variable := range containers[i].Env {
 				if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
-					result.Variables = append(result.Variables, Variable{Container: containers[i].Name, Name: variable.Name, Secret: from.SecretKeyRef.Name})
+					result.Variables = append(
+						result.Variables,
+						Variable{Container: containers[i].Name, Name: variable.Name, Secret: from.SecretKeyRef.Name},
+					)
 				}
 			}
 		}
@@ -46,14 +51,16 @@ func findSecretNamePaths(fieldType reflect.Type, path []int, isBelowSecretField 
 		if field.Name == "SecretName" || field.Name == "Name" && isBelowSecretField {
 			paths = append(paths, fieldPath)
 		}
-		paths = append(paths, findSecretNamePaths(field.Type, fieldPath, isBelowSecretField || strings.Contains(field.Name, "Secret"))...)
+		isSecretField := isBelowSecretField || strings.Contains(field.Name, "Secret")
+		paths = append(paths, findSecretNamePaths(field.Type, fieldPath, isSecretField)...)
 	}
 	return paths
 }
 
 // appendStringsAt appends the non-empty strings at the field index path, following pointers and every slice element.
 func appendStringsAt(found []string, value reflect.Value, path []int) []string {
-	switch value = reflect.Indirect(value); {
+	value = reflect.Indirect(value)
+	switch {
 	case value.Kind() == reflect.Slice:
 		for i := range value.Len() {
 			found = appendStringsAt(found, value.Index(i), path)

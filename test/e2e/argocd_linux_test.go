@@ -13,8 +13,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
 )
 
-// TestArgoCD runs testdata/argocd/*.txtar under Argo CD's own repo-server, CMP server, application and ApplicationSet controllers and Redis,
-// and the Argo Rollouts controller. Scripts find the logs in $ARGO, and Redis at $REDIS_PORT.
+// TestArgoCD runs testdata/argocd/*.txtar under Argo CD's own repo-server, CMP server, application and ApplicationSet
+// controllers and Redis, and the Argo Rollouts controller. Scripts find the logs in $ARGO, and Redis at $REDIS_PORT.
 //
 // The controller serves metrics on every address, so all of it runs in a network namespace. No part of Argo CD
 // is given AWS credentials or the fake AWS's address, and the namespace has no route to the real AWS.
@@ -61,7 +61,21 @@ func startArgoCD(t *testing.T, suite *script.Suite) {
 	}
 
 	// Nothing is compressed, so that a search of Redis would find a value.
-	cache := startServer(t, dir, "redis", nil, "redis-server", "--bind", "127.0.0.1", "--port", ports[0], "--save", "", "--rdbcompression", "no")
+	cache := startServer(
+		t,
+		dir,
+		"redis",
+		nil,
+		"redis-server",
+		"--bind",
+		"127.0.0.1",
+		"--port",
+		ports[0],
+		"--save",
+		"",
+		"--rdbcompression",
+		"no",
+	)
 	sidecar := startComponent("cmp-server", buildSidecarEnv(t, suite), "--config-dir-path="+suite.ModuleRoot)
 	repoServerProcess := startComponent("repo-server", nil, "--address=127.0.0.1", "--port="+ports[1],
 		"--metrics-address=127.0.0.1", "--metrics-port="+ports[2], "--redis="+redis, "--redis-compress=none")
@@ -74,18 +88,31 @@ func startArgoCD(t *testing.T, suite *script.Suite) {
 
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	requireNoError(t, suite.Cluster.Admin.WriteKubeconfig(kubeconfig))
-	controller := startComponent("application-controller", []string{"KUBECONFIG=" + kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true"},
-		"--namespace=argocd", "--repo-server="+repoServer, "--metrics-port="+ports[3],
-		"--redis="+redis, "--redis-compress=none",
-		"--app-resync=3600") // so that only a refresh renders again
-	setController := startComponent("applicationset-controller", []string{"KUBECONFIG=" + kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true"},
-		"--namespace=argocd", "--argocd-repo-server="+repoServer,
-		"--metrics-addr=127.0.0.1:"+ports[4], "--probe-addr=127.0.0.1:"+ports[5], "--webhook-addr=127.0.0.1:"+ports[6])
+	controller := startComponent(
+		"application-controller",
+		[]string{"KUBECONFIG=" + kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true"},
+		"--namespace=argocd",
+		"--repo-server="+repoServer,
+		"--metrics-port="+ports[3],
+		"--redis="+redis,
+		"--redis-compress=none",
+		"--app-resync=3600",
+	) // so that only a refresh renders again
+	setController := startComponent(
+		"applicationset-controller",
+		[]string{"KUBECONFIG=" + kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true"},
+		"--namespace=argocd",
+		"--argocd-repo-server="+repoServer,
+		"--metrics-addr=127.0.0.1:"+ports[4],
+		"--probe-addr=127.0.0.1:"+ports[5],
+		"--webhook-addr=127.0.0.1:"+ports[6],
+	)
 	requireNoError(t, controller.WaitUntil(t.Context(), testenv.NewPortCheck(ports[3])))
 	requireNoError(t, setController.WaitUntil(t.Context(), testenv.NewPortCheck(ports[4])))
 }
 
-// buildSidecarEnv returns the environment of the CMP server's container, and writes the repo-server's token where a pod has it.
+// buildSidecarEnv returns the environment of the CMP server's container, and writes the repo-server's token where a pod
+// has it.
 func buildSidecarEnv(t *testing.T, suite *script.Suite) []string {
 	t.Helper()
 	account, err := suite.Cluster.CreateServiceAccountCredentials(t.Context(), "argocd", "argocd-repo-server")

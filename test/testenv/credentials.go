@@ -55,7 +55,8 @@ func (a Credentials) WriteKubeconfig(path string) error {
 
 // CreateServiceAccountCredentials returns a token for a service account, which it creates if necessary.
 func (c *Cluster) CreateServiceAccountCredentials(ctx context.Context, namespace, name string) (Credentials, error) {
-	if err := c.Apply(ctx, namespace, fmt.Sprintf("apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: %q}", name)); err != nil {
+	err := c.Apply(ctx, namespace, fmt.Sprintf("apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: %q}", name))
+	if err != nil {
 		return Credentials{}, err
 	}
 	accounts, err := c.getResourceClient(Ref{Resource: "serviceaccounts", Namespace: namespace})
@@ -75,8 +76,9 @@ func (c *Cluster) CreateServiceAccountCredentials(ctx context.Context, namespace
 	return credentials, err
 }
 
-// waitForRBAC waits until the authorizer has observed every role and binding written so far. It observes each kind in order, so it
-// is sufficient to create one more object of each kind and wait until they take effect.
+// waitForRBAC waits until the authorizer has observed every role and binding written so far.
+// It observes each kind in order, so it is sufficient to create one more object of each kind and wait until they take
+// effect.
 func (c *Client) waitForRBAC(ctx context.Context) error {
 	marker := "marker-" + strings.ToLower(rand.Text())
 	if _, err := c.apply(ctx, metav1.NamespaceSystem, strings.ReplaceAll(markerRBAC, "MARKER", marker)); err != nil {

@@ -19,7 +19,10 @@ type AppSelection struct {
 func ParseAppEntry(entry string) AppSelection {
 	name, selector, _ := strings.Cut(entry, "=")
 	workloadName, container, _ := strings.Cut(selector, ":")
-	return AppSelection{Name: name, Selector: workload.Selector{Workload: workloadName, Container: container, SharesManifests: true}}
+	return AppSelection{
+		Name:     name,
+		Selector: workload.Selector{Workload: workloadName, Container: container, SharesManifests: true},
+	}
 }
 
 func (r *Request) parseApps() ([]AppSelection, error) {
@@ -27,7 +30,8 @@ func (r *Request) parseApps() ([]AppSelection, error) {
 	if err != nil {
 		return nil, err
 	}
-	apps, hint := []AppSelection{{Name: r.App, Selector: r.selector}}, "set the plugin's parameter app; by default it is the last part of the source path"
+	apps := []AppSelection{{Name: r.App, Selector: r.selector}}
+	hint := "set the plugin's parameter app; by default it is the last part of the source path"
 	if len(r.appEntries) > 0 {
 		apps, hint = nil, "write each entry of the parameter apps as APP, APP=WORKLOAD or APP=WORKLOAD:CONTAINER"
 	}
@@ -54,7 +58,8 @@ func parseWorkloadKinds(entries []string) ([]naming.WorkloadKind, error) {
 		group, name, _ := strings.Cut(groupKind, "/")
 		kind := naming.WorkloadKind{Group: group, Kind: name, PodTemplatePath: path}
 		if name == "" || slices.Contains(kind.SplitPodTemplatePath(), "") {
-			return nil, usererror.New("entry %d of the parameter workload-kinds is not GROUP/KIND=PATH", i+1).Hint("write it like example.com/Worker=spec.template")
+			return nil, usererror.New("entry %d of the parameter workload-kinds is not GROUP/KIND=PATH", i+1).
+				Hint("write it like example.com/Worker=spec.template")
 		}
 		kinds = append(kinds, kind)
 	}

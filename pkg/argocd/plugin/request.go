@@ -30,9 +30,11 @@ type Request struct {
 
 // ParseRequest reads Argo CD's environment. workdir is the source directory, in which Argo CD starts the plugin.
 func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
-	application, sourcePath := getenv("ARGOCD_APP_NAME"), getenv("ARGOCD_APP_SOURCE_PATH")
+	application := getenv("ARGOCD_APP_NAME")
+	sourcePath := getenv("ARGOCD_APP_SOURCE_PATH")
 	if application == "" {
-		return Request{}, usererror.New("ARGOCD_APP_NAME is not set").Hint("Argo CD runs this command; to see manifests yourself, use render")
+		return Request{}, usererror.New("ARGOCD_APP_NAME is not set").
+			Hint("Argo CD runs this command; to see manifests yourself, use render")
 	}
 	workdir, err := filepath.Abs(workdir)
 	if err != nil {
@@ -54,8 +56,10 @@ func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
 		return Request{}, err
 	}
 	expandVariables(&request.Options, getenv)
-	if len(request.appEntries) > 0 && (request.App != "" || request.selector.Workload != "" || request.selector.Container != "") {
-		return Request{}, usererror.New("the parameter apps is set together with app, workload or container").Hint("write each entry of apps as APP=WORKLOAD:CONTAINER instead")
+	selectsOneApp := request.App != "" || request.selector.Workload != "" || request.selector.Container != ""
+	if len(request.appEntries) > 0 && selectsOneApp {
+		return Request{}, usererror.New("the parameter apps is set together with app, workload or container").
+			Hint("write each entry of apps as APP=WORKLOAD:CONTAINER instead")
 	}
 	// An Application outside Argo CD's own namespace is called <namespace>_<name>.
 	request.Options.ReleaseName = cmp.Or(request.Options.ReleaseName, application[strings.Index(application, "_")+1:])
@@ -63,15 +67,18 @@ func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
 	named := map[string]string{tenantParameter: request.Tenant, appParameter: request.App}
 	request.Tenant, request.App = ResolveIdentity(named, sourcePath, request.Namespace)
 	if err := naming.ValidateName("a tenant", request.Tenant); err != nil {
-		return Request{}, usererror.New("%w", err).Hint("set the plugin's parameter %s, or the Application's destination namespace", tenantParameter)
+		return Request{}, usererror.New("%w", err).
+			Hint("set the plugin's parameter %s, or the Application's destination namespace", tenantParameter)
 	}
-	if request.Apps, err = request.parseApps(); err != nil {
+	request.Apps, err = request.parseApps()
+	if err != nil {
 		return Request{}, err
 	}
 	return request, nil
 }
 
-// ResolveIdentity returns the tenant and the app of an Application, given its string parameters. Either is "" if it is undetermined.
+// ResolveIdentity returns the tenant and the app of an Application, given its string parameters.
+// Either is "" if it is undetermined.
 func ResolveIdentity(parameters map[string]string, sourcePath, destinationNamespace string) (tenant, app string) {
 	_, directory := path.Split(path.Clean("/" + sourcePath))
 	return cmp.Or(parameters[tenantParameter], destinationNamespace), cmp.Or(parameters[appParameter], directory)
@@ -80,7 +87,8 @@ func ResolveIdentity(parameters map[string]string, sourcePath, destinationNamesp
 // findRepositoryRoot removes the source path from workdir. It stops at the first component that differs,
 // because with the annotation manifest-generate-paths Argo CD sends only a part of the repository.
 func findRepositoryRoot(workdir, sourcePath string) string {
-	for rest := path.Clean("/" + sourcePath); rest != "/" && path.Base(rest) == filepath.Base(workdir); rest = path.Dir(rest) {
+	rest := path.Clean("/" + sourcePath)
+	for ; rest != "/" && path.Base(rest) == filepath.Base(workdir); rest = path.Dir(rest) {
 		workdir = filepath.Dir(workdir)
 	}
 	return workdir

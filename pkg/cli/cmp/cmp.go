@@ -22,7 +22,8 @@ const (
 	generateTimeout = 50 * time.Second
 )
 
-// ClientFactory returns the client of Argo CD's cluster. defaultTimeout applies to each request unless the user set another.
+// ClientFactory returns the client of Argo CD's cluster. defaultTimeout applies to each request unless the user set
+// another.
 type ClientFactory func(defaultTimeout time.Duration) (*cluster.Client, error)
 
 // NewSidecarCommand returns the root command of tiersecret-cmp, which uses KUBECONFIG or the pod's service account.
@@ -31,11 +32,16 @@ func NewSidecarCommand(environment process.Environment) *cobra.Command {
 		load := func(string) (*rest.Config, string, error) {
 			rules := clientcmd.NewDefaultClientConfigLoadingRules()
 			rules.MigrationRules = nil
-			return process.LoadRESTConfig(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}), "")
+			return process.LoadRESTConfig(
+				clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}),
+				"",
+			)
 		}
-		return cluster.NewPool(cluster.Options{Load: load, Timeout: timeout, Log: func(string, ...any) {}}).GetClient("")
+		return cluster.NewPool(cluster.Options{Load: load, Timeout: timeout, Log: func(string, ...any) {}}).
+			GetClient("")
 	})
-	command.Use, command.Version = "tiersecret-cmp", environment.Version
+	command.Use = "tiersecret-cmp"
+	command.Version = environment.Version
 	return command
 }
 
@@ -84,7 +90,8 @@ It reads one ConfigMap and no source. Without an entry it prints no manifest and
 
 // Complete reads and validates the request from the variables that Argo CD sets.
 func (o *generateOptions) Complete() (err error) {
-	if o.directory, err = os.Getwd(); err != nil {
+	o.directory, err = os.Getwd()
+	if err != nil {
 		return err
 	}
 	o.request, err = plugin.ParseRequest(o.Getenv, o.directory)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -14,9 +15,13 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/klog/v2"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/tempdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/terminal"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
+
+// gcPercent applies unless GOGC is set. It limits the heap of a fleet run to 1.5 times its live data.
+const gcPercent = 50
 
 // ExitError ends a command that has printed its output, with this exit code.
 type ExitError int
@@ -46,8 +51,10 @@ func Main(version string, newCommand func(Environment) *cobra.Command) {
 	_ = os.Unsetenv("PWD")
 
 	if os.Getenv("GOGC") == "" {
-		tuneGC(initialGCPercent)
+		debug.SetGCPercent(gcPercent)
 	}
+
+	tempdir.RemoveAbandoned()
 
 	// The first signal cancels the run, and the second terminates the process.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -55,7 +62,9 @@ func Main(version string, newCommand func(Environment) *cobra.Command) {
 
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	command := newCommand(Environment{Args: os.Args, Streams: streams, Getenv: os.Getenv, Version: version})
-	command.SilenceErrors, command.SilenceUsage, command.CompletionOptions.DisableDefaultCmd = true, true, true
+	command.SilenceErrors = true
+	command.SilenceUsage = true
+	command.CompletionOptions.DisableDefaultCmd = true
 	command.SetFlagErrorFunc(NewUsageError)
 	err := usererror.Catch(func() error { return command.ExecuteContext(ctx) })
 	exitCode, isReported := errors.AsType[ExitError](err)

@@ -21,8 +21,8 @@ func Normalize(name string) string {
 	}, width.Fold.String(name))
 }
 
-// IsWithinOneEdit reports whether a and b are equal, or differ by one insertion, deletion, substitution or adjacent transposition.
-// An edit that involves a digit does not count: web1 and web2 are distinct apps.
+// IsWithinOneEdit reports whether a and b are equal, or differ by one insertion, deletion, substitution or adjacent
+// transposition. An edit that involves a digit does not count: web1 and web2 are distinct apps.
 func IsWithinOneEdit(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
@@ -34,7 +34,8 @@ func IsWithinOneEdit(a, b string) bool {
 		return false
 	}
 	x, y := []rune(a), []rune(b)
-	return len(x) <= 1 && len(y) <= 1 || len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
+	isTransposition := len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
+	return len(x) <= 1 && len(y) <= 1 || isTransposition
 }
 
 // FindNearest returns up to three of the names, in order of edit distance from input.

@@ -23,7 +23,10 @@ func (r *Repo) ListInputs(layers []Layer) []string {
 			}
 		}
 		if len(layer.Fields.Get("helmCharts").Items()) > 0 {
-			chartHome, err := Join(layer.Dir(), cmp.Or(layer.Fields.GetPath("helmGlobals", "chartHome").Text(), "charts"))
+			chartHome, err := Join(
+				layer.Dir(),
+				cmp.Or(layer.Fields.GetPath("helmGlobals", "chartHome").Text(), "charts"),
+			)
 			if err == nil && isDirectory(chartHome) {
 				inputs = append(inputs, chartHome)
 			}
@@ -35,7 +38,8 @@ func (r *Repo) ListInputs(layers []Layer) []string {
 func (r *Repo) appendNamedFiles(paths []string, dir string, node *yamledit.Node) []string {
 	// A generator's file is written as PATH or KEY=PATH.
 	text := node.Text()
-	if text = text[strings.Index(text, "=")+1:]; text != "" && !filepath.IsAbs(text) && !strings.Contains(text, "\n") {
+	text = text[strings.Index(text, "=")+1:]
+	if text != "" && !filepath.IsAbs(text) && !strings.Contains(text, "\n") {
 		if path, err := Join(dir, text); err == nil && isFile(path) {
 			paths = append(paths, path)
 		}

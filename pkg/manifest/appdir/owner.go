@@ -9,16 +9,22 @@ import (
 )
 
 // FindAppFile returns the first of paths that is part of one of the tenant's apps, or "". It compares paths with the
-// layout's patterns and reads nothing, so the files need not exist. The files of excluded and unlisted apps do not count.
+// layout's patterns and reads nothing, so the files need not exist. The files of excluded and unlisted apps do not
+// count.
 func (l Layout) FindAppFile(paths []string) string {
 	for _, pattern := range l.listPatterns() {
-		quoted := strings.ReplaceAll(regexp.QuoteMeta(filepath.ToSlash(pattern)), regexp.QuoteMeta(appPlaceholder), `([^/.][^/]*?)`)
+		quoted := strings.ReplaceAll(
+			regexp.QuoteMeta(filepath.ToSlash(pattern)),
+			regexp.QuoteMeta(appPlaceholder),
+			`([^/.][^/]*?)`,
+		)
 		expression, err := regexp.Compile(`^` + quoted + `(?:\.ya?ml$|/|$)`)
 		if err != nil { // the pattern is not UTF-8
 			continue
 		}
 		for _, path := range paths {
-			if match := expression.FindStringSubmatch(filepath.ToSlash(path)); len(match) == 1 || len(match) > 1 && l.includesApp(match[1]) {
+			match := expression.FindStringSubmatch(filepath.ToSlash(path))
+			if len(match) == 1 || len(match) > 1 && l.includesApp(match[1]) {
 				return path
 			}
 		}
@@ -39,7 +45,10 @@ func (l Layout) listPatterns() []string {
 	}
 	for _, pattern := range append([]string{l.Helm.Chart}, l.Helm.ValuesFiles...) {
 		if pattern != "" {
-			patterns = append(patterns, filepath.Join(l.BaseDir, strings.ReplaceAll(pattern, tenantPlaceholder, l.Tenant)))
+			patterns = append(
+				patterns,
+				filepath.Join(l.BaseDir, strings.ReplaceAll(pattern, tenantPlaceholder, l.Tenant)),
+			)
 		}
 	}
 	return patterns

@@ -29,7 +29,8 @@ func (r *Repo) Locate(app App) (Source, error) {
 	source := Source{Kind: KindPlain, Path: app.Path}
 	var err error
 	if isDirectory(app.Path) {
-		if source, err = r.locateInDirectory(app); err != nil {
+		source, err = r.locateInDirectory(app)
+		if err != nil {
 			return Source{}, err
 		}
 	}
@@ -55,7 +56,9 @@ func (r *Repo) locateInDirectory(app App) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	kind, hasManifests, hasSubdirectories := KindPlain, false, false
+	kind := KindPlain
+	hasManifests := false
+	hasSubdirectories := false
 	for _, entry := range entries {
 		hasManifests = hasManifests || HasManifestExtension(entry.Name())
 		hasSubdirectories = hasSubdirectories || !entry.Type().IsRegular()
@@ -67,8 +70,11 @@ func (r *Repo) locateInDirectory(app App) (Source, error) {
 		return Source{Kind: kind, Path: app.Path}, nil
 	}
 	if app.tenant != "" {
-		for _, dir := range []string{filepath.Join(app.Path, "overlays", app.tenant), filepath.Join(app.Path, app.tenant)} {
-			if overlayKind := DetectKind(dir); isDirectory(dir) && (overlayKind != KindPlain || !hasManifests) && !r.includes(kind, app.Path, dir) {
+		overlayDirs := []string{filepath.Join(app.Path, "overlays", app.tenant), filepath.Join(app.Path, app.tenant)}
+		for _, dir := range overlayDirs {
+			overlayKind := DetectKind(dir)
+			mayBeOverlay := isDirectory(dir) && (overlayKind != KindPlain || !hasManifests)
+			if mayBeOverlay && !r.includes(kind, app.Path, dir) {
 				return Source{Kind: overlayKind, Path: dir}, nil
 			}
 		}
@@ -99,7 +105,8 @@ func (r *Repo) locateNested(app App) (Source, error) {
 			overlays = append(overlays, dir)
 		}
 	}
-	if own := slices.DeleteFunc(slices.Clone(overlays), func(dir string) bool { return filepath.Base(dir) != app.tenant }); len(own) == 1 {
+	own := slices.DeleteFunc(slices.Clone(overlays), func(dir string) bool { return filepath.Base(dir) != app.tenant })
+	if len(own) == 1 {
 		return Source{Kind: KindKustomize, Path: own[0]}, nil
 	}
 	switch {
@@ -111,7 +118,8 @@ func (r *Repo) locateNested(app App) (Source, error) {
 	return Source{Kind: KindPlain, Path: app.Path}, nil
 }
 
-// listNestedBuilds returns the outermost kustomizations and charts below dir, and whether there is a manifest outside them.
+// listNestedBuilds returns the outermost kustomizations and charts below dir, and whether there is a manifest outside
+// them.
 func (r *Repo) listNestedBuilds(dir string) (builds []string, hasManifests bool, err error) {
 	files, subdirectories, err := ListEntries(dir)
 	if err != nil {
@@ -126,7 +134,8 @@ func (r *Repo) listNestedBuilds(dir string) (builds []string, hasManifests bool,
 		if err != nil {
 			return nil, false, err
 		}
-		builds, hasManifests = append(builds, nestedBuilds...), hasManifests || hasNestedManifests
+		builds = append(builds, nestedBuilds...)
+		hasManifests = hasManifests || hasNestedManifests
 	}
 	return builds, hasManifests || slices.ContainsFunc(files, r.isManifestFile), nil
 }
@@ -156,7 +165,8 @@ func newOverlayChoiceError(app App, overlays []string) error {
 		Hint("create the tenant's overlay, or select an existing one in tiersecret.yaml, as in `appPath: %q`", app.FormatPathPattern(overlays[0]))
 }
 
-// findAggregator returns the kustomization in the parent directory of appPath if it lists sourcePath or a path below it.
+// findAggregator returns the kustomization in the parent directory of appPath if it lists sourcePath or a path below
+// it.
 func (r *Repo) findAggregator(appPath, sourcePath string) (*Kustomization, error) {
 	parent := filepath.Dir(appPath)
 	if _, err := r.Resolve(parent); err != nil || parent == appPath || findKustomizationFile(parent) == "" {

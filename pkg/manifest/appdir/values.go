@@ -37,7 +37,8 @@ func (a App) usesConfiguredChart(path string) bool {
 	return file != "" && (strings.Contains(pattern, appPlaceholder) || Contains(path, file))
 }
 
-// findValuesFile searches the app's directory, the chart and the repo directory, in that order. It returns "" if none has the file.
+// findValuesFile searches the app's directory, the chart and the repo directory, in that order.
+// It returns "" if none has the file.
 func (a App) findValuesFile(pattern, appPath, chart string) string {
 	directories := []string{appPath, chart, a.baseDir}
 	if strings.HasPrefix(pattern, "/") {
@@ -103,7 +104,10 @@ func (a App) detectValuesFile(appPath, chart string) (files []string, editErr er
 		return []string{appPath}, nil
 	}
 	for _, dir := range []string{appPath, chart} {
-		for _, pattern := range []string{DefaultValuesFile, "values-{tenant}.yaml", "values.{tenant}.yaml", "values/{tenant}.yaml"} {
+		defaultPatterns := []string{
+			DefaultValuesFile, "values-{tenant}.yaml", "values.{tenant}.yaml", "values/{tenant}.yaml",
+		}
+		for _, pattern := range defaultPatterns {
 			if path := filepath.Join(dir, a.expand(pattern)); isFile(path) {
 				files = append(files, path)
 			}
@@ -119,7 +123,8 @@ func (a App) detectValuesFile(appPath, chart string) (files []string, editErr er
 		}
 		return files, nil
 	}
-	return nil, usererror.New("the chart %s has no values file", chart).Hint("create %s, which may be empty", filepath.Join(chart, DefaultValuesFile))
+	return nil, usererror.New("the chart %s has no values file", chart).
+		Hint("create %s, which may be empty", filepath.Join(chart, DefaultValuesFile))
 }
 
 func (a App) checkValuesOrder() error {
@@ -134,7 +139,9 @@ func (a App) checkValuesOrder() error {
 
 // sharesValuesFile reports whether the builds of the tenant's other apps can read file too.
 func (a App) sharesValuesFile(appPath, file string) bool {
-	if count := len(a.helm.ValuesFiles); len(a.tenantAppPaths) <= 1 || count > 0 && strings.Contains(a.helm.ValuesFiles[count-1], appPlaceholder) {
+	count := len(a.helm.ValuesFiles)
+	isLastFilePerApp := count > 0 && strings.Contains(a.helm.ValuesFiles[count-1], appPlaceholder)
+	if len(a.tenantAppPaths) <= 1 || isLastFilePerApp {
 		return false
 	}
 	return a.Selector.SharesManifests || !Contains(appPath, file)

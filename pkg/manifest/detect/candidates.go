@@ -33,12 +33,15 @@ func rankCandidates(units []unit, tenant string) []*candidate {
 		}
 		candidatesByKey[key].units = append(candidatesByKey[key].units, u)
 	}
-	hasTenantUnit := slices.ContainsFunc(units, func(u unit) bool { return slices.Contains(strings.Split(u.path, "/"), tenant) })
+	hasTenantUnit := slices.ContainsFunc(units, func(u unit) bool {
+		return slices.Contains(strings.Split(u.path, "/"), tenant)
+	})
 	for _, u := range units {
 		components, unitTenant := strings.Split(u.path, "/"), ""
 		tenantIndex := findTenantIndex(components, tenant)
 		if tenantIndex >= 0 && (tenant == "" || components[tenantIndex] == tenant) {
-			unitTenant, components[tenantIndex] = components[tenantIndex], tenantPlaceholder
+			unitTenant = components[tenantIndex]
+			components[tenantIndex] = tenantPlaceholder
 		} else if tenantIndex >= 0 && hasTenantUnit {
 			continue
 		}
@@ -52,7 +55,11 @@ func rankCandidates(units []unit, tenant string) []*candidate {
 		}
 	}
 	return slices.SortedFunc(maps.Values(candidatesByKey), func(a, b *candidate) int {
-		return cmp.Or(b.computeScore(tenant)-a.computeScore(tenant), cmp.Compare(a.pattern, b.pattern), cmp.Compare(a.tenant, b.tenant))
+		return cmp.Or(
+			b.computeScore(tenant)-a.computeScore(tenant),
+			cmp.Compare(a.pattern, b.pattern),
+			cmp.Compare(a.tenant, b.tenant),
+		)
 	})
 }
 
@@ -69,8 +76,9 @@ func findTenantIndex(components []string, tenant string) int {
 	return -1
 }
 
-// computeScore ranks by the number of apps. Among equals, it prefers a directory per tenant, then a conventional apps directory.
-// The documented layout, and the directories of requestedTenant, have priority even over a directory with more workloads.
+// computeScore ranks by the number of apps. Among equals, it prefers a directory per tenant, then a conventional apps
+// directory. The documented layout, and the directories of requestedTenant, have priority even over a directory with
+// more workloads.
 func (c *candidate) computeScore(requestedTenant string) int {
 	const appWeight, tenantWeight = 8, 4
 	parent, _, hasApp := strings.Cut(c.pattern, appPlaceholder)

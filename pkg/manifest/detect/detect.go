@@ -25,7 +25,8 @@ const (
 type Proposal struct {
 	// Tenant is the tenant whose files were inspected.
 	Tenant string
-	// AppPath is relative to the repository, with forward slashes. Alternatives are other patterns that match workloads.
+	// AppPath is relative to the repository, with forward slashes. Alternatives are other patterns that match
+	// workloads.
 	AppPath      string
 	Alternatives []string
 	// Apps is nil unless all apps share AppPath.
@@ -55,12 +56,22 @@ func Inspect(ctx context.Context, root, tenant string, kustomizeFlags []string) 
 	}
 	candidates := rankCandidates(findUnits(repo), tenant)
 	if len(candidates) == 0 {
-		return Proposal{}, usererror.New("found no workload, kustomization or chart in %s", repo.Root()).Hint("run init at the top of the repository that has the manifests")
+		return Proposal{}, usererror.New("found no workload, kustomization or chart in %s", repo.Root()).
+			Hint("run init at the top of the repository that has the manifests")
 	}
 	best := candidates[0]
-	proposal := Proposal{Tenant: cmp.Or(tenant, best.tenant, placeholderTenant), AppPath: best.pattern, Workloads: map[string]string{}}
+	proposal := Proposal{
+		Tenant:    cmp.Or(tenant, best.tenant, placeholderTenant),
+		AppPath:   best.pattern,
+		Workloads: map[string]string{},
+	}
 	for _, other := range candidates[1:] {
-		if len(proposal.Alternatives) < maxAlternatives && !best.overlaps(other) && !slices.Contains(proposal.Alternatives, other.pattern) && (len(other.units) > 1 || !strings.Contains(other.pattern, appPlaceholder)) {
+		if len(proposal.Alternatives) >= maxAlternatives {
+			break
+		}
+		isDistinct := !best.overlaps(other) && !slices.Contains(proposal.Alternatives, other.pattern)
+		isPlausible := len(other.units) > 1 || !strings.Contains(other.pattern, appPlaceholder)
+		if isDistinct && isPlausible {
 			proposal.Alternatives = append(proposal.Alternatives, other.pattern)
 		}
 	}
@@ -72,7 +83,8 @@ func Inspect(ctx context.Context, root, tenant string, kustomizeFlags []string) 
 		return Proposal{}, err
 	}
 	proposal.inferSettings(repo, apps)
-	if apps, err = proposal.discover(root); err != nil {
+	apps, err = proposal.discover(root)
+	if err != nil {
 		return Proposal{}, err
 	}
 	proposal.tryInjection(ctx, stamp.NewPlanner(repo.Root(), kustomizeFlags), apps)
@@ -81,8 +93,12 @@ func Inspect(ctx context.Context, root, tenant string, kustomizeFlags []string) 
 
 func (p *Proposal) discover(root string) ([]appdir.App, error) {
 	layout := appdir.Layout{
-		Tenant: p.Tenant, BaseDir: root, AppPath: filepath.Join(root, strings.ReplaceAll(p.AppPath, tenantPlaceholder, p.Tenant)),
-		Apps: p.Apps, ExcludedApps: p.ExcludedApps, Overrides: map[string]appdir.Override{},
+		Tenant:       p.Tenant,
+		BaseDir:      root,
+		AppPath:      filepath.Join(root, strings.ReplaceAll(p.AppPath, tenantPlaceholder, p.Tenant)),
+		Apps:         p.Apps,
+		ExcludedApps: p.ExcludedApps,
+		Overrides:    map[string]appdir.Override{},
 	}
 	for app, name := range p.Workloads {
 		layout.Overrides[app] = appdir.Override{Workload: name}
@@ -90,7 +106,8 @@ func (p *Proposal) discover(root string) ([]appdir.App, error) {
 	return layout.Discover()
 }
 
-// inferSettings excludes the apps that are only infrastructure, selects a sole service beside its database, and sets the namespace.
+// inferSettings excludes the apps that are only infrastructure, selects a sole service beside its database, and sets
+// the namespace.
 func (p *Proposal) inferSettings(repo *appdir.Repo, apps []appdir.App) {
 	var namespaces []string
 	for _, app := range apps {
@@ -103,10 +120,16 @@ func (p *Proposal) inferSettings(repo *appdir.Repo, apps []appdir.App) {
 		for _, w := range services {
 			namespaces = append(namespaces, w.Namespace.Text())
 		}
-		_, selectionErr := workload.Request{App: app.Name, Tenant: p.Tenant}.ListTargets(workload.Inventory{Workloads: workloads})
+		_, selectionErr := workload.Request{
+			App:    app.Name,
+			Tenant: p.Tenant,
+		}.ListTargets(
+			workload.Inventory{Workloads: workloads},
+		)
 		switch {
 		case p.Apps != nil:
-		case len(workloads) > 0 && !slices.ContainsFunc(workloads, func(w workload.Workload) bool { return !isInfrastructure(w) }):
+		case len(workloads) > 0 &&
+			!slices.ContainsFunc(workloads, func(w workload.Workload) bool { return !isInfrastructure(w) }):
 			p.ExcludedApps = append(p.ExcludedApps, app.Name)
 		case selectionErr != nil && len(services) == 1:
 			p.Workloads[app.Name] = services[0].Name
@@ -115,25 +138,29 @@ func (p *Proposal) inferSettings(repo *appdir.Repo, apps []appdir.App) {
 	p.inferNamespace(namespaces)
 }
 
-// inferNamespace takes the namespace of each service, which may be empty. It sets the only one, if at least half of the services name it.
+// inferNamespace takes the namespace of each service, which may be empty.
+// It sets the only one, if at least half of the services name it.
 func (p *Proposal) inferNamespace(namespaces []string) {
 	named := slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool { return name == "" })
 	if 2*len(named) < len(namespaces) || len(slices.Compact(named)) != 1 || named[0] == p.Tenant {
 		return
 	}
-	if p.Namespace = named[0]; strings.Contains(p.AppPath, tenantPlaceholder) {
+	p.Namespace = named[0]
+	if strings.Contains(p.AppPath, tenantPlaceholder) {
 		p.Namespace = strings.Replace(p.Namespace, p.Tenant, tenantPlaceholder, 1)
 	}
 }
 
 func (p *Proposal) tryInjection(ctx context.Context, planner *stamp.Planner, apps []appdir.App) {
-	scheme, hash := naming.NewDefaultScheme(), strings.Repeat("0", 64)
+	scheme := naming.NewDefaultScheme()
+	hash := strings.Repeat("0", 64)
 	namespace := strings.ReplaceAll(cmp.Or(p.Namespace, tenantPlaceholder), tenantPlaceholder, p.Tenant)
 	var requests []appdir.Request
 	for _, app := range apps {
 		spec := naming.InjectionSpec{Scheme: scheme, Tenant: p.Tenant, Namespace: namespace, App: app.Name}
 		if !app.IsExcluded {
-			spec.Secret, spec.Hash = scheme.FormatImmutableName(p.Tenant, app.Name, hash), hash
+			spec.Secret = scheme.FormatImmutableName(p.Tenant, app.Name, hash)
+			spec.Hash = hash
 		}
 		// Adopt, because an existing injection can belong to a tenant that init was not given.
 		requests = append(requests, appdir.Request{App: app, Spec: spec, Adopt: true})

@@ -25,11 +25,14 @@ type unit struct {
 func findUnits(repo *appdir.Repo) []unit {
 	var units []unit
 	isIncluded := map[string]bool{}
-	_ = filepath.WalkDir(repo.Root(), func(dir string, entry fs.DirEntry, err error) error { // the callback returns no error
+	// The callback returns no error.
+	_ = filepath.WalkDir(repo.Root(), func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return nil //nolint:nilerr // an unreadable directory has no units
 		}
-		if name := entry.Name(); dir != repo.Root() && (strings.HasPrefix(name, ".") || slices.Contains([]string{"node_modules", "vendor", "testdata", "test", "tests"}, name)) {
+		isIgnored := strings.HasPrefix(entry.Name(), ".") ||
+			slices.Contains([]string{"node_modules", "vendor", "testdata", "test", "tests"}, entry.Name())
+		if isIgnored && dir != repo.Root() {
 			return fs.SkipDir
 		}
 		current := unit{path: appdir.FormatRelative(repo.Root(), dir)}
@@ -55,7 +58,8 @@ func findUnits(repo *appdir.Repo) []unit {
 			}
 		default:
 			files, _, _ := appdir.ListEntries(dir)
-			if current.workloads = listWorkloads(repo, appdir.KindPlain, files...); len(current.workloads) > 0 {
+			current.workloads = listWorkloads(repo, appdir.KindPlain, files...)
+			if len(current.workloads) > 0 {
 				units = append(units, current)
 			}
 		}
@@ -70,7 +74,13 @@ func listFileUnits(repo *appdir.Repo, dir string) []unit {
 	files, _, _ := appdir.ListEntries(dir) // an unreadable directory has no units
 	for _, file := range files {
 		if workloads := listWorkloads(repo, appdir.KindPlain, file); len(workloads) > 0 {
-			units = append(units, unit{path: appdir.FormatRelative(repo.Root(), strings.TrimSuffix(file, filepath.Ext(file))), workloads: workloads})
+			units = append(
+				units,
+				unit{
+					path:      appdir.FormatRelative(repo.Root(), strings.TrimSuffix(file, filepath.Ext(file))),
+					workloads: workloads,
+				},
+			)
 		}
 	}
 	return units
@@ -109,8 +119,26 @@ func listServices(workloads []workload.Workload) []workload.Workload {
 func isInfrastructure(w workload.Workload) bool {
 	images := w.ListImages()
 	return len(images) > 0 && slices.Contains([]string{
-		"cassandra", "elasticsearch", "etcd", "haproxy", "kafka", "mariadb", "memcached", "minio", "mongo", "mongodb", "mysql",
-		"nats", "nginx", "opensearch", "postgres", "postgresql", "rabbitmq", "redis", "valkey", "zookeeper",
+		"cassandra",
+		"elasticsearch",
+		"etcd",
+		"haproxy",
+		"kafka",
+		"mariadb",
+		"memcached",
+		"minio",
+		"mongo",
+		"mongodb",
+		"mysql",
+		"nats",
+		"nginx",
+		"opensearch",
+		"postgres",
+		"postgresql",
+		"rabbitmq",
+		"redis",
+		"valkey",
+		"zookeeper",
 	}, path.Base(images[0]))
 }
 

@@ -21,7 +21,8 @@ func ReadKustomizeFlags(getenv func(string) string) []string {
 
 // Options are the settings of Argo CD's three kinds of source. Those for another kind of directory are ignored.
 type Options struct {
-	// Root is the repository's top-level directory: nothing outside it is read. It defaults to the directory that is built.
+	// Root is the repository's top-level directory: nothing outside it is read.
+	// It defaults to the directory that is built.
 	Root string
 	// Namespace, KubeVersion and APIVersions describe the destination to a chart.
 	Namespace   string
@@ -59,7 +60,8 @@ func Build(ctx context.Context, path string, opts Options) (Manifests, error) {
 		return Manifests{}, err
 	}
 	if opts.Root == "" {
-		if opts.Root = path; !info.IsDir() {
+		opts.Root = path
+		if !info.IsDir() {
 			opts.Root = filepath.Dir(path)
 		}
 	}
@@ -81,9 +83,15 @@ type Builder struct {
 func NewBuilder() *Builder { return &Builder{semaphore: make(chan struct{}, runtime.GOMAXPROCS(0))} }
 
 // Build returns the manifests of source, without the injection. It ignores opts.Root and source.Aggregator.
-func (b *Builder) Build(ctx context.Context, repo *appdir.Repo, source appdir.Source, opts Options) (manifests Manifests, err error) {
+func (b *Builder) Build(
+	ctx context.Context,
+	repo *appdir.Repo,
+	source appdir.Source,
+	opts Options,
+) (manifests Manifests, err error) {
 	if source.Kind == appdir.KindHelm {
-		if dependencies, _ := repo.ListDependencyRepositories(source.Path); len(dependencies) > 0 { // the build reports an error
+		dependencies, _ := repo.ListDependencyRepositories(source.Path) // the build reports an error
+		if len(dependencies) > 0 {
 			isFirst := false
 			_, _ = b.firstChartBuilds.Get(source.Path, func() (bool, error) {
 				isFirst = true

@@ -31,7 +31,8 @@ func buildDirectory(repo *appdir.Repo, dir string, opts Options) (Manifests, err
 		if err != nil {
 			return Manifests{}, err
 		}
-		if relative = filepath.ToSlash(relative); !exclude.Match(relative) && (opts.Include == "" || include.Match(relative)) {
+		relative = filepath.ToSlash(relative)
+		if !exclude.Match(relative) && (opts.Include == "" || include.Match(relative)) {
 			selected = append(selected, path)
 		}
 	}
@@ -42,7 +43,8 @@ func buildDirectory(repo *appdir.Repo, dir string, opts Options) (Manifests, err
 func compileGlob(name, pattern string) (*glob.Pattern, error) {
 	compiled, err := glob.Compile(pattern)
 	if err != nil {
-		return nil, usererror.New("%s %q is not a glob: %w", name, pattern, err).Hint("write it like *.yaml or {a.yaml,b/*}")
+		return nil, usererror.New("%s %q is not a glob: %w", name, pattern, err).
+			Hint("write it like *.yaml or {a.yaml,b/*}")
 	}
 	return compiled, nil
 }
@@ -79,7 +81,8 @@ func buildFiles(repo *appdir.Repo, paths []string, skipsUnrelated bool) (Manifes
 		if appdir.IsSkipped(text) {
 			continue
 		}
-		if remainingBytes -= len(data); remainingBytes < 0 {
+		remainingBytes -= len(data)
+		if remainingBytes < 0 {
 			return Manifests{}, newSizeError(path)
 		}
 		if appdir.IsKustomizationFile(path) {

@@ -12,19 +12,21 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 )
 
-// resolveValuesFiles returns the resolved paths of opts.ValuesFiles, or else of paths, in order of increasing precedence.
-// As in Argo CD, a glob expands in lexical order, and omits a file that is also listed by name.
+// resolveValuesFiles returns the resolved paths of opts.ValuesFiles, or else of paths, in order of increasing
+// precedence. As in Argo CD, a glob expands in lexical order, and omits a file that is also listed by name.
 func resolveValuesFiles(repo *appdir.Repo, chart string, paths []string, opts Options) ([]string, error) {
 	if len(opts.ValuesFiles) > 0 {
 		var err error
-		if paths, err = expandValuesFiles(repo.Root(), chart, opts); err != nil {
+		paths, err = expandValuesFiles(repo.Root(), chart, opts)
+		if err != nil {
 			return nil, err
 		}
 	}
 	resolved := make([]string, len(paths))
 	for i, path := range paths {
 		var err error
-		if resolved[i], err = repo.Resolve(path); err != nil {
+		resolved[i], err = repo.Resolve(path)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -61,7 +63,8 @@ func matchValuesFile(root, chart, name string) ([]string, error) {
 	case strings.Contains(name, "://"):
 		return nil, usererror.New("a values file is given as a URL").Hint("put the file in the repository")
 	case strings.Contains(name, "**"):
-		return nil, usererror.New("the values file %q has a recursive glob, which is not supported", name).Hint("list one glob per directory level")
+		return nil, usererror.New("the values file %q has a recursive glob, which is not supported", name).
+			Hint("list one glob per directory level")
 	}
 	base := chart
 	if strings.HasPrefix(name, "/") {
@@ -70,11 +73,13 @@ func matchValuesFile(root, chart, name string) ([]string, error) {
 	// The lexical check comes first, so that the error never reveals whether a file outside the repository exists.
 	path := filepath.Join(base, filepath.FromSlash(name))
 	if !appdir.Contains(root, path) {
-		return nil, usererror.New("the values file %q is outside the repository", name).Hint("put the file in the repository")
+		return nil, usererror.New("the values file %q is outside the repository", name).
+			Hint("put the file in the repository")
 	}
 	matches, err := fs.Glob(os.DirFS(root), appdir.FormatRelative(root, path))
 	if err != nil {
-		return nil, usererror.New("the values file %q is not a valid glob: %w", name, err).Hint("write it like envs/*.yaml")
+		return nil, usererror.New("the values file %q is not a valid glob: %w", name, err).
+			Hint("write it like envs/*.yaml")
 	}
 	if len(matches) == 0 {
 		return nil, usererror.New("the values file %q: %w", name, fs.ErrNotExist).

@@ -23,7 +23,8 @@ type sourceBuild struct {
 	before  render.Manifests
 }
 
-// prepareBuilds copies the inputs of each distinct build of plans into scratch. It sets err of a plan for which that fails.
+// prepareBuilds copies the inputs of each distinct build of plans into scratch.
+// It sets err of a plan for which that fails.
 func prepareBuilds(scratch *scratchCopy, plans []*appPlan) []*sourceBuild {
 	var builds []*sourceBuild
 	buildsByKey := map[string]*sourceBuild{}
@@ -37,7 +38,10 @@ func prepareBuilds(scratch *scratchCopy, plans []*appPlan) []*sourceBuild {
 			build.plans = append(build.plans, plan)
 		}
 	}
-	for index, err := range parallel.Each(runtime.GOMAXPROCS(0), builds, func(_ int, build *sourceBuild) error { return build.copyInputs(scratch) }) {
+	copyErrors := parallel.Each(runtime.GOMAXPROCS(0), builds, func(_ int, build *sourceBuild) error {
+		return build.copyInputs(scratch)
+	})
+	for index, err := range copyErrors {
 		for _, plan := range builds[index].plans {
 			plan.err = cmp.Or(plan.err, err)
 		}
@@ -48,11 +52,17 @@ func prepareBuilds(scratch *scratchCopy, plans []*appPlan) []*sourceBuild {
 // copyInputs sets the build's options, and replaces its source by the counterpart in scratch.
 func (b *sourceBuild) copyInputs(scratch *scratchCopy) (err error) {
 	plan, source := b.plans[0], b.source
-	if b.path, err = plan.repo.Resolve(source.Path); err != nil {
+	b.path, err = plan.repo.Resolve(source.Path)
+	if err != nil {
 		return err
 	}
 	b.source = appdir.Source{Kind: source.Kind, Path: scratch.convertPath(b.path)}
-	b.options = render.Options{Namespace: plan.request.Namespace, ReleaseName: plan.app.GetReleaseName(), SkipTests: true, SkipCRDs: true}
+	b.options = render.Options{
+		Namespace:   plan.request.Namespace,
+		ReleaseName: plan.app.GetReleaseName(),
+		SkipTests:   true,
+		SkipCRDs:    true,
+	}
 	var inputs []string
 	if source.Kind == appdir.KindHelm {
 		inputs, err = plan.repo.ListChartInputs(b.path)
@@ -75,15 +85,21 @@ func (p *appPlan) listKustomizeInputs(dir string) (inputs, flags []string, err e
 		return nil, nil, err
 	}
 	flags = p.kustomizeFlags
-	hasCharts := slices.ContainsFunc(layers, func(layer appdir.Layer) bool { return layer.Fields.Get("helmCharts").Exists() })
+	hasCharts := slices.ContainsFunc(layers, func(layer appdir.Layer) bool {
+		return layer.Fields.Get("helmCharts").Exists()
+	})
 	if hasCharts && !slices.Contains(flags, "--enable-helm") {
 		flags = append(slices.Clip(flags), "--enable-helm")
 	}
 	return p.repo.ListInputs(layers), flags, nil
 }
 
-func (b *sourceBuild) run(ctx context.Context, builder *render.Builder, scratch *scratchCopy) (render.Manifests, error) {
-	repo, err := appdir.OpenRepo(scratch.root)
+func (b *sourceBuild) run(
+	ctx context.Context,
+	builder *render.Builder,
+	scratch *scratchCopy,
+) (render.Manifests, error) {
+	repo, err := appdir.OpenRepo(scratch.directory.Path)
 	if err != nil {
 		return render.Manifests{}, err
 	}
@@ -95,7 +111,8 @@ func (b *sourceBuild) isHostOf(plan *appPlan) bool {
 	return plan.method == methodPatch && b.path == filepath.Dir(plan.patch.file.Path)
 }
 
-// newRequest returns plan's request for this build. In a build that contains more than the app, it is limited to the app's workloads.
+// newRequest returns plan's request for this build. In a build that contains more than the app, it is limited to the
+// app's workloads.
 func (b *sourceBuild) newRequest(plan *appPlan, builds []*sourceBuild) workload.Request {
 	request := plan.request
 	sourcePath, _ := plan.repo.Resolve(plan.source.Path) // resolved before, by Locate
@@ -103,7 +120,8 @@ func (b *sourceBuild) newRequest(plan *appPlan, builds []*sourceBuild) workload.
 		return request
 	}
 	own := plan.scan.listBuiltWorkloads()
-	if index := slices.IndexFunc(builds, func(other *sourceBuild) bool { return other.path == sourcePath }); index >= 0 {
+	index := slices.IndexFunc(builds, func(other *sourceBuild) bool { return other.path == sourcePath })
+	if index >= 0 {
 		own = builds[index].before.Inventory().Workloads
 	}
 	request.Selector.Scope = b.before.Inventory().FindScope(own)

@@ -14,7 +14,8 @@ type fileSet struct {
 	appFiles map[*appPlan][]File
 }
 
-// composeFiles sets edit.Files of each plan, and returns the resulting files by path. It sets err of a plan whose edit fails.
+// composeFiles sets edit.Files of each plan, and returns the resulting files by path.
+// It sets err of a plan whose edit fails.
 func composeFiles(plans []*appPlan) map[string]File {
 	set := &fileSet{files: map[string]File{}, appFiles: map[*appPlan][]File{}}
 	for _, plan := range plans {
@@ -51,7 +52,8 @@ func composeFiles(plans []*appPlan) map[string]File {
 
 func (s *fileSet) put(plan *appPlan, file File) {
 	s.files[file.Path] = file
-	if index := slices.IndexFunc(s.appFiles[plan], func(other File) bool { return other.Path == file.Path }); index >= 0 {
+	index := slices.IndexFunc(s.appFiles[plan], func(other File) bool { return other.Path == file.Path })
+	if index >= 0 {
 		s.appFiles[plan][index].Lines = append(s.appFiles[plan][index].Lines, file.Lines...)
 	} else {
 		s.appFiles[plan] = append(s.appFiles[plan], file)
@@ -66,7 +68,8 @@ func (s *fileSet) editMapping(plan *appPlan, path string, getEdits func(root *ya
 	}
 	file, isEdited := s.files[resolved]
 	if !isEdited {
-		if file.Before, err = plan.repo.ReadFile(path, yamledit.MaxSize); err != nil {
+		file.Before, err = plan.repo.ReadFile(path, yamledit.MaxSize)
+		if err != nil {
 			return err
 		}
 		file.Path, file.After = resolved, file.Before
@@ -95,7 +98,8 @@ func (s *fileSet) mergeInPlace(scan *scanResult, group []*appPlan) {
 			continue
 		}
 		file, err := manifest.splice(edits[manifest.parsed])
-		if s.files[manifest.resolvedPath] = file; err != nil {
+		s.files[manifest.resolvedPath] = file
+		if err != nil {
 			for _, plan := range group {
 				plan.err = err
 			}

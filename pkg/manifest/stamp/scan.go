@@ -74,8 +74,11 @@ func (s *scanResult) addDirectory(dir string) error {
 	case appdir.KindKustomize:
 		return s.addKustomization(dir)
 	case appdir.KindHelm:
-		s.incompleteErr = cmp.Or(s.incompleteErr, usererror.New("%s is a Helm chart inside a directory of other manifests", dir).
-			Hint("select the chart with appPath or appOverrides, or %s", usePluginHint))
+		s.incompleteErr = cmp.Or(
+			s.incompleteErr,
+			usererror.New("%s is a Helm chart inside a directory of other manifests", dir).
+				Hint("select the chart with appPath or appOverrides, or %s", usePluginHint),
+		)
 		return nil
 	default:
 		return s.addPlainDirectory(dir)
@@ -89,7 +92,10 @@ func (s *scanResult) addPlainDirectory(dir string) error {
 	}
 	for _, path := range files {
 		if appdir.IsJsonnet(path) {
-			s.incompleteErr = cmp.Or(s.incompleteErr, usererror.New("%s is Jsonnet, which stamp cannot edit", path).Hint("pipe its output into render -f -"))
+			s.incompleteErr = cmp.Or(
+				s.incompleteErr,
+				usererror.New("%s is Jsonnet, which stamp cannot edit", path).Hint("pipe its output into render -f -"),
+			)
 		} else if err := s.addFile(path, nil); err != nil {
 			return err
 		}
@@ -111,8 +117,11 @@ func (s *scanResult) addKustomization(dir string) error {
 	s.layers = append(s.layers, layers...)
 	for _, layer := range layers {
 		if layer.IsIncomplete {
-			s.incompleteErr = cmp.Or(s.incompleteErr, usererror.New("%s includes resources that are not files of the repository", layer.Path).
-				Hint("select its directory with appPath or appOverrides, or %s", usePluginHint))
+			s.incompleteErr = cmp.Or(
+				s.incompleteErr,
+				usererror.New("%s includes resources that are not files of the repository", layer.Path).
+					Hint("select its directory with appPath or appOverrides, or %s", usePluginHint),
+			)
 		}
 		for _, path := range layer.Files {
 			if err := s.addFile(path, &layer); err != nil {
@@ -149,7 +158,8 @@ func (s *scanResult) addFile(path string, layer *appdir.Layer) error {
 	for i := range inventory.Workloads {
 		applyLayer(&inventory.Workloads[i], layer)
 	}
-	if s.inventory.Merge(inventory); len(inventory.Workloads) == 0 {
+	s.inventory.Merge(inventory)
+	if len(inventory.Workloads) == 0 {
 		return nil
 	}
 	s.manifests = append(s.manifests, manifest{path: path, resolvedPath: resolved, data: data, parsed: parsed})
@@ -157,10 +167,12 @@ func (s *scanResult) addFile(path string, layer *appdir.Layer) error {
 }
 
 func applyLayer(w *workload.Workload, layer *appdir.Layer) {
-	if w.Alias = w.Name; layer == nil {
+	w.Alias = w.Name
+	if layer == nil {
 		return
 	}
-	if w.Alias = layer.NamePrefix + w.Name + layer.NameSuffix; layer.Namespace.Text() != "" {
+	w.Alias = layer.NamePrefix + w.Name + layer.NameSuffix
+	if layer.Namespace.Text() != "" {
 		w.Namespace = layer.Namespace
 	}
 }

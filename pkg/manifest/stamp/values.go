@@ -34,7 +34,8 @@ func (p *appPlan) readValues() error {
 	if err != nil {
 		return err
 	}
-	if p.values.root, err = yamledit.ParseMapping(p.values.path, data); err != nil {
+	p.values.root, err = yamledit.ParseMapping(p.values.path, data)
+	if err != nil {
 		return err
 	}
 	if secret := p.values.root.GetPath(p.source.Values.SecretNameKey...).Text(); p.request.Owns(secret) {
@@ -66,7 +67,8 @@ func (p *appPlan) selectValues() error {
 	if err := p.checkValuesUnshared(); err != nil {
 		return err
 	}
-	p.request.IsChanged, p.builds = p.request.HasConfig(), []appdir.Source{p.source}
+	p.request.IsChanged = p.request.HasConfig()
+	p.builds = []appdir.Source{p.source}
 	p.setMethod(methodValues, p.edit.Observed.Injection.Secret == "")
 	return nil
 }
@@ -126,7 +128,8 @@ func (p *appPlan) addValuesFile(files *fileSet) error {
 		if scheme.Annotation == p.request.Scheme.Annotation {
 			hash = p.request.Hash
 		}
-		if err := setValue(func(root *yamledit.Node) *yamledit.Node { return p.getHashValue(root, scheme) }, hash); err != nil {
+		getHashNode := func(root *yamledit.Node) *yamledit.Node { return p.getHashValue(root, scheme) }
+		if err := setValue(getHashNode, hash); err != nil {
 			return err
 		}
 	}
@@ -142,10 +145,13 @@ func (p *appPlan) describeChart(inventory workload.Inventory) error {
 	if err != nil {
 		return err
 	}
-	p.edit.Note, p.edit.Targets = p.request.DescribeSkipped(inventory, changes[0], p.app.ListSharingApps()), p.request.DescribeTargets(inventory)
+	p.edit.Note = p.request.DescribeSkipped(inventory, changes[0], p.app.ListSharingApps())
+	p.edit.Targets = p.request.DescribeTargets(inventory)
 	if len(changes[0]) == 0 {
 		p.edit.Note, err = p.explainMissingTarget(inventory)
-		p.method, p.edit.Action, p.edit.Files = methodNone, ActionNone, nil
+		p.method = methodNone
+		p.edit.Action = ActionNone
+		p.edit.Files = nil
 	}
 	return err
 }
@@ -155,14 +161,29 @@ func (p *appPlan) formatTemplateHint() string {
 	values, scheme := p.source.Values, p.request.Scheme
 	if request := p.request; !request.Projection.IsZero() {
 		request.Secret = "SECRET"
-		return fmt.Sprintf("in the app's workload template, replace any former injection by these entries, with `{{ quote (%s) }}` for SECRET: `%s`; "+
-			"and render `%s` as the pod template's annotations; or %s",
-			formatValuesLookup(values.SecretNameKey), strings.Join(request.FormatEntries(), "`, `"), formatValuesLookup(values.AnnotationsKey), usePluginHint)
+		return fmt.Sprintf(
+			"in the app's workload template, replace any former injection by these entries, with `{{ quote (%s) }}` for SECRET: `%s`; "+
+				"and render `%s` as the pod template's annotations; or %s",
+			formatValuesLookup(
+				values.SecretNameKey,
+			),
+			strings.Join(request.FormatEntries(), "`, `"),
+			formatValuesLookup(values.AnnotationsKey),
+			usePluginHint,
+		)
 	}
-	return fmt.Sprintf("in the app's workload template, add the line `{{ with %s }}- {name: %s, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: %s}}}{{ end }}` "+
-		"to the container's env, and `{{ range $key, $value := %s }}{{ nindent 8 $key }}: {{ quote $value }}{{ end }}` to the pod template's annotations "+
-		"unless it has them; or set helm.secretNameKey and helm.annotationsKey to keys that the chart has; or %s",
-		formatValuesLookup(values.SecretNameKey), scheme.Env, scheme.Key, formatValuesLookup(values.AnnotationsKey), usePluginHint)
+	return fmt.Sprintf(
+		"in the app's workload template, add the line `{{ with %s }}- {name: %s, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: %s}}}{{ end }}` "+
+			"to the container's env, and `{{ range $key, $value := %s }}{{ nindent 8 $key }}: {{ quote $value }}{{ end }}` to the pod template's annotations "+
+			"unless it has them; or set helm.secretNameKey and helm.annotationsKey to keys that the chart has; or %s",
+		formatValuesLookup(
+			values.SecretNameKey,
+		),
+		scheme.Env,
+		scheme.Key,
+		formatValuesLookup(values.AnnotationsKey),
+		usePluginHint,
+	)
 }
 
 // formatValuesLookup returns a template expression for a path of keys, which is empty if the path is absent.

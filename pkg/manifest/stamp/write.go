@@ -23,15 +23,18 @@ func Deduplicate(files []File) ([]File, error) {
 	contents := map[string][]byte{}
 	for _, file := range files {
 		if content, isDuplicate := contents[file.Path]; !isDuplicate {
-			contents[file.Path], distinct = file.After, append(distinct, file)
+			contents[file.Path] = file.After
+			distinct = append(distinct, file)
 		} else if !isSameContent(content, file.After) {
-			return nil, usererror.New("%s belongs to more than one app", file.Path).Hint("give each app of each tenant its own file")
+			return nil, usererror.New("%s belongs to more than one app", file.Path).
+				Hint("give each app of each tenant its own file")
 		}
 	}
 	return distinct, nil
 }
 
-// Write replaces the content of each file with After, if all of them still contain Before. If a write fails, it reverts the others.
+// Write replaces the content of each file with After, if all of them still contain Before.
+// If a write fails, it reverts the others.
 func Write(files []File) error { return writeAll(files, replaceFile) }
 
 func writeAll(files []File, replace func(path string, data []byte) error) error {
@@ -50,7 +53,8 @@ func writeAll(files []File, replace func(path string, data []byte) error) error 
 	}
 	err = cmp.Or(parallel.Each(maxConcurrentWrites, files, func(_ int, file File) error {
 		if err := replace(file.Path, file.After); err != nil {
-			return usererror.New("cannot write %s: %w", file.Path, err).Hint("check the free space and the directory's permissions")
+			return usererror.New("cannot write %s: %w", file.Path, err).
+				Hint("check the free space and the directory's permissions")
 		}
 		return nil
 	})...)
@@ -99,7 +103,8 @@ func replaceFile(path string, data []byte) (err error) {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	// The name is hidden and has no .yaml extension, so a leftover of a killed process is neither an app nor a manifest.
+	// The name is hidden and has no .yaml extension, so a leftover of a killed process is neither an app nor a
+	// manifest.
 	file, err := os.CreateTemp(filepath.Dir(path), ".tiersecret-*")
 	if err != nil {
 		return err

@@ -13,7 +13,8 @@ import (
 type podInjection struct {
 	request  Request
 	workload Workload
-	// volume is the injected entry of volumes, or nil. A volume of the same name without an injected mount is the user's.
+	// volume is the injected entry of volumes, or nil. A volume of the same name without an injected mount is the
+	// user's.
 	volume *yamledit.Node
 	// isEnvFormat reports that the template's annotation says so.
 	isEnvFormat bool
@@ -23,22 +24,30 @@ type podInjection struct {
 type injectedEntries struct{ env, envFrom, volumeMounts []*yamledit.Node }
 
 func (r Request) findInjection(w Workload) podInjection {
-	injection := podInjection{request: r, workload: w, isEnvFormat: getAnnotation(w.template, naming.FormatAnnotation).Is(string(naming.FormatEnv))}
-	if volumes := filterByName(w.getVolumes().Items(), naming.VolumeName); len(volumes) > 0 && getVolumeSecretName(volumes[0]).Text() != "" &&
-		slices.ContainsFunc(w.listAllContainers(), func(container *yamledit.Node) bool {
-			return slices.ContainsFunc(container.Get("volumeMounts").Items(), isInjectedMount)
-		}) {
+	injection := podInjection{
+		request:     r,
+		workload:    w,
+		isEnvFormat: getAnnotation(w.template, naming.FormatAnnotation).Is(string(naming.FormatEnv)),
+	}
+	volumes := filterByName(w.getVolumes().Items(), naming.VolumeName)
+	hasSecretVolume := len(volumes) > 0 && getVolumeSecretName(volumes[0]).Text() != ""
+	mountsVolume := func(container *yamledit.Node) bool {
+		return slices.ContainsFunc(container.Get("volumeMounts").Items(), isInjectedMount)
+	}
+	if hasSecretVolume && slices.ContainsFunc(w.listAllContainers(), mountsVolume) {
 		injection.volume = volumes[0]
 	}
 	return injection
 }
 
-// isOwnName reports whether name is one of the app's Secrets or, with Adopt, the Secret of an injection that is replaced.
+// isOwnName reports whether name is one of the app's Secrets or, with Adopt, the Secret of an injection that is
+// replaced.
 func (p podInjection) isOwnName(name *yamledit.Node) bool {
 	return p.request.Owns(name.Text()) || p.request.Adopt && p.request.HasConfig() && p.isForeignName(name)
 }
 
-// isForeignName reports whether name is the Secret of another tenant's or app's injection through the volume or envFrom.
+// isForeignName reports whether name is the Secret of another tenant's or app's injection through the volume or
+// envFrom.
 func (p podInjection) isForeignName(name *yamledit.Node) bool {
 	r, text := p.request, name.Text()
 	switch {
@@ -50,7 +59,8 @@ func (p podInjection) isForeignName(name *yamledit.Node) bool {
 		return false
 	}
 	_, appPart, hasTenant := strings.CutLast(r.Scheme.FormatFixedName("{tenant}", r.App), "{tenant}")
-	return hasTenant && appPart != "" && strings.HasSuffix(text, appPart) || naming.HasHashSuffix(text, r.findHash(p.workload))
+	hasAppSuffix := hasTenant && appPart != "" && strings.HasSuffix(text, appPart)
+	return hasAppSuffix || naming.HasHashSuffix(text, r.findHash(p.workload))
 }
 
 func (p podInjection) hasOwnVolume() bool {
@@ -59,7 +69,8 @@ func (p podInjection) hasOwnVolume() bool {
 
 // isInjectedVariable reports whether an env entry is the variable of a naming scheme, or one of the format env.
 func (p podInjection) isInjectedVariable(entry *yamledit.Node) bool {
-	name, ref := entry.Get("name").Text(), getSecretKeyRef(entry)
+	name := entry.Get("name").Text()
+	ref := getSecretKeyRef(entry)
 	if p.request.isVariableName(name) && !isLiteral(entry) && p.request.Owns(ref.Get("name").Text()) {
 		return true
 	}
@@ -67,7 +78,8 @@ func (p podInjection) isInjectedVariable(entry *yamledit.Node) bool {
 }
 
 func (p podInjection) isInjectedEnvFrom(entry *yamledit.Node) bool {
-	return p.isEnvFormat && p.volume == nil && entry.Get("prefix").Text() == "" && p.isOwnName(getEnvFromSecretName(entry))
+	usesEnvFrom := p.isEnvFormat && p.volume == nil
+	return usesEnvFrom && entry.Get("prefix").Text() == "" && p.isOwnName(getEnvFromSecretName(entry))
 }
 
 func (p podInjection) listEntries(container *yamledit.Node) injectedEntries {

@@ -43,7 +43,8 @@ func NewInventory(documents ...*yamledit.Node) Inventory {
 
 // Merge appends the objects of other.
 func (i *Inventory) Merge(other Inventory) {
-	i.Workloads, i.envSources = append(i.Workloads, other.Workloads...), append(i.envSources, other.envSources...)
+	i.Workloads = append(i.Workloads, other.Workloads...)
+	i.envSources = append(i.envSources, other.envSources...)
 }
 
 // FindScope returns the Selector.Scope of an app within a larger build. own are the app's workloads, whose
@@ -51,9 +52,14 @@ func (i *Inventory) Merge(other Inventory) {
 func (i Inventory) FindScope(own []Workload) []string {
 	scope := []string{}
 	for _, w := range own {
-		matches := filter(i.Workloads, func(built Workload) bool { return built.Kind == w.Kind && strings.Contains(built.Name, w.Name) })
+		matches := filter(i.Workloads, func(built Workload) bool {
+			return built.Kind == w.Kind && strings.Contains(built.Name, w.Name)
+		})
 		if len(matches) > 0 {
-			scope = append(scope, slices.MinFunc(matches, func(a, b Workload) int { return len(a.Name) - len(b.Name) }).formatID())
+			scope = append(
+				scope,
+				slices.MinFunc(matches, func(a, b Workload) int { return len(a.Name) - len(b.Name) }).formatID(),
+			)
 		}
 	}
 	return scope
@@ -68,7 +74,11 @@ func getGroupKind(object *yamledit.Node) (group, kind string) {
 }
 
 func newEnvSource(object *yamledit.Node) envSource {
-	source := envSource{kind: object.Get("kind").Text(), name: object.GetPath("metadata", "name").Text(), keyPositions: map[string]string{}}
+	source := envSource{
+		kind:         object.Get("kind").Text(),
+		name:         object.GetPath("metadata", "name").Text(),
+		keyPositions: map[string]string{},
+	}
 	for _, entry := range append(object.Get("data").Children(), object.Get("stringData").Children()...) {
 		source.keyPositions[entry.Key()] = entry.Position()
 	}
@@ -77,9 +87,14 @@ func newEnvSource(object *yamledit.Node) envSource {
 
 // newWorkload returns a Workload whose template is nil if object contains no pod template.
 func newWorkload(object *yamledit.Node) Workload {
-	w := Workload{Name: object.GetPath("metadata", "name").Text(), Object: object, Namespace: object.GetPath("metadata", "namespace")}
+	w := Workload{
+		Name:      object.GetPath("metadata", "name").Text(),
+		Object:    object,
+		Namespace: object.GetPath("metadata", "namespace"),
+	}
 	w.Group, w.Kind = getGroupKind(object)
-	if w = w.applyKinds(naming.ListBuiltinWorkloadKinds()); w.template == nil {
+	w = w.applyKinds(naming.ListBuiltinWorkloadKinds())
+	if w.template == nil {
 		w.template, w.unknownTemplatePath = findPodTemplate(object, []string{})
 	}
 	return w
@@ -89,7 +104,8 @@ func newWorkload(object *yamledit.Node) Workload {
 func (w Workload) applyKinds(kinds []naming.WorkloadKind) Workload {
 	for _, kind := range kinds {
 		if kind.Group == w.Group && kind.Kind == w.Kind {
-			w.template, w.unknownTemplatePath = w.Object.GetPath(kind.SplitPodTemplatePath()...), nil
+			w.template = w.Object.GetPath(kind.SplitPodTemplatePath()...)
+			w.unknownTemplatePath = nil
 		}
 	}
 	return w
@@ -99,7 +115,9 @@ func (w Workload) applyKinds(kinds []naming.WorkloadKind) Workload {
 // If there is only a bare containers list, it returns that list's parent, which cannot be injected.
 func findPodTemplate(node *yamledit.Node, path []string) (*yamledit.Node, []string) {
 	hasContainers := func(parent *yamledit.Node) bool {
-		return slices.ContainsFunc(parent.Get("containers").Items(), func(item *yamledit.Node) bool { return item.Get("image").Exists() })
+		return slices.ContainsFunc(parent.Get("containers").Items(), func(item *yamledit.Node) bool {
+			return item.Get("image").Exists()
+		})
 	}
 	if hasContainers(node.Get("spec")) || hasContainers(node) {
 		return node, path

@@ -6,14 +6,24 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
 )
 
-// setItems adds the edits that turn existing, which are items of one of owner's lists, into desired. Items with the same
-// identityField correspond. An obsolete item is rewritten into a missing one, so a list never both gains and loses items.
-func (c *Change) setItems(owner *yamledit.Node, insert func(...yamledit.Value) yamledit.Edit, existing []*yamledit.Node, desired []yamledit.Map, identityField string) {
+// setItems adds the edits that turn existing, which are items of one of owner's lists, into desired.
+// Items with the same identityField correspond. An obsolete item is rewritten into a missing one, so a list never both
+// gains and loses items.
+func (c *Change) setItems(
+	owner *yamledit.Node,
+	insert func(...yamledit.Value) yamledit.Edit,
+	existing []*yamledit.Node,
+	desired []yamledit.Map,
+	identityField string,
+) {
 	obsolete := slices.Clone(existing)
 	var missing []yamledit.Map
 	for _, entry := range desired {
 		identity := getText(entry, identityField)
-		if index := slices.IndexFunc(obsolete, func(item *yamledit.Node) bool { return item.Get(identityField).Text() == identity }); index >= 0 {
+		index := slices.IndexFunc(obsolete, func(item *yamledit.Node) bool {
+			return item.Get(identityField).Text() == identity
+		})
+		if index >= 0 {
 			c.setFields(obsolete[index], entry)
 			obsolete = slices.Delete(obsolete, index, index+1)
 		} else {
@@ -29,7 +39,8 @@ func (c *Change) setItems(owner *yamledit.Node, insert func(...yamledit.Value) y
 		c.setFields(obsolete[0], entry)
 		obsolete = obsolete[1:]
 	}
-	if c.Edits = append(c.Edits, yamledit.RemoveAll(obsolete, owner)...); len(added) > 0 {
+	c.Edits = append(c.Edits, yamledit.RemoveAll(obsolete, owner)...)
+	if len(added) > 0 {
 		c.Edits = append(c.Edits, insert(added...))
 	}
 }

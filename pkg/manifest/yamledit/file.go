@@ -68,7 +68,8 @@ func ParsePart(origin Origin, data []byte) (*File, error) {
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			file.aliased, file.expansion = checker.aliased, checker.expansion
+			file.aliased = checker.aliased
+			file.expansion = checker.expansion
 			return file, nil
 		} else if err != nil {
 			return nil, file.sanitizeSyntaxError(err)
@@ -91,7 +92,8 @@ func ParseMapping(name string, data []byte) (*Node, error) {
 	}
 	file.addRootIfEmpty()
 	if root := file.roots[0]; len(file.roots) > 1 || root.kind() != yaml.MappingNode {
-		return nil, usererror.New("%s: expected one YAML document with a mapping", root.Position()).Hint("write the keys at the top level of one document")
+		return nil, usererror.New("%s: expected one YAML document with a mapping", root.Position()).
+			Hint("write the keys at the top level of one document")
 	}
 	return file.roots[0], nil
 }
@@ -120,10 +122,12 @@ func (f *File) sanitizeSyntaxError(err error) error {
 	if rest, ok := strings.CutPrefix(cause, "unknown anchor '"); ok {
 		anchor, _, _ := strings.Cut(rest, "'")
 		before, _, _ := bytes.Cut(f.text, []byte("*"+anchor))
-		cause, line = "an alias has no anchor", 1+bytes.Count(before, []byte("\n"))
+		cause = "an alias has no anchor"
+		line = 1 + bytes.Count(before, []byte("\n"))
 	}
 	if strings.HasPrefix(cause, "exceeded max depth") {
 		return newDepthError(f.origin.formatPosition(line))
 	}
-	return usererror.New("%s: %w: %s", f.origin.formatPosition(line), ErrSyntax, cause).Hint("correct the syntax at or just after that line")
+	return usererror.New("%s: %w: %s", f.origin.formatPosition(line), ErrSyntax, cause).
+		Hint("correct the syntax at or just after that line")
 }

@@ -14,12 +14,15 @@ func RemoveAll(siblings []*Node, boundary *Node) []Edit {
 	var run siblingRun
 	// In descending order, so that a removal does not shift the index of the next.
 	for index, child := range slices.Backward(siblings[0].parent.Children()) {
-		isRemoved := slices.ContainsFunc(siblings, func(sibling *Node) bool { return sibling.name == child.name && sibling.index == child.index })
+		isRemoved := slices.ContainsFunc(siblings, func(sibling *Node) bool {
+			return sibling.name == child.name && sibling.index == child.index
+		})
 		if isRemoved {
 			run = slices.Insert(run, 0, child)
 		}
 		if len(run) > 0 && (!isRemoved || index == 0) {
-			edits, run = append(edits, Edit{operation: remove, target: run[0], removed: run, boundary: boundary}), nil
+			edits = append(edits, Edit{operation: remove, target: run[0], removed: run, boundary: boundary})
+			run = nil
 		}
 	}
 	return edits

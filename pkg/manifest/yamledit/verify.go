@@ -27,14 +27,16 @@ func (f *File) verify(before source, edits []Edit, data []byte) error {
 		byDocument[edit.target.document] = append(byDocument[edit.target.document], edit)
 	}
 	for i, documentEdits := range byDocument {
-		oldText, newText := before.getDocumentText(f.starts, i), after.getDocumentText(edited.starts, i)
+		oldText := before.getDocumentText(f.starts, i)
+		newText := after.getDocumentText(edited.starts, i)
 		if len(documentEdits) == 0 {
 			if oldText != newText {
 				return newUnsafeEditError(edits[0])
 			}
 			continue
 		}
-		if differsOnlyBy(documentEdits, decodeNode(f.roots[i].raw), decodeNode(edited.roots[i].raw)) && isEditedForKubectl(documentEdits, oldText, newText) {
+		isEditedAsDecoded := differsOnlyBy(documentEdits, decodeNode(f.roots[i].raw), decodeNode(edited.roots[i].raw))
+		if isEditedAsDecoded && isEditedForKubectl(documentEdits, oldText, newText) {
 			continue
 		}
 		if _, err := decodeText([]byte(oldText)); err != nil {
@@ -61,7 +63,8 @@ func isEditedForKubectl(edits []Edit, oldText, newText string) bool {
 
 func differsOnlyBy(edits []Edit, before, after any) bool {
 	for _, edit := range edits {
-		before, after = edit.applyTo(before), edit.dropEmptyParents(after)
+		before = edit.applyTo(before)
+		after = edit.dropEmptyParents(after)
 	}
 	return reflect.DeepEqual(before, after)
 }
