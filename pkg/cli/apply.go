@@ -15,7 +15,9 @@ type applyOptions struct {
 }
 
 func newApplyCommand(f *factory) *cobra.Command {
-	o := &applyOptions{deployOptions: newDeployOptions(f, report.Apply, operation.Operation{Kind: operation.Apply}, git.ModeRead)}
+	o := &applyOptions{
+		deployOptions: newDeployOptions(f, report.Apply, operation.Operation{Kind: operation.Apply}, git.ModeRead),
+	}
 	command := &cobra.Command{
 		Use:   "apply TENANT...",
 		Short: "Write the Secrets that differ",
@@ -47,8 +49,22 @@ Running it again completes an interrupted run.`,
   kubectl tiersecret apply tenant-a --adopt`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addOnlyCrashingFlag, o.addFleetFlags, addAdoptFlag, addReconfigureFlag,
-		addAllowRemovalsFlag, addMaxRolloutsFlag, o.addCreateNamespaceFlag, o.addDryRunFlag, o.addGitFlags, o.addPlanFlag, o.addWaitFlags)
+	o.addFlags(
+		command,
+		o.addVersionFlags,
+		o.addOnlyFlag,
+		o.addOnlyCrashingFlag,
+		o.addFleetFlags,
+		addAdoptFlag,
+		addReconfigureFlag,
+		addAllowRemovalsFlag,
+		addMaxRolloutsFlag,
+		o.addCreateNamespaceFlag,
+		o.addDryRunFlag,
+		o.addGitFlags,
+		o.addPlanFlag,
+		o.addWaitFlags,
+	)
 	command.Flags().BoolVar(&o.prune, "prune", false, "then delete the orphans that nothing uses")
 	addWatchFlags(command, o, &o.deployOptions)
 	return command

@@ -35,7 +35,11 @@ func (f *factory) completeContexts(_ *cobra.Command, _ []string, typed string) (
 	return filterCompletions("", typed, slices.Sorted(maps.Keys(kubeconfig.Contexts)))
 }
 
-func (o *tenantOptions) completeArguments(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (o *tenantOptions) completeArguments(
+	command *cobra.Command,
+	args []string,
+	typed string,
+) ([]string, cobra.ShellCompDirective) {
 	var names []string
 	if len(args) == 1 && o.command == report.Explain {
 		names = o.listLocalApps(command, args)
@@ -46,7 +50,11 @@ func (o *tenantOptions) completeArguments(command *cobra.Command, args []string,
 	return filterCompletions("", typed, names)
 }
 
-func (o *tenantOptions) completeAppList(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (o *tenantOptions) completeAppList(
+	command *cobra.Command,
+	args []string,
+	typed string,
+) ([]string, cobra.ShellCompDirective) {
 	return filterCompletions(typed[:strings.LastIndexByte(typed, ',')+1], typed, o.listLocalApps(command, args))
 }
 

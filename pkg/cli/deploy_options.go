@@ -31,19 +31,27 @@ func newDeployOptions(f *factory, command report.Command, op operation.Operation
 }
 
 func (o *deployOptions) addPlanFlag(command *cobra.Command) {
-	command.Flags().StringVar(&o.planPath, "plan", "", "make exactly the changes that diff --out saved, or none; the file names the tenants")
+	command.Flags().
+		StringVar(&o.planPath, "plan", "", "make exactly the changes that diff --out saved, or none; the file names the tenants")
 }
 
 func (o *deployOptions) addWaitFlags(command *cobra.Command) {
-	command.Flags().BoolVar(&o.wait, "wait", false, "wait until the changed apps have rolled out, and exit 2 if one fails")
+	command.Flags().
+		BoolVar(&o.wait, "wait", false, "wait until the changed apps have rolled out, and exit 2 if one fails")
 	if o.operation.Kind.FollowsSources() {
-		command.Flags().BoolVar(&o.rollbackOnFailure, "rollback-on-failure", false, "wait, and roll a tenant back if its change fails")
+		command.Flags().
+			BoolVar(&o.rollbackOnFailure, "rollback-on-failure", false, "wait, and roll a tenant back if its change fails")
 	}
 	command.Flags().Duration("timeout", 0, "how long a rollout may take (default: rollout.timeout, else 15m)")
 }
 
 func (o *deployOptions) Complete(command *cobra.Command, args []string) (err error) {
-	o.wait, o.timeout = o.wait || o.rollbackOnFailure, getOptionalFlag(command.Flags(), "timeout", command.Flags().GetDuration)
+	o.wait, o.timeout = o.wait ||
+		o.rollbackOnFailure, getOptionalFlag(
+		command.Flags(),
+		"timeout",
+		command.Flags().GetDuration,
+	)
 	if err = o.reconcileOptions.Complete(command, args); err != nil || !command.Flags().Changed("plan") {
 		return err
 	}
@@ -52,10 +60,13 @@ func (o *deployOptions) Complete(command *cobra.Command, args []string) (err err
 	}
 	tenants := o.savedPlan.ListTenants()
 	switch {
-	case len(args) > 0 && !slices.Equal(slices.Compact(slices.Sorted(slices.Values(args))), tenants), o.selection.All && !o.savedPlan.All:
-		return usererror.New("%s was made for other tenants than these", o.planPath).Hint("name none: the plan names them")
+	case len(args) > 0 && !slices.Equal(slices.Compact(slices.Sorted(slices.Values(args))), tenants),
+		o.selection.All && !o.savedPlan.All:
+		return usererror.New("%s was made for other tenants than these", o.planPath).
+			Hint("name none: the plan names them")
 	case o.operation.Only != nil, o.onlyCrashing, o.settings.VersionID != "", o.settings.VersionStage != "":
-		return usererror.New("a saved plan selects its own apps and source versions").Hint("pass --only, --version-id or --version-stage to `diff --out` instead")
+		return usererror.New("a saved plan selects its own apps and source versions").
+			Hint("pass --only, --version-id or --version-stage to `diff --out` instead")
 	}
 	o.selection.Names, o.selection.All = tenants, false
 	o.operation.Only, o.isFleet = o.savedPlan.Only, o.savedPlan.All
@@ -81,7 +92,11 @@ func (o *deployOptions) deploy(ctx context.Context) ([]rollout.Result, error) {
 	if o.savedPlan != nil {
 		request.TenantOptions, request.Review = o.savedPlan.ListTenantOptions(), o.savedPlan.Review
 	}
-	runner := rollout.Runner{Reconciler: o.newReconciler(), Inspector: o.newInspector(), ReportProgress: o.console.PrintWave}
+	runner := rollout.Runner{
+		Reconciler:     o.newReconciler(),
+		Inspector:      o.newInspector(),
+		ReportProgress: o.console.PrintWave,
+	}
 	return runner.Run(ctx, request, o.newRolloutOptions())
 }
 
@@ -92,7 +107,8 @@ func (o *deployOptions) newRolloutOptions() rollout.Options {
 		options.Timeout = *o.timeout
 	}
 	isDeployed := o.git.CreateBranch == "" && (!o.git.NoPush || o.operation.Mode.IsDryRun())
-	options.UsesWaves = o.isFleet && isDeployed && (o.operation.Kind == operation.Apply || o.operation.Kind == operation.Sync)
+	options.UsesWaves = o.isFleet && isDeployed &&
+		(o.operation.Kind == operation.Apply || o.operation.Kind == operation.Sync)
 	return options
 }
 

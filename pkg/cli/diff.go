@@ -40,8 +40,17 @@ Exit 1 if a value differs, a hash is not delivered yet, or a removed app's Secre
   kubectl tiersecret diff tenant-a --version-id 4f1c9a2e`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, addAdoptFlag, addReconfigureFlag, addAllowRemovalsFlag)
-	command.Flags().StringVar(&o.outPath, "out", "", "save the plan, which holds no value, for apply --plan or sync --plan")
+	o.addFlags(
+		command,
+		o.addVersionFlags,
+		o.addOnlyFlag,
+		o.addFleetFlags,
+		addAdoptFlag,
+		addReconfigureFlag,
+		addAllowRemovalsFlag,
+	)
+	command.Flags().
+		StringVar(&o.outPath, "out", "", "save the plan, which holds no value, for apply --plan or sync --plan")
 	return command
 }
 

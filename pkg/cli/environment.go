@@ -21,12 +21,20 @@ const (
 // applyEnvironment sets each flag that was not given from its TIERSECRET_* variable.
 func applyEnvironment(flags *pflag.FlagSet, getenv func(string) string) error {
 	conflictingFlags := map[string][]string{
-		"version-id": {"version-stage"}, "version-stage": {"version-id"}, "apps": {"apps-dir"}, "apps-dir": {"app-path"}, "app-path": {"apps-dir"},
+		"version-id": {
+			"version-stage",
+		},
+		"version-stage": {"version-id"},
+		"apps":          {"apps-dir"},
+		"apps-dir":      {"app-path"},
+		"app-path":      {"apps-dir"},
 	}
 	for name := range strings.FieldsSeq(tenantFlagNames + " " + runFlagNames) {
 		variable := "TIERSECRET_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		values := []string{getenv(variable)}
-		if flags.Lookup(name) == nil || flags.Changed(name) || slices.ContainsFunc(conflictingFlags[name], flags.Changed) || values[0] == "" {
+		if flags.Lookup(name) == nil || flags.Changed(name) ||
+			slices.ContainsFunc(conflictingFlags[name], flags.Changed) ||
+			values[0] == "" {
 			continue
 		}
 		if name == "source" {

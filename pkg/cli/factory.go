@@ -65,7 +65,10 @@ func (f *factory) addFlags(root *cobra.Command) {
 		flags.Lookup(name).Usage, flags.Lookup(name).DefValue = usage, ""
 	}
 	flags.VisitAll(func(flag *pflag.Flag) {
-		flag.Hidden = !slices.Contains([]string{"context", "kubeconfig", "namespace", "request-timeout", "v"}, flag.Name)
+		flag.Hidden = !slices.Contains(
+			[]string{"context", "kubeconfig", "namespace", "request-timeout", "v"},
+			flag.Name,
+		)
 	})
 	registerCompletion(root, "context", f.completeContexts)
 }
@@ -79,7 +82,8 @@ func (f *factory) logRequest(format string, args ...any) {
 func (f *factory) getRequestTimeout(defaultTimeout time.Duration) (time.Duration, error) {
 	timeout, err := clientcmd.ParseTimeout(cmp.Or(*f.configFlags.Timeout, "0"))
 	if err != nil || timeout < 0 {
-		return 0, usererror.New("--request-timeout %q is not a duration", *f.configFlags.Timeout).Hint("write it as 10s or 2m")
+		return 0, usererror.New("--request-timeout %q is not a duration", *f.configFlags.Timeout).
+			Hint("write it as 10s or 2m")
 	}
 	return cmp.Or(timeout, defaultTimeout), nil
 }
@@ -91,7 +95,12 @@ func (f *factory) newObserver(awsProfile string) (*observe.Observer, *awssource.
 		options.PromptOutput = f.Streams.ErrOut
 	}
 	aws, local := awssource.New(options), localsource.New(f.Streams.In, document.MaxBytes)
-	providers := source.Providers{source.SecretsManager: aws, source.ParameterStore: aws, source.File: local, source.Stdin: local}
+	providers := source.Providers{
+		source.SecretsManager: aws,
+		source.ParameterStore: aws,
+		source.File:           local,
+		source.Stdin:          local,
+	}
 	return &observe.Observer{Sources: providers, Clusters: f.newClusterPool(timeout), Now: time.Now}, aws, err
 }
 
@@ -108,7 +117,8 @@ func (f *factory) newClusterPool(timeout time.Duration) *cluster.Pool {
 }
 
 // newConfigLoader returns the loader of ConfigFlags for another context, because a fleet can span several. It omits the
-// timeout, which would disable in-cluster configuration and which package cluster applies, and never prompts for a password.
+// timeout, which would disable in-cluster configuration and which package cluster applies, and never prompts for a
+// password.
 func (f *factory) newConfigLoader(contextName string) clientcmd.ClientConfig {
 	f.loaderMutex.Lock()
 	defer f.loaderMutex.Unlock()

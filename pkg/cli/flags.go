@@ -15,21 +15,59 @@ const defaultParallelism = 16
 func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.Command)) {
 	flags := command.Flags()
 	flags.StringVar(&o.configPath, "config", "", "the config file (default: tiersecret.yaml, if it exists)")
-	flags.StringArrayVar(&o.sourceURLs, "source", nil,
-		"aws-sm://NAME, aws-ssm://NAME, a file, or - for standard input; repeat it for tiers, lowest first (default: aws-sm://{tenant})")
+	flags.StringArrayVar(
+		&o.sourceURLs,
+		"source",
+		nil,
+		"aws-sm://NAME, aws-ssm://NAME, a file, or - for standard input; repeat it for tiers, lowest first (default: aws-sm://{tenant})",
+	)
 	flags.StringVar(&o.settings.Role, "role", "", "the IAM role to assume for the tenant's own sources")
-	flags.StringVar(&o.awsProfile, "aws-profile", "", "the profile in the AWS configuration (default: AWS_PROFILE, else the default one)")
-	flags.StringSliceVar(&o.settings.Apps, "apps", nil, "the tenant's apps, instead of the entries of the apps directory")
+	flags.StringVar(
+		&o.awsProfile,
+		"aws-profile",
+		"",
+		"the profile in the AWS configuration (default: AWS_PROFILE, else the default one)",
+	)
+	flags.StringSliceVar(
+		&o.settings.Apps,
+		"apps",
+		nil,
+		"the tenant's apps, instead of the entries of the apps directory",
+	)
 	flags.StringVar(&o.settings.AppsDir, "apps-dir", "", "the directory with an entry for each app (default: apps)")
-	flags.StringVar(&o.settings.AppPath, "app-path", "", "a pattern such as apps/{app}/overlays/{tenant}, whose matches are the apps; instead of --apps-dir")
-	flags.Bool(string(operation.GuardUnknownApps), false, "accept a name in _perApp that looks like a typo, or like an app's name before a rename")
+	flags.StringVar(
+		&o.settings.AppPath,
+		"app-path",
+		"",
+		"a pattern such as apps/{app}/overlays/{tenant}, whose matches are the apps; instead of --apps-dir",
+	)
+	flags.Bool(
+		string(operation.GuardUnknownApps),
+		false,
+		"accept a name in _perApp that looks like a typo, or like an app's name before a rename",
+	)
 	flags.Bool(string(operation.GuardEmpty), false, "accept an empty document, or an empty list of apps")
 
 	flags.Bool("immutable", true, "name each Secret after its hash, and never change it")
 	flags.Bool("argocd", false, "deliver the hashes through the Argo CD plugin")
-	flags.StringVar(&o.settings.ArgoCD.Context, "argocd-context", "", "the context of Argo CD's cluster (default: the tenant's)")
-	flags.StringVar(&o.settings.ArgoCD.Namespace, "argocd-namespace", "", "the namespace of the Applications (default: argocd)")
-	flags.StringVar(&o.settings.ArgoCD.PublishAs, "publish-as", "", "the name of the published ConfigMap (default: the tenant's)")
+	flags.StringVar(
+		&o.settings.ArgoCD.Context,
+		"argocd-context",
+		"",
+		"the context of Argo CD's cluster (default: the tenant's)",
+	)
+	flags.StringVar(
+		&o.settings.ArgoCD.Namespace,
+		"argocd-namespace",
+		"",
+		"the namespace of the Applications (default: argocd)",
+	)
+	flags.StringVar(
+		&o.settings.ArgoCD.PublishAs,
+		"publish-as",
+		"",
+		"the name of the published ConfigMap (default: the tenant's)",
+	)
 	// A command that reads no cluster accepts these too, so that one set of flags serves all commands.
 	for name := range strings.FieldsSeq(clusterFlagNames) {
 		flags.Lookup(name).Hidden = o.operation.Offline
@@ -37,7 +75,11 @@ func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.C
 
 	if o.command != report.Render {
 		flags.StringVarP(&o.output, "output", "o", textOutput, strings.Join(o.outputFormats, " or "))
-		registerCompletion(command, "output", cobra.FixedCompletions(o.outputFormats, cobra.ShellCompDirectiveNoFileComp))
+		registerCompletion(
+			command,
+			"output",
+			cobra.FixedCompletions(o.outputFormats, cobra.ShellCompDirectiveNoFileComp),
+		)
 	}
 	registerCompletion(command, "apps", o.completeAppList)
 	registerCompletion(command, "argocd-context", o.completeContexts)
@@ -48,12 +90,15 @@ func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.C
 }
 
 func (o *tenantOptions) addShowAllFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&o.showAll, "show-all", false, "print every app and key path, instead of counting long runs of equal changes")
+	command.Flags().
+		BoolVar(&o.showAll, "show-all", false, "print every app and key path, instead of counting long runs of equal changes")
 }
 
 func (o *tenantOptions) addVersionFlags(command *cobra.Command) {
-	command.Flags().StringVar(&o.settings.VersionID, "version-id", "", "read this version of the tenant's own source in this run; a unique prefix is enough")
-	command.Flags().StringVar(&o.settings.VersionStage, "version-stage", "", "read the version of the tenant's own source that has this stage or label")
+	command.Flags().
+		StringVar(&o.settings.VersionID, "version-id", "", "read this version of the tenant's own source in this run; a unique prefix is enough")
+	command.Flags().
+		StringVar(&o.settings.VersionStage, "version-stage", "", "read the version of the tenant's own source that has this stage or label")
 }
 
 func (o *tenantOptions) addOnlyFlag(command *cobra.Command) {
@@ -64,34 +109,43 @@ func (o *tenantOptions) addOnlyFlag(command *cobra.Command) {
 func (o *tenantOptions) addFleetFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&o.selection.All, "all", false, "every tenant in the config")
 	command.Flags().IntVar(&o.parallelism, "parallel", defaultParallelism, "how many tenants to process concurrently")
-	command.Flags().StringVar(&o.selection.Shard, "shard", "", "I/N: only part I, counted from 0, of N stable parts of the tenants")
+	command.Flags().
+		StringVar(&o.selection.Shard, "shard", "", "I/N: only part I, counted from 0, of N stable parts of the tenants")
 }
 
 func addAdoptFlag(command *cobra.Command) {
-	command.Flags().Bool(string(operation.GuardUnmanaged), false, "adopt existing unmanaged Secrets, and replace secretKeyRef entries that reference a different Secret")
+	command.Flags().
+		Bool(string(operation.GuardUnmanaged), false, "adopt existing unmanaged Secrets, and replace secretKeyRef entries that reference a different Secret")
 }
 
 func addReconfigureFlag(command *cobra.Command) {
-	command.Flags().Bool(string(operation.GuardConfig), false, "replace the tenant's recorded sources, naming or delivery")
+	command.Flags().
+		Bool(string(operation.GuardConfig), false, "replace the tenant's recorded sources, naming or delivery")
 }
 
 func addAllowRemovalsFlag(command *cobra.Command) {
-	command.Flags().Bool(string(operation.GuardRemovals), false, "accept a version that removes all common keys, or over half of the key paths")
+	command.Flags().
+		Bool(string(operation.GuardRemovals), false, "accept a version that removes all common keys, or over half of the key paths")
 }
 
 func (o *tenantOptions) addCreateNamespaceFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&o.operation.CreateNamespace, "create-namespace", false, "create the tenant's namespace if it does not exist")
+	command.Flags().
+		BoolVar(&o.operation.CreateNamespace, "create-namespace", false, "create the tenant's namespace if it does not exist")
 }
 
 func (o *tenantOptions) addOnlyCrashingFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&o.onlyCrashing, "only-crashing", false, "write only for apps in a crash loop, and only versions saved after their Secret last changed")
+	command.Flags().
+		BoolVar(&o.onlyCrashing, "only-crashing", false, "write only for apps in a crash loop, and only versions saved after their Secret last changed")
 }
 
 func (o *tenantOptions) addGitFlags(command *cobra.Command) {
-	command.Flags().StringVar(&o.settings.Git.Remote, "remote", "", "the Git remote (default: the branch's upstream, else origin)")
-	command.Flags().StringVar(&o.settings.Git.Branch, "branch", "", "the remote branch (default: the branch's upstream)")
+	command.Flags().
+		StringVar(&o.settings.Git.Remote, "remote", "", "the Git remote (default: the branch's upstream, else origin)")
+	command.Flags().
+		StringVar(&o.settings.Git.Branch, "branch", "", "the remote branch (default: the branch's upstream)")
 }
 
 func (o *tenantOptions) addOfflineFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&o.operation.Offline, "offline", false, "for previews: read no cluster, so nothing checks the Secrets or the holds")
+	command.Flags().
+		BoolVar(&o.operation.Offline, "offline", false, "for previews: read no cluster, so nothing checks the Secrets or the holds")
 }

@@ -22,7 +22,8 @@ func TestImportBoundaries(t *testing.T) {
 		"read-only commands do not use the write path": {"../inspect", []string{"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"}},
 		"the core does not know the deliveries":        {"../reconcile ../inspect", []string{"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/"}},
 	} {
-		output, err := exec.CommandContext(t.Context(), "go", append([]string{"list", "-deps"}, strings.Fields(testCase.packages)...)...).Output()
+		output, err := exec.CommandContext(t.Context(), "go", append([]string{"list", "-deps"}, strings.Fields(testCase.packages)...)...).
+			Output()
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -45,7 +45,8 @@ TENANT selects the overlays to inspect. It needs no cluster, and never overwrite
 			return o.Run(command.Context())
 		},
 	}
-	command.Flags().BoolVar(&o.dryRun, "dry-run", false, "print the config on standard output and the apps on standard error, and write nothing")
+	command.Flags().
+		BoolVar(&o.dryRun, "dry-run", false, "print the config on standard output and the apps on standard error, and write nothing")
 	return command
 }
 
@@ -58,7 +59,8 @@ func (o *initOptions) Complete(args []string) {
 func (o *initOptions) Validate() error {
 	for _, name := range []string{config.DefaultName, "tiersecret.yml"} {
 		if _, err := os.Lstat(name); !o.dryRun && !errors.Is(err, fs.ErrNotExist) {
-			return usererror.New("%s already exists", name).Hint("`init --dry-run` prints the config that init would write")
+			return usererror.New("%s already exists", name).
+				Hint("`init --dry-run` prints the config that init would write")
 		}
 	}
 	if o.tenant == "" {

@@ -16,7 +16,14 @@ type pruneOptions struct {
 }
 
 func newPruneCommand(f *factory) *cobra.Command {
-	o := &pruneOptions{reconcileOptions: newReconcileOptions(f, report.Prune, operation.Operation{Kind: operation.Prune}, git.ModeRead)}
+	o := &pruneOptions{
+		reconcileOptions: newReconcileOptions(
+			f,
+			report.Prune,
+			operation.Operation{Kind: operation.Prune},
+			git.ModeRead,
+		),
+	}
 	command := &cobra.Command{
 		Use:   "prune TENANT...",
 		Short: "Delete the managed Secrets that no app needs and nothing uses",
@@ -30,8 +37,17 @@ other data keys. Nothing is deleted if a read fails, or from a Git checkout that
   kubectl tiersecret prune tenant-a --offboard`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, addReconfigureFlag, o.addDryRunFlag, o.addGitFlags)
-	command.Flags().BoolVar(&o.offboard, "offboard", false, "treat every app as removed, and read no source and no files; exit 1 if a Secret is kept")
+	o.addFlags(
+		command,
+		o.addVersionFlags,
+		o.addOnlyFlag,
+		o.addFleetFlags,
+		addReconfigureFlag,
+		o.addDryRunFlag,
+		o.addGitFlags,
+	)
+	command.Flags().
+		BoolVar(&o.offboard, "offboard", false, "treat every app as removed, and read no source and no files; exit 1 if a Secret is kept")
 	return command
 }
 

@@ -27,8 +27,17 @@ type reconcileOptions struct {
 	dryRun string
 }
 
-func newReconcileOptions(f *factory, command report.Command, op operation.Operation, gitMode git.Mode) reconcileOptions {
-	return reconcileOptions{tenantOptions: newTenantOptions(f, command, op), git: git.Delivery{Mode: gitMode}, dryRun: dryRunNone}
+func newReconcileOptions(
+	f *factory,
+	command report.Command,
+	op operation.Operation,
+	gitMode git.Mode,
+) reconcileOptions {
+	return reconcileOptions{
+		tenantOptions: newTenantOptions(f, command, op),
+		git:           git.Delivery{Mode: gitMode},
+		dryRun:        dryRunNone,
+	}
 }
 
 func (o *reconcileOptions) Complete(command *cobra.Command, args []string) error {
@@ -42,7 +51,8 @@ func (o *reconcileOptions) Complete(command *cobra.Command, args []string) error
 		o.operation.Mode = operation.ModeDryRun
 	}
 	if err == nil && command.Flags().Changed("create-branch") && (o.git.CreateBranch == "" || o.git.NoPush) {
-		err = usererror.New("--create-branch needs a name, and pushes that branch").Hint("name the branch, and omit --no-push")
+		err = usererror.New("--create-branch needs a name, and pushes that branch").
+			Hint("name the branch, and omit --no-push")
 	}
 	o.git.NoPush = o.git.NoPush || o.operation.Mode.IsDryRun() // a dry run must not pull either
 	return err
@@ -53,7 +63,8 @@ func (o *reconcileOptions) Validate() error {
 	case o.dryRun != dryRunNone && o.dryRun != dryRunClient && o.dryRun != dryRunServer:
 		return usererror.New("--dry-run=%s is unknown", o.dryRun).Hint("use --dry-run=client or --dry-run=server")
 	case o.operation.MaxRollouts != nil && *o.operation.MaxRollouts < 0:
-		return usererror.New("--max-rollouts is %d, and must not be negative", *o.operation.MaxRollouts).Hint("omit it for no limit")
+		return usererror.New("--max-rollouts is %d, and must not be negative", *o.operation.MaxRollouts).
+			Hint("omit it for no limit")
 	default:
 		return o.tenantOptions.Validate()
 	}
@@ -80,13 +91,19 @@ func (o *reconcileOptions) addFlags(command *cobra.Command, groups ...func(*cobr
 }
 
 func (o *reconcileOptions) addCreateBranchFlag(command *cobra.Command) {
-	command.Flags().StringVar(&o.git.CreateBranch, "create-branch", "", "push the commit to this branch, for a pull request, instead of to the base branch")
+	command.Flags().
+		StringVar(&o.git.CreateBranch, "create-branch", "", "push the commit to this branch, for a pull request, instead of to the base branch")
 }
 
 func (o *reconcileOptions) addDryRunFlag(command *cobra.Command) {
-	command.Flags().StringVar(&o.dryRun, "dry-run", dryRunNone, "client sends no write; server has the API server validate each and store none")
+	command.Flags().
+		StringVar(&o.dryRun, "dry-run", dryRunNone, "client sends no write; server has the API server validate each and store none")
 	command.Flags().Lookup("dry-run").NoOptDefVal = dryRunClient
-	registerCompletion(command, "dry-run", cobra.FixedCompletions([]string{dryRunClient, dryRunServer}, cobra.ShellCompDirectiveNoFileComp))
+	registerCompletion(
+		command,
+		"dry-run",
+		cobra.FixedCompletions([]string{dryRunClient, dryRunServer}, cobra.ShellCompDirectiveNoFileComp),
+	)
 }
 
 func (o *reconcileOptions) addNoPushFlag(command *cobra.Command) {
@@ -94,5 +111,6 @@ func (o *reconcileOptions) addNoPushFlag(command *cobra.Command) {
 }
 
 func addMaxRolloutsFlag(command *cobra.Command) {
-	command.Flags().Int("max-rollouts", 0, "write nothing if more than this many apps would roll out (default: no limit)")
+	command.Flags().
+		Int("max-rollouts", 0, "write nothing if more than this many apps would roll out (default: no limit)")
 }

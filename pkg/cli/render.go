@@ -22,7 +22,10 @@ type renderOptions struct {
 }
 
 func newRenderCommand(f *factory) *cobra.Command {
-	o := &renderOptions{tenantOptions: newTenantOptions(f, report.Render, newPreview(operation.Render)), render: inspect.RenderOptions{Stdin: f.Streams.In}}
+	o := &renderOptions{
+		tenantOptions: newTenantOptions(f, report.Render, newPreview(operation.Render)),
+		render:        inspect.RenderOptions{Stdin: f.Streams.In},
+	}
 	command := &cobra.Command{
 		Use:   "render TENANT",
 		Args:  process.RequireArgs(1, 1),
@@ -39,9 +42,20 @@ them or none. A hash that no Secret holds yet is rejected: run apply first.`,
 	}
 	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, addAdoptFlag, addAllowRemovalsFlag, o.addOfflineFlag)
 	flags := command.Flags()
-	flags.StringVarP(&o.render.Path, "filename", "f", "", "a file, a directory or - with the manifests of the app named by --only")
+	flags.StringVarP(
+		&o.render.Path,
+		"filename",
+		"f",
+		"",
+		"a file, a directory or - with the manifests of the app named by --only",
+	)
 	flags.BoolVar(&o.render.Build.Recurse, "recursive", true, "include a plain directory's subdirectories")
-	flags.StringArrayVar(&o.render.Build.ValuesFiles, "values", nil, "a Helm values file, relative to the chart's directory")
+	flags.StringArrayVar(
+		&o.render.Build.ValuesFiles,
+		"values",
+		nil,
+		"a Helm values file, relative to the chart's directory",
+	)
 	flags.StringVar(&o.render.Build.ReleaseName, "release-name", "", "the Helm release's name (default: the app's)")
 	return command
 }
@@ -51,7 +65,8 @@ func (o *renderOptions) Validate() error {
 	case o.render.Path != "" && len(o.operation.Only) != 1:
 		return usererror.New("-f holds the manifests of one app").Hint("name it with --only APP")
 	case o.render.Path == "-" && slices.Contains(o.sourceURLs, "-"):
-		return usererror.New("both the source and the manifests are on standard input").Hint("give one of them as a file")
+		return usererror.New("both the source and the manifests are on standard input").
+			Hint("give one of them as a file")
 	default:
 		return o.tenantOptions.Validate()
 	}

@@ -11,7 +11,9 @@ import (
 type restoreOptions struct{ reconcileOptions }
 
 func newRestoreCommand(f *factory) *cobra.Command {
-	o := &restoreOptions{newReconcileOptions(f, report.Restore, operation.Operation{Kind: operation.Restore}, git.ModeRead)}
+	o := &restoreOptions{
+		newReconcileOptions(f, report.Restore, operation.Operation{Kind: operation.Restore}, git.ModeRead),
+	}
 	command := &cobra.Command{
 		Use:   "restore TENANT...",
 		Short: "Re-create the Secrets for the hashes that are already delivered",
@@ -25,6 +27,14 @@ Nothing rolls out. Use it after a cluster was rebuilt, or to move a tenant to an
   kubectl tiersecret restore --all --dry-run`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addOnlyFlag, o.addFleetFlags, addReconfigureFlag, o.addCreateNamespaceFlag, o.addDryRunFlag, o.addGitFlags)
+	o.addFlags(
+		command,
+		o.addOnlyFlag,
+		o.addFleetFlags,
+		addReconfigureFlag,
+		o.addCreateNamespaceFlag,
+		o.addDryRunFlag,
+		o.addGitFlags,
+	)
 	return command
 }

@@ -11,7 +11,9 @@ import (
 type resumeOptions struct{ reconcileOptions }
 
 func newResumeCommand(f *factory) *cobra.Command {
-	o := &resumeOptions{newReconcileOptions(f, report.Resume, operation.Operation{Kind: operation.Resume}, git.ModeRead)}
+	o := &resumeOptions{
+		newReconcileOptions(f, report.Resume, operation.Operation{Kind: operation.Resume}, git.ModeRead),
+	}
 	command := &cobra.Command{
 		Use:   "resume TENANT...",
 		Short: "End the holds of a rollback",
@@ -24,6 +26,7 @@ func newResumeCommand(f *factory) *cobra.Command {
 		RunE: newRunFunc(o),
 	}
 	o.addFlags(command, o.addFleetFlags, o.addDryRunFlag)
-	command.Flags().StringArrayVar(&o.operation.Changes.Keys, "key", nil, "only this key path and those below it; repeat it for more")
+	command.Flags().
+		StringArrayVar(&o.operation.Changes.Keys, "key", nil, "only this key path and those below it; repeat it for more")
 	return command
 }

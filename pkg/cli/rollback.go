@@ -47,10 +47,29 @@ Exit 1 if the change added an app, which has no earlier value and keeps its own.
   kubectl tiersecret rollback --all --tier aws-sm://platform`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addFleetFlags, addMaxRolloutsFlag, o.addDryRunFlag, o.addGitFlags, o.addNoPushFlag, o.addCreateBranchFlag, o.addWaitFlags)
+	o.addFlags(
+		command,
+		o.addFleetFlags,
+		addMaxRolloutsFlag,
+		o.addDryRunFlag,
+		o.addGitFlags,
+		o.addNoPushFlag,
+		o.addCreateBranchFlag,
+		o.addWaitFlags,
+	)
 	flags, changes := command.Flags(), &o.operation.Changes
-	flags.IntVar(&changes.AfterRevision, "to-revision", 0, "take back every change after this revision, except rotations")
-	flags.StringArrayVar(&changes.Keys, "key", nil, "only this key path and those below it, even if they rotate; repeat it for more")
+	flags.IntVar(
+		&changes.AfterRevision,
+		"to-revision",
+		0,
+		"take back every change after this revision, except rotations",
+	)
+	flags.StringArrayVar(
+		&changes.Keys,
+		"key",
+		nil,
+		"only this key path and those below it, even if they rotate; repeat it for more",
+	)
 	flags.StringVar(&o.tier, "tier", "", "take back the latest change of this source, in each tenant that received it")
 	return command
 }
@@ -64,7 +83,8 @@ func (o *rollbackOptions) Complete(command *cobra.Command, args []string) error 
 	case flags.Changed("tier") && o.tier == "":
 		return usererror.New("--tier names no source").Hint("name one, as in --tier aws-sm://platform")
 	case flags.Changed("to-revision") && o.operation.Changes.AfterRevision < 1:
-		return usererror.New("--to-revision is %d, and revisions start at 1", o.operation.Changes.AfterRevision).Hint("history lists them")
+		return usererror.New("--to-revision is %d, and revisions start at 1", o.operation.Changes.AfterRevision).
+			Hint("history lists them")
 	default:
 		return nil
 	}
@@ -74,7 +94,8 @@ func (o *rollbackOptions) Validate() error {
 	changes := o.operation.Changes
 	switch {
 	case changes.AfterRevision > 0 && (o.selection.All || len(o.selection.Names) > 1):
-		return usererror.New("--to-revision applies to one tenant, because each numbers its own revisions").Hint("name one tenant")
+		return usererror.New("--to-revision applies to one tenant, because each numbers its own revisions").
+			Hint("name one tenant")
 	case changes.AfterRevision > 0 && o.tier != "":
 		return usererror.New("--to-revision and --tier select different changes").Hint("pass one of them")
 	case len(changes.Keys) > 0 && o.selection.All && o.tier == "":

@@ -38,7 +38,8 @@ Exit 0: done, or no difference. Exit 1: a difference, or an invalid document. Ex
   kubectl tiersecret status tenant-a --wait
   kubectl tiersecret rollback tenant-a`,
 	}
-	if args := environment.Args; len(args) > 0 && strings.TrimSuffix(filepath.Base(args[0]), ".exe") == completionProgramName {
+	if args := environment.Args; len(args) > 0 &&
+		strings.TrimSuffix(filepath.Base(args[0]), ".exe") == completionProgramName {
 		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, args[1:]...))
 	}
 	f := newFactory(environment)

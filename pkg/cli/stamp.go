@@ -14,7 +14,14 @@ type stampOptions struct {
 }
 
 func newStampCommand(f *factory) *cobra.Command {
-	o := &stampOptions{reconcileOptions: newReconcileOptions(f, report.Stamp, operation.Operation{Kind: operation.Stamp}, git.ModeEdit)}
+	o := &stampOptions{
+		reconcileOptions: newReconcileOptions(
+			f,
+			report.Stamp,
+			operation.Operation{Kind: operation.Stamp},
+			git.ModeEdit,
+		),
+	}
 	command := &cobra.Command{
 		Use:   "stamp TENANT...",
 		Short: "Inject each app's Secret and hash into its YAML files",
@@ -26,8 +33,19 @@ Every file is checked before any is written. A hash that no Secret holds yet is 
   kubectl tiersecret stamp tenant-a --check`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, addAdoptFlag, addReconfigureFlag, addAllowRemovalsFlag, addMaxRolloutsFlag, o.addOfflineFlag)
-	command.Flags().BoolVar(&o.check, "check", false, "write nothing and read no cluster; exit 1 if a file would change")
+	o.addFlags(
+		command,
+		o.addVersionFlags,
+		o.addOnlyFlag,
+		o.addFleetFlags,
+		addAdoptFlag,
+		addReconfigureFlag,
+		addAllowRemovalsFlag,
+		addMaxRolloutsFlag,
+		o.addOfflineFlag,
+	)
+	command.Flags().
+		BoolVar(&o.check, "check", false, "write nothing and read no cluster; exit 1 if a file would change")
 	return command
 }
 

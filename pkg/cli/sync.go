@@ -43,8 +43,23 @@ With rollout in the config, --all goes wave by wave, and rolls a failed wave bac
   kubectl tiersecret sync --all --watch --sqs-queue-url "$QUEUE_URL" --metrics-address :9090`,
 		RunE: newRunFunc(o),
 	}
-	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addOnlyCrashingFlag, o.addFleetFlags, addAdoptFlag, addReconfigureFlag,
-		addAllowRemovalsFlag, addMaxRolloutsFlag, o.addCreateNamespaceFlag, o.addGitFlags, o.addNoPushFlag, o.addCreateBranchFlag, o.addPlanFlag, o.addWaitFlags)
+	o.addFlags(
+		command,
+		o.addVersionFlags,
+		o.addOnlyFlag,
+		o.addOnlyCrashingFlag,
+		o.addFleetFlags,
+		addAdoptFlag,
+		addReconfigureFlag,
+		addAllowRemovalsFlag,
+		addMaxRolloutsFlag,
+		o.addCreateNamespaceFlag,
+		o.addGitFlags,
+		o.addNoPushFlag,
+		o.addCreateBranchFlag,
+		o.addPlanFlag,
+		o.addWaitFlags,
+	)
 	addWatchFlags(command, o, &o.deployOptions)
 	return command
 }

@@ -62,7 +62,14 @@ func newOfflineInspection() operation.Operation {
 }
 
 func newTenantOptions(f *factory, command report.Command, op operation.Operation) tenantOptions {
-	return tenantOptions{factory: f, command: command, operation: op, parallelism: 1, output: textOutput, outputFormats: []string{textOutput, jsonOutput}}
+	return tenantOptions{
+		factory:       f,
+		command:       command,
+		operation:     op,
+		parallelism:   1,
+		output:        textOutput,
+		outputFormats: []string{textOutput, jsonOutput},
+	}
 }
 
 // Complete applies the TIERSECRET_* variables, and takes args as the tenants' names.
@@ -95,9 +102,11 @@ func (o *tenantOptions) Complete(command *cobra.Command, args []string) (err err
 func (o *tenantOptions) Validate() error {
 	switch {
 	case !slices.Contains(o.outputFormats, o.output):
-		return usererror.New("the output format %q is unknown", o.output).Hint("use -o %s", strings.Join(o.outputFormats, " or -o "))
+		return usererror.New("the output format %q is unknown", o.output).
+			Hint("use -o %s", strings.Join(o.outputFormats, " or -o "))
 	case o.parallelism < 1:
-		return usererror.New("--parallel is %d, and must be at least 1", o.parallelism).Hint("use 1 to process the tenants one by one")
+		return usererror.New("--parallel is %d, and must be at least 1", o.parallelism).
+			Hint("use 1 to process the tenants one by one")
 	case o.operation.Only != nil && len(o.operation.Only) == 0:
 		return usererror.New("--only names no app").Hint("name some, or omit it for all")
 	case slices.Contains(o.operation.Changes.Keys, ""):
@@ -105,7 +114,8 @@ func (o *tenantOptions) Validate() error {
 	case o.operation.Lifts(operation.GuardConfig) && (o.operation.Only != nil || o.onlyCrashing):
 		return usererror.New("--reconfigure applies to a whole tenant").Hint("omit --only and --only-crashing")
 	case len(o.selection.Names) > 1 && slices.ContainsFunc(o.selection.Names, isFlagValue):
-		return usererror.New("a flag's value would be taken for a tenant").Hint("join it to its flag, as in --immutable=false or --dry-run=server")
+		return usererror.New("a flag's value would be taken for a tenant").
+			Hint("join it to its flag, as in --immutable=false or --dry-run=server")
 	default:
 		return nil
 	}
@@ -127,12 +137,17 @@ func (o *tenantOptions) listDeliveries(gitDelivery git.Delivery) []delivery.Deli
 
 func (o *tenantOptions) newInspector() *inspect.Inspector {
 	return &inspect.Inspector{
-		Observer: o.observer, Deliveries: o.listDeliveries(git.Delivery{Mode: git.ModeRead}), Parallelism: o.parallelism, ReportProgress: o.console.PrintProgress,
+		Observer:       o.observer,
+		Deliveries:     o.listDeliveries(git.Delivery{Mode: git.ModeRead}),
+		Parallelism:    o.parallelism,
+		ReportProgress: o.console.PrintProgress,
 	}
 }
 
 // runInspection selects the tenants, passes them to inspectTenants, and prints its results.
-func (o *tenantOptions) runInspection(inspectTenants func(*inspect.Inspector, []config.Tenant) ([]inspect.Result, error)) error {
+func (o *tenantOptions) runInspection(
+	inspectTenants func(*inspect.Inspector, []config.Tenant) ([]inspect.Result, error),
+) error {
 	result := report.Report{Key: o.key}
 	var tenants []config.Tenant
 	if tenants, result.Err = o.newSelector().ListSelected(); result.Err == nil {
@@ -154,7 +169,10 @@ func (o *tenantOptions) printReport(result report.Report) (err error) {
 	case o.output == prometheusOutput && o.command == report.Status:
 		err = result.WritePrometheus(o.Streams.Out)
 	case o.command != report.Render:
-		err = result.WriteText(o.Streams.Out, report.TextOptions{AllowColor: o.Getenv("NO_COLOR") == "", ShowAll: o.showAll})
+		err = result.WriteText(
+			o.Streams.Out,
+			report.TextOptions{AllowColor: o.Getenv("NO_COLOR") == "", ShowAll: o.showAll},
+		)
 	}
 	o.console.PrintProblems(result)
 	switch {

@@ -49,7 +49,8 @@ func (o *versionOptions) Run() error {
 		version = cmp.Or(version, build.Main.Version)
 	}
 	if o.output == jsonOutput {
-		return json.NewEncoder(o.Streams.Out).Encode(map[string]string{"version": version, "go": runtime.Version(), "platform": platform})
+		return json.NewEncoder(o.Streams.Out).
+			Encode(map[string]string{"version": version, "go": runtime.Version(), "platform": platform})
 	}
 	_, err := fmt.Fprintf(o.Streams.Out, "tiersecret %s (%s, %s)\n", version, runtime.Version(), platform)
 	return err

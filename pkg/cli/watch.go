@@ -45,10 +45,25 @@ type watchOptions struct {
 // addWatchFlags makes a command accept --watch. base is the part of its options that configures the Reconciler.
 func addWatchFlags(command *cobra.Command, options commandOptions, base *deployOptions) {
 	o := &watchOptions{commandOptions: options, base: base, flags: command.Flags()}
-	o.flags.BoolVar(&o.isEnabled, "watch", false, "keep running, and reconcile at each --interval and on each event; logs to standard error")
+	o.flags.BoolVar(
+		&o.isEnabled,
+		"watch",
+		false,
+		"keep running, and reconcile at each --interval and on each event; logs to standard error",
+	)
 	o.flags.DurationVar(&o.interval, "interval", time.Minute, "with --watch, how often to reconcile all tenants")
-	o.flags.StringVar(&o.queueURL, "sqs-queue-url", "", "with --watch, the SQS queue that receives the sources' EventBridge events")
-	o.flags.StringVar(&o.metricsAddress, "metrics-address", "", "with --watch, the HOST:PORT on which to serve /metrics and /healthz")
+	o.flags.StringVar(
+		&o.queueURL,
+		"sqs-queue-url",
+		"",
+		"with --watch, the SQS queue that receives the sources' EventBridge events",
+	)
+	o.flags.StringVar(
+		&o.metricsAddress,
+		"metrics-address",
+		"",
+		"with --watch, the HOST:PORT on which to serve /metrics and /healthz",
+	)
 	command.RunE = newRunFunc(o)
 }
 
@@ -60,11 +75,13 @@ func (o *watchOptions) Validate() (err error) {
 	}
 	for name := range strings.FieldsSeq(singleRunFlagNames) {
 		if flag := o.flags.Lookup(name); o.isEnabled && flag != nil && flag.Value.String() != flag.DefValue {
-			return usererror.New("--%s applies to a single run, and cannot be used with --watch", name).Hint("omit it, or run the command once without --watch")
+			return usererror.New("--%s applies to a single run, and cannot be used with --watch", name).
+				Hint("omit it, or run the command once without --watch")
 		}
 	}
 	if o.interval < minInterval || o.interval > maxInterval {
-		return usererror.New("--interval is %s, and must be from %s to %s", o.interval, minInterval, maxInterval).Hint("write it as 30s or 5m; --sqs-queue-url reacts to a change sooner")
+		return usererror.New("--interval is %s, and must be from %s to %s", o.interval, minInterval, maxInterval).
+			Hint("write it as 30s or 5m; --sqs-queue-url reacts to a change sooner")
 	}
 	if o.flags.Changed("sqs-queue-url") {
 		if o.queue, err = awssource.ParseQueueURL(o.queueURL); err != nil {
@@ -103,9 +120,17 @@ func (o *watchOptions) newLogger() *slog.Logger {
 
 func (o *watchOptions) newClients() watch.Clients {
 	base := *o.base
-	base.observer, base.aws, _ = base.newObserver(base.awsProfile) // Complete has reported its only error, an invalid --request-timeout
+	base.observer, base.aws, _ = base.newObserver(
+		base.awsProfile,
+	) // Complete has reported its only error, an invalid --request-timeout
 	clients := watch.Clients{
-		Reconciler: reconcile.New(base.observer, base.parallelism, nil), Inspector: *base.newInspector(), Deliveries: base.listDeliveries(base.git),
+		Reconciler: reconcile.New(
+			base.observer,
+			base.parallelism,
+			nil,
+		),
+		Inspector:  *base.newInspector(),
+		Deliveries: base.listDeliveries(base.git),
 		CreateEvent: func(ctx context.Context, contextName string, event cluster.Event) error {
 			client, err := base.observer.Clusters.GetClient(contextName)
 			if err != nil {

@@ -68,9 +68,17 @@ type apiObject interface {
 	metav1.Object
 }
 
-// newWriteRequest creates an object that has no resourceVersion, and otherwise updates it with that resourceVersion as the precondition.
+// newWriteRequest creates an object that has no resourceVersion, and otherwise updates it with that resourceVersion as
+// the precondition.
 func newWriteRequest(resource string, object apiObject, dryRun bool) request {
-	r := request{verb: verbUpdate, resource: resource, namespace: object.GetNamespace(), name: object.GetName(), body: object, dryRun: dryRun}
+	r := request{
+		verb:      verbUpdate,
+		resource:  resource,
+		namespace: object.GetNamespace(),
+		name:      object.GetName(),
+		body:      object,
+		dryRun:    dryRun,
+	}
 	if object.GetResourceVersion() == "" {
 		r.verb = verbCreate
 	}
@@ -87,7 +95,12 @@ func newDeleteRequest(resource, namespace, name string, uid types.UID, version s
 }
 
 func (c *Client) buildRequest(r request) *rest.Request {
-	methods := map[verb]string{verbCreate: http.MethodPost, verbUpdate: http.MethodPut, verbPatch: http.MethodPatch, verbDelete: http.MethodDelete}
+	methods := map[verb]string{
+		verbCreate: http.MethodPost,
+		verbUpdate: http.MethodPut,
+		verbPatch:  http.MethodPatch,
+		verbDelete: http.MethodDelete,
+	}
 	client := c.rest
 	if r.isUnstructured {
 		client = c.unstructured

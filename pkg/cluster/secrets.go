@@ -76,7 +76,12 @@ func newSecretListRequest(namespace, tenant string) request {
 }
 
 // GetSecrets returns those of the named Secrets that exist, with their payloads.
-func (c *Client) GetSecrets(ctx context.Context, namespace string, names []string, key string) ([]*secret.Observed, error) {
+func (c *Client) GetSecrets(
+	ctx context.Context,
+	namespace string,
+	names []string,
+	key string,
+) ([]*secret.Observed, error) {
 	found, err := parallel.Map(MaxInFlight, names, func(name string) (*secret.Observed, error) {
 		object, err := c.getSecret(ctx, namespace, name)
 		if object == nil {
@@ -90,7 +95,12 @@ func (c *Client) GetSecrets(ctx context.Context, namespace string, names []strin
 // getSecret returns nil for a Secret that does not exist.
 func (c *Client) getSecret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
 	var object corev1.Secret
-	if err := c.do(ctx, request{verb: verbGet, resource: secrets, namespace: namespace, name: name}, &object); err != nil {
+	err := c.do(
+		ctx,
+		request{verb: verbGet, resource: secrets, namespace: namespace, name: name},
+		&object,
+	)
+	if err != nil {
 		return nil, ignoreNotFound(err)
 	}
 	return &object, nil
@@ -99,14 +109,22 @@ func (c *Client) getSecret(ctx context.Context, namespace, name string) (*corev1
 // WriteSecret creates a Secret, or updates the version of it that write.Precondition names; any other state of the
 // Secret is ErrConflict. existing may be nil or lack its payload, which costs one more request for an update.
 // The write fails if the stored data does not have write.Hash.
-func (c *Client) WriteSecret(ctx context.Context, namespace string, write secret.Write, existing *secret.Observed, value payload.Payload, dryRun bool) error {
+func (c *Client) WriteSecret(
+	ctx context.Context,
+	namespace string,
+	write secret.Write,
+	existing *secret.Observed,
+	value payload.Payload,
+	dryRun bool,
+) error {
 	if write.Precondition != (secret.Precondition{}) && (existing == nil || !existing.HasPayload()) {
 		found, err := c.GetSecrets(ctx, namespace, []string{write.Name}, write.Key)
 		if err != nil {
 			return err
 		}
 		if len(found) == 0 || found[0].Precondition != write.Precondition {
-			return usererror.New("cannot update Secret %s in namespace %s: %w", write.Name, namespace, ErrConflict).Hint("run the command again")
+			return usererror.New("cannot update Secret %s in namespace %s: %w", write.Name, namespace, ErrConflict).
+				Hint("run the command again")
 		}
 		existing = found[0]
 	}
@@ -132,8 +150,26 @@ func newMutatedSecretError(name string) error {
 }
 
 // DeleteSecret deletes the version of a Secret that precondition names. A Secret that no longer exists is not an error.
-func (c *Client) DeleteSecret(ctx context.Context, namespace, name string, precondition secret.Precondition, dryRun bool) error {
-	return ignoreNotFound(c.do(ctx, newDeleteRequest(secrets, namespace, name, types.UID(precondition.UID), precondition.ResourceVersion, dryRun), nil))
+func (c *Client) DeleteSecret(
+	ctx context.Context,
+	namespace, name string,
+	precondition secret.Precondition,
+	dryRun bool,
+) error {
+	return ignoreNotFound(
+		c.do(
+			ctx,
+			newDeleteRequest(
+				secrets,
+				namespace,
+				name,
+				types.UID(precondition.UID),
+				precondition.ResourceVersion,
+				dryRun,
+			),
+			nil,
+		),
+	)
 }
 
 // GetState returns the tenant's state, or the zero value if there is no state Secret.
@@ -147,7 +183,12 @@ func (c *Client) GetState(ctx context.Context, namespace, tenant string) (state.
 
 // WriteState creates or conditionally updates a result of state.State.BuildObject.
 // It returns the precondition of the next write.
-func (c *Client) WriteState(ctx context.Context, namespace string, object *corev1.Secret, dryRun bool) (secret.Precondition, error) {
+func (c *Client) WriteState(
+	ctx context.Context,
+	namespace string,
+	object *corev1.Secret,
+	dryRun bool,
+) (secret.Precondition, error) {
 	object.Namespace = namespace
 	var stored corev1.Secret
 	err := c.do(ctx, newWriteRequest(secrets, object, dryRun), &stored)

@@ -50,24 +50,47 @@ func TestListSecretMetadataKeepsSecretsApart(t *testing.T) {
 		"protobuf": getClient(t, newPool(server.Admin.NewRESTConfig(), time.Minute), ""),
 		"JSON":     getClient(t, newPool(jsonConfig, time.Minute), ""),
 	}
-	custom := secret.CustomMetadata{Labels: map[string]string{"backup": "exclude"}, Annotations: map[string]string{"owner": "platform"}}
+	custom := secret.CustomMetadata{
+		Labels:      map[string]string{"backup": "exclude"},
+		Annotations: map[string]string{"owner": "platform"},
+	}
 	var expected []string
 	for index := range 4 {
 		value, hasCustomMetadata := payload.Payload{JSON: sensitive.New(fmt.Append(nil, index))}, index%2 == 0
-		write := secret.Write{Name: fmt.Sprint("secret-", index), Tenant: tenant, App: fmt.Sprint("app-", index), Key: key, Hash: value.ComputeHash(), Since: time.Now()}
+		write := secret.Write{
+			Name:   fmt.Sprint("secret-", index),
+			Tenant: tenant,
+			App:    fmt.Sprint("app-", index),
+			Key:    key,
+			Hash:   value.ComputeHash(),
+			Since:  time.Now(),
+		}
 		if write.Immutable = hasCustomMetadata; hasCustomMetadata {
 			write.Metadata = custom
 		}
 		if err := clients["protobuf"].WriteSecret(t.Context(), namespace, write, nil, value, false); err != nil {
 			t.Fatal(err)
 		}
-		expected = append(expected, fmt.Sprintln(write.Name, write.App, write.Hash, write.Immutable, hasCustomMetadata, false))
+		expected = append(
+			expected,
+			fmt.Sprintln(write.Name, write.App, write.Hash, write.Immutable, hasCustomMetadata, false),
+		)
 	}
 	for encoding, client := range clients {
 		found, err := client.ListSecretMetadata(t.Context(), namespace, secret.Selector{Tenant: tenant}, key)
 		var actual []string
 		for _, observed := range found.Apps {
-			actual = append(actual, fmt.Sprintln(observed.Name, observed.App, observed.Hash, observed.Immutable, observed.HasMetadata(custom), observed.HasPayload()))
+			actual = append(
+				actual,
+				fmt.Sprintln(
+					observed.Name,
+					observed.App,
+					observed.Hash,
+					observed.Immutable,
+					observed.HasMetadata(custom),
+					observed.HasPayload(),
+				),
+			)
 		}
 		if diff := cmp.Diff(expected, actual); err != nil || diff != "" {
 			t.Errorf("%s: got error %v and the difference %s", encoding, err, diff)

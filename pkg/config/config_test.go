@@ -36,20 +36,49 @@ func TestStoredFormat(t *testing.T) {
 	}
 	actual, err := file.Select(Selection{All: true}, Flags{})
 	names := naming.Scheme{Secret: "{app}-config", Key: "config.json", Env: "CONFIG", Annotation: "example.com/hash"}
-	expected := []Tenant{{
-		Name: "a", ConfigPath: "testdata/format-1.yaml", Context: "prod", Namespace: "ns-a", AppsDir: "testdata/repos/a/manifests", AppsDirIsExplicit: true, GroupedApps: []string{"api"},
-		Names: names, Immutable: true, KeepRevisions: 3, ArgoCD: &ArgoCD{Context: "hub", Namespace: "cd", PublishAs: "a-eu"}, Git: Git{"upstream", "live"},
-		Tiers: []Tier{
-			{Ref: source.Ref{Kind: source.SecretsManager, Name: "platform"}, Shared: true},
-			{Ref: source.Ref{Kind: source.SecretsManager, Name: "plan-basic"}, Shared: true, Optional: true},
-			{Ref: source.Ref{Kind: source.ParameterStore, Name: "/backends", Role: "shared-role"}, Shared: true, Apps: []string{"api"}},
-			{Ref: source.Ref{Kind: source.SecretsManager, Name: "a", Role: "role-a"}},
+	expected := []Tenant{
+		{
+			Name:              "a",
+			ConfigPath:        "testdata/format-1.yaml",
+			Context:           "prod",
+			Namespace:         "ns-a",
+			AppsDir:           "testdata/repos/a/manifests",
+			AppsDirIsExplicit: true,
+			GroupedApps:       []string{"api"},
+			Names:             names,
+			Immutable:         true,
+			KeepRevisions:     3,
+			ArgoCD:            &ArgoCD{Context: "hub", Namespace: "cd", PublishAs: "a-eu"},
+			Git:               Git{"upstream", "live"},
+			Tiers: []Tier{
+				{Ref: source.Ref{Kind: source.SecretsManager, Name: "platform"}, Shared: true},
+				{Ref: source.Ref{Kind: source.SecretsManager, Name: "plan-basic"}, Shared: true, Optional: true},
+				{
+					Ref:    source.Ref{Kind: source.ParameterStore, Name: "/backends", Role: "shared-role"},
+					Shared: true,
+					Apps:   []string{"api"},
+				},
+				{Ref: source.Ref{Kind: source.SecretsManager, Name: "a", Role: "role-a"}},
+			},
 		},
-	}, {
-		Name: "b", ConfigPath: "testdata/format-1.yaml", Context: "other", Namespace: "ns-b", AppsDir: "testdata/repos/b/manifests", AppsDirIsExplicit: true, GroupedApps: []string{"api"},
-		Apps: []string{"web"}, AppsFile: "testdata/format-1.yaml", Names: names, KeepRevisions: 3, Git: Git{"upstream", "live"},
-		Tiers: []Tier{{Ref: source.Ref{Kind: source.File, Name: "testdata/b.json"}}},
-	}}
+		{
+			Name:              "b",
+			ConfigPath:        "testdata/format-1.yaml",
+			Context:           "other",
+			Namespace:         "ns-b",
+			AppsDir:           "testdata/repos/b/manifests",
+			AppsDirIsExplicit: true,
+			GroupedApps:       []string{"api"},
+			Apps: []string{
+				"web",
+			},
+			AppsFile:      "testdata/format-1.yaml",
+			Names:         names,
+			KeepRevisions: 3,
+			Git:           Git{"upstream", "live"},
+			Tiers:         []Tier{{Ref: source.Ref{Kind: source.File, Name: "testdata/b.json"}}},
+		},
+	}
 	if diff := cmp.Diff(expected, actual, cmpopts.IgnoreFields(Tenant{}, "Layout")); diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)
 	}
@@ -110,7 +139,12 @@ func TestSelectRejectsInvalidConfig(t *testing.T) {
 		strings.Repeat("#", MaxBytes+1): "larger than",
 	} {
 		_, err := loadAndSelect(t, text, Selection{Names: []string{"a"}}, Flags{})
-		if message := fmt.Sprint(err, "; ", usererror.GetHint(err)); !strings.Contains(message, expected) || usererror.GetHint(err) == "" || strings.Contains(message, "CANARY") {
+		if message := fmt.Sprint(
+			err,
+			"; ",
+			usererror.GetHint(err),
+		); !strings.Contains(message, expected) || usererror.GetHint(err) == "" ||
+			strings.Contains(message, "CANARY") {
 			t.Errorf("%.40q: got %q, expected %q", text, message, expected)
 		}
 	}
@@ -120,7 +154,12 @@ func TestSelectRejectsInvalidConfig(t *testing.T) {
 func TestShardsAreStableAndComplete(t *testing.T) {
 	var actual []string
 	for _, shard := range []string{"0/3", "1/3", "2/3"} {
-		tenants, err := loadAndSelect(t, "tenants: [a, b, c, d, e, f, g, h]", Selection{All: true, Shard: shard}, Flags{})
+		tenants, err := loadAndSelect(
+			t,
+			"tenants: [a, b, c, d, e, f, g, h]",
+			Selection{All: true, Shard: shard},
+			Flags{},
+		)
 		if actual = append(actual, ""); err != nil {
 			t.Fatal(err)
 		}
@@ -176,7 +215,10 @@ func TestAliasExpansionIsLimited(t *testing.T) {
 	for i := range 40 {
 		fmt.Fprintf(&text, "  g%d: &g%[1]d [*g%d, *g%[2]d]\n", i+1, i)
 	}
-	if err := new(File).decode([]byte(text.String())); err == nil || !strings.Contains(err.Error(), "aliases expand to more than") {
+	if err := new(
+		File,
+	).decode([]byte(text.String())); err == nil ||
+		!strings.Contains(err.Error(), "aliases expand to more than") {
 		t.Errorf("got %v, expected the expansion limit", err)
 	}
 }
@@ -208,7 +250,20 @@ tenants:
 	var actual []string
 	for _, tenant := range append(tenants, withFlag...) {
 		layout := tenant.Layout
-		actual = append(actual, filepath.ToSlash(fmt.Sprint(tenant.AppsDir, "|", layout.AppPath, layout.Helm.ValuesFiles, layout.Overrides, tenant.SecretLabels, *tenant.AppOverrides["web"].Immutable)))
+		actual = append(
+			actual,
+			filepath.ToSlash(
+				fmt.Sprint(
+					tenant.AppsDir,
+					"|",
+					layout.AppPath,
+					layout.Helm.ValuesFiles,
+					layout.Overrides,
+					tenant.SecretLabels,
+					*tenant.AppOverrides["web"].Immutable,
+				),
+			),
+		)
 	}
 	expected := []string{
 		"repos/a/apps|repos/a/apps/{app}/overlays/a[basic.yaml {tenant}/{app}.yaml] map[web:{ main }] map[backup:exclude owner:a] false",

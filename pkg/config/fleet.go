@@ -51,7 +51,8 @@ func (f *File) Select(selection Selection, flags Flags) ([]Tenant, error) {
 	for _, name := range names {
 		entry, known := fleet[name]
 		if !known && len(fleet) > 0 && !selection.AllowUnlisted {
-			return nil, usererror.New("%q is not a tenant in %s", name, f.path).Hint("%s", suggest.FormatNearest(name, listed))
+			return nil, usererror.New("%q is not a tenant in %s", name, f.path).
+				Hint("%s", suggest.FormatNearest(name, listed))
 		}
 		entry.Name = name
 		tenant, err := f.resolveTenantConfig(entry, flags)
@@ -72,20 +73,24 @@ func (f *File) selectNames(selection Selection, flags Flags, listed []string) ([
 	case selection.All && len(names) > 0:
 		return nil, usererror.New("both --all and tenants were given").Hint("give one or the other")
 	case selection.All && len(listed) == 0:
-		return nil, usererror.New("--all finds no tenants").Hint("set tenants or tenantFolders in %s", cmp.Or(f.path, DefaultName))
+		return nil, usererror.New("--all finds no tenants").
+			Hint("set tenants or tenantFolders in %s", cmp.Or(f.path, DefaultName))
 	case selection.All:
 		names = listed
 	case len(names) == 0:
 		return nil, usererror.New("no tenant was given").Hint("name one or more, or pass --all")
 	}
 	if len(names) > MaxTenants {
-		return nil, usererror.New("%d tenants are more than the %d of one run", len(names), MaxTenants).Hint("split them over several config files")
+		return nil, usererror.New("%d tenants are more than the %d of one run", len(names), MaxTenants).
+			Hint("split them over several config files")
 	}
 	if len(names) > 1 && flags.VersionID != "" {
-		return nil, usererror.New("--version-id belongs to one tenant's source").Hint("name one tenant, or pin a shared tier with ?version= in its URL")
+		return nil, usererror.New("--version-id belongs to one tenant's source").
+			Hint("name one tenant, or pin a shared tier with ?version= in its URL")
 	}
 	if len(names) > 1 && isSingleTenantSource(flags.Sources) {
-		return nil, usererror.New("--source would give every tenant the same secret").Hint("put {tenant} in it, or name one tenant")
+		return nil, usererror.New("--source would give every tenant the same secret").
+			Hint("put {tenant} in it, or name one tenant")
 	}
 	return names, nil
 }
@@ -110,14 +115,16 @@ func (f *File) ListTenants() (map[string]TenantEntry, error) {
 	}
 	before, after, ok := strings.Cut(f.TenantDirectoryPattern, "{tenant}")
 	if !ok {
-		return nil, usererror.New("%s: tenantFolders has no {tenant} in it", f.path).Hint("write it as tenants/{tenant}")
+		return nil, usererror.New("%s: tenantFolders has no {tenant} in it", f.path).
+			Hint("write it as tenants/{tenant}")
 	}
 	parent, prefix := filepath.Split(before)
 	parent = resolvePath(filepath.Dir(f.path), parent)
 	suffix, subpath, _ := strings.Cut(after, "/")
 	entries, err := os.ReadDir(parent)
 	if err != nil {
-		return nil, usererror.New("%s: cannot list tenantFolders: %w", f.path, err).Hint("its path is relative to the config's directory")
+		return nil, usererror.New("%s: cannot list tenantFolders: %w", f.path, err).
+			Hint("its path is relative to the config's directory")
 	}
 	for _, entry := range entries {
 		name, hasPrefix := strings.CutPrefix(entry.Name(), prefix)
@@ -138,7 +145,8 @@ func parseShard(shard string) (func(tenant string) bool, error) {
 	index, indexErr := strconv.ParseUint(before, 10, 32)
 	count, countErr := strconv.ParseUint(after, 10, 32)
 	if indexErr != nil || countErr != nil || index >= count {
-		return nil, usererror.New("%q is not a shard", shard).Hint("write I/N with I from 0 to N-1, as an Indexed Job counts: 0/4 to 3/4")
+		return nil, usererror.New("%q is not a shard", shard).
+			Hint("write I/N with I from 0 to N-1, as an Indexed Job counts: 0/4 to 3/4")
 	}
 	return func(tenant string) bool {
 		sum := sha256.Sum256([]byte(tenant))

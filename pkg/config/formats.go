@@ -41,9 +41,11 @@ func (s FormatSettings) resolve() (naming.AppFormat, error) {
 	format := naming.AppFormat{Format: formats[index], MountPath: s.MountPath}
 	switch isFile := format.Format == naming.FormatFile; {
 	case isFile && s.MountPath == "":
-		return format, usererror.New("format file has no mountPath").Hint("add one, such as mountPath: /config/settings.json")
+		return format, usererror.New("format file has no mountPath").
+			Hint("add one, such as mountPath: /config/settings.json")
 	case !isFile && s.MountPath != "":
-		return format, usererror.New("mountPath %q has no effect with format %s", s.MountPath, s.Format).Hint("set format: file, or remove mountPath")
+		return format, usererror.New("mountPath %q has no effect with format %s", s.MountPath, s.Format).
+			Hint("set format: file, or remove mountPath")
 	}
 	return format, naming.Projection{AppFormat: format}.Validate()
 }
@@ -59,11 +61,15 @@ func (f *File) resolveFormats(tenant *Tenant, s Settings, expand func(string) st
 			return usererror.New("%s: appOverrides.%s: %w", f.path, app, err)
 		}
 		if fileCount += len(s.AppOverrides[app].Files); fileCount > MaxFilesPerTenant {
-			return usererror.New("%s: the apps of %s have more than %d files", f.path, tenant.Name, MaxFilesPerTenant).Hint("combine files, or split the tenant")
+			return usererror.New("%s: the apps of %s have more than %d files", f.path, tenant.Name, MaxFilesPerTenant).
+				Hint("combine files, or split the tenant")
 		}
 	}
 	// The order of tiers is recorded, and must not change when an app gains a file.
-	slices.SortStableFunc(tenant.Tiers[documentCount:], func(a, b Tier) int { return cmp.Compare(a.Ref.String(), b.Ref.String()) })
+	slices.SortStableFunc(
+		tenant.Tiers[documentCount:],
+		func(a, b Tier) int { return cmp.Compare(a.Ref.String(), b.Ref.String()) },
+	)
 	return nil
 }
 
@@ -74,14 +80,16 @@ func (f *File) resolveAppFormat(tenant *Tenant, app string, s Settings, expand f
 		return err
 	}
 	if len(override.Files) > MaxFilesPerApp {
-		return usererror.New("files has %d entries, and the limit is %d", len(override.Files), MaxFilesPerApp).Hint("combine files, as in one certificate bundle")
+		return usererror.New("files has %d entries, and the limit is %d", len(override.Files), MaxFilesPerApp).
+			Hint("combine files, as in one certificate bundle")
 	}
 	projection := naming.Projection{AppFormat: format, Files: slices.Sorted(maps.Keys(override.Files))}
 	if err := projection.Validate(); err != nil {
 		return err
 	}
 	if keys := projection.ListDataKeys(tenant.Names.Key); len(slices.Compact(slices.Clone(keys))) < len(keys) {
-		return usererror.New("names.key %s is also the data key of one of the files", tenant.Names.Key).Hint("rename the file")
+		return usererror.New("names.key %s is also the data key of one of the files", tenant.Names.Key).
+			Hint("rename the file")
 	}
 	tenant.Formats.SetAppFormat(app, format)
 	if slices.Contains(s.ExcludeApps, app) || tenant.AppsFile != "" && !slices.Contains(tenant.Apps, app) {
@@ -95,7 +103,8 @@ func (f *File) resolveAppFormat(tenant *Tenant, app string, s Settings, expand f
 			return usererror.New("files: %s: %w", mountPath, err)
 		}
 		if tier.Ref = f.resolveLocalPath(tier.Ref); tier.Ref.Kind == source.Stdin {
-			return usererror.New("files: %s cannot come from standard input", mountPath).Hint("use aws-sm://NAME, aws-ssm://NAME or a path")
+			return usererror.New("files: %s cannot come from standard input", mountPath).
+				Hint("use aws-sm://NAME, aws-ssm://NAME or a path")
 		}
 		tenant.addFile(tier, app, mountPath)
 	}
@@ -104,7 +113,10 @@ func (f *File) resolveAppFormat(tenant *Tenant, app string, s Settings, expand f
 
 // addFile records that app mounts the source of tier. Apps must be added in sorted order.
 func (t *Tenant) addFile(tier Tier, app, mountPath string) {
-	index := slices.IndexFunc(t.Tiers, func(other Tier) bool { return other.MountPaths != nil && other.Ref == tier.Ref })
+	index := slices.IndexFunc(
+		t.Tiers,
+		func(other Tier) bool { return other.MountPaths != nil && other.Ref == tier.Ref },
+	)
 	if index < 0 {
 		tier.MountPaths = map[string][]string{}
 		index, t.Tiers = len(t.Tiers), append(t.Tiers, tier)

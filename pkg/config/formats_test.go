@@ -29,19 +29,42 @@ tenants:
 		t.Fatal(err)
 	}
 	expectedFormats := []naming.Formats{
-		{Default: naming.AppFormat{Format: naming.FormatFile, MountPath: "/app.json"}, Apps: map[string]naming.AppFormat{"api": {}, "web": {Format: naming.FormatFile, MountPath: "/web.json"}}},
+		{
+			Default: naming.AppFormat{Format: naming.FormatFile, MountPath: "/app.json"},
+			Apps:    map[string]naming.AppFormat{"api": {}, "web": {Format: naming.FormatFile, MountPath: "/web.json"}},
+		},
 		{Default: naming.AppFormat{Format: naming.FormatEnv}, Apps: map[string]naming.AppFormat{"api": {}}},
 	}
 	newRef := func(name, role string) source.Ref {
 		return source.Ref{Kind: source.SecretsManager, Name: name, Role: role}
 	}
-	expectedTiers := [][]Tier{{
-		{Ref: newRef("a", "role-a")},
-		{Ref: newRef("a-keystore", "role-a"), Optional: true, Apps: []string{"api"}, MountPaths: map[string][]string{"api": {"/a.p12"}}},
-		{Ref: newRef("ca", ""), Optional: true, Shared: true, Apps: []string{"api", "web"}, MountPaths: map[string][]string{"api": {"/b.pem"}, "web": {"/c.pem"}}},
-	}, {{Ref: newRef("b", "role-b")}}}
+	expectedTiers := [][]Tier{
+		{
+			{Ref: newRef("a", "role-a")},
+			{
+				Ref:        newRef("a-keystore", "role-a"),
+				Optional:   true,
+				Apps:       []string{"api"},
+				MountPaths: map[string][]string{"api": {"/a.p12"}},
+			},
+			{
+				Ref:        newRef("ca", ""),
+				Optional:   true,
+				Shared:     true,
+				Apps:       []string{"api", "web"},
+				MountPaths: map[string][]string{"api": {"/b.pem"}, "web": {"/c.pem"}},
+			},
+		},
+		{{Ref: newRef("b", "role-b")}},
+	}
 	for index, tenant := range tenants {
-		if diff := cmp.Diff(expectedFormats[index], tenant.Formats) + cmp.Diff(expectedTiers[index], tenant.Tiers); diff != "" {
+		if diff := cmp.Diff(
+			expectedFormats[index],
+			tenant.Formats,
+		) + cmp.Diff(
+			expectedTiers[index],
+			tenant.Tiers,
+		); diff != "" {
 			t.Errorf("%s: %s", tenant.Name, diff)
 		}
 	}
@@ -83,7 +106,13 @@ func TestFormatSettingsAreValidated(t *testing.T) {
 		`sources: [{url: "aws-sm://a", map: {}}]`:                                    "map has 0 keys",
 		`sources: [{url: "aws-sm://a", map: {a: [b]}}]`:                              "must be text",
 	} {
-		if _, err := loadAndSelect(t, text, Selection{Names: []string{"a"}}, Flags{}); err == nil || !strings.Contains(err.Error(), expected) {
+		if _, err := loadAndSelect(
+			t,
+			text,
+			Selection{Names: []string{"a"}},
+			Flags{},
+		); err == nil ||
+			!strings.Contains(err.Error(), expected) {
 			t.Errorf("%.80s: got %v, expected %q", text, err, expected)
 		}
 	}
@@ -91,8 +120,14 @@ func TestFormatSettingsAreValidated(t *testing.T) {
 
 func TestSourceFlagKeepsFiles(t *testing.T) {
 	flags := Flags{Sources: []TierEntry{{URL: "aws-sm://other"}}, VersionID: "v1"}
-	tenants, err := loadAndSelect(t, `appOverrides: {web: {files: {/a: "aws-sm://{tenant}-a"}}}`, Selection{Names: []string{"a"}}, flags)
-	if err != nil || len(tenants[0].Tiers) != 2 || tenants[0].Tiers[0].Ref.Version != "v1" || tenants[0].Tiers[1].Ref.IsPinned() {
+	tenants, err := loadAndSelect(
+		t,
+		`appOverrides: {web: {files: {/a: "aws-sm://{tenant}-a"}}}`,
+		Selection{Names: []string{"a"}},
+		flags,
+	)
+	if err != nil || len(tenants[0].Tiers) != 2 || tenants[0].Tiers[0].Ref.Version != "v1" ||
+		tenants[0].Tiers[1].Ref.IsPinned() {
 		t.Errorf("got %+v, %v", tenants, err)
 	}
 }

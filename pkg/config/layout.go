@@ -15,7 +15,8 @@ import (
 // resolveLayout sets AppsDir and Layout of tenant. A flag that lists the apps by path also discards the config's apps.
 func (f *File) resolveLayout(tenant *Tenant, s Settings, flags Flags, expand func(string) string) error {
 	if s.AppsDir != "" && s.AppPath != "" {
-		return usererror.New("%s has both appsDir and appPath", tenant.Name).Hint("keep one; appsDir: DIR is the same as appPath: DIR/{app}")
+		return usererror.New("%s has both appsDir and appPath", tenant.Name).
+			Hint("keep one; appsDir: DIR is the same as appPath: DIR/{app}")
 	}
 	baseDir := resolvePath(filepath.Dir(f.path), expand(s.Repo))
 	pathBase := baseDir
@@ -28,9 +29,17 @@ func (f *File) resolveLayout(tenant *Tenant, s Settings, flags Flags, expand fun
 	// appdir expands {tenant} in these, because it must know which files are per tenant.
 	expandPlan := strings.NewReplacer("{plan}", cmp.Or(s.SubscriptionPlan, "{plan}")).Replace
 	layout := appdir.Layout{
-		Tenant: tenant.Name, BaseDir: baseDir, AppsDir: resolvePath(pathBase, expand(cmp.Or(s.AppsDir, "apps"))),
-		Apps: tenant.Apps, ExcludedApps: s.ExcludeApps, WorkloadKinds: s.WorkloadKinds,
-		Helm: appdir.Helm{Chart: expandPlan(s.Helm.Chart), SecretNameKey: s.Helm.SecretNameKey, AnnotationsKey: s.Helm.AnnotationsKey},
+		Tenant:        tenant.Name,
+		BaseDir:       baseDir,
+		AppsDir:       resolvePath(pathBase, expand(cmp.Or(s.AppsDir, "apps"))),
+		Apps:          tenant.Apps,
+		ExcludedApps:  s.ExcludeApps,
+		WorkloadKinds: s.WorkloadKinds,
+		Helm: appdir.Helm{
+			Chart:          expandPlan(s.Helm.Chart),
+			SecretNameKey:  s.Helm.SecretNameKey,
+			AnnotationsKey: s.Helm.AnnotationsKey,
+		},
 	}
 	for _, pattern := range s.Helm.ValuesFiles {
 		layout.Helm.ValuesFiles = append(layout.Helm.ValuesFiles, expandPlan(pattern))
@@ -45,7 +54,8 @@ func (f *File) resolveLayout(tenant *Tenant, s Settings, flags Flags, expand fun
 	if s.AppPath != "" {
 		layout.AppPath = resolvePath(pathBase, expand(s.AppPath))
 		prefix, _, hasApp := strings.Cut(layout.AppPath, "{app}")
-		if layout.AppsDir = prefix; hasApp || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(prefix)) {
+		if layout.AppsDir = prefix; hasApp ||
+			slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(prefix)) {
 			layout.AppsDir = filepath.Dir(prefix)
 		}
 	}
@@ -55,7 +65,9 @@ func (f *File) resolveLayout(tenant *Tenant, s Settings, flags Flags, expand fun
 
 func (t Tenant) validateLayout() error {
 	helm := t.Layout.Helm
-	patterns := append([]string{t.Layout.AppPath, helm.Chart, helm.SecretNameKey, helm.AnnotationsKey}, helm.ValuesFiles...)
+	patterns := append(
+		[]string{t.Layout.AppPath, helm.Chart, helm.SecretNameKey, helm.AnnotationsKey},
+		helm.ValuesFiles...)
 	for _, app := range slices.Sorted(maps.Keys(t.Layout.Overrides)) {
 		if err := naming.ValidateName("an app", app); err != nil {
 			return usererror.New("appOverrides: %w", err)
@@ -65,7 +77,8 @@ func (t Tenant) validateLayout() error {
 	for _, pattern := range patterns {
 		_, rest, _ := strings.Cut(strings.NewReplacer("{app}", "", "{tenant}", "").Replace(pattern), "{")
 		if name, _, isClosed := strings.Cut(rest, "}"); isClosed {
-			return usererror.New("%q has the unknown placeholder {%s}", pattern, name).Hint("use {app}, {tenant}, or {plan} with plan set")
+			return usererror.New("%q has the unknown placeholder {%s}", pattern, name).
+				Hint("use {app}, {tenant}, or {plan} with plan set")
 		}
 	}
 	for _, key := range []string{helm.SecretNameKey, helm.AnnotationsKey} {

@@ -91,7 +91,9 @@ func withSyntaxHint(err error) error {
 		return nil
 	}
 	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
-		err = errors.New(mismatch.Errors[0]) // a duplicate key; checkShape has reported the errors that would quote a value
+		err = errors.New(
+			mismatch.Errors[0],
+		) // a duplicate key; checkShape has reported the errors that would quote a value
 	}
 	return usererror.New("%s", strings.TrimPrefix(err.Error(), "yaml: ")).
 		Hint("save it as plain UTF-8 YAML, with each key once and no tabs or non-breaking spaces")

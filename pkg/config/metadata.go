@@ -35,14 +35,22 @@ func (t Tenant) validateSecretMetadata() error {
 	return nil
 }
 
-// validateMetadataKey rejects an invalid key, one that tiersecret sets, and one with which Argo CD would claim and prune the Secret.
+// validateMetadataKey rejects an invalid key, one that tiersecret sets, and one with which Argo CD would claim and
+// prune the Secret.
 func validateMetadataKey(setting, key string) error {
 	if violations := content.IsLabelKey(key); len(violations) > 0 {
 		return usererror.New("%s key %q is not a valid name", setting, key).Hint("%s", violations[0])
 	}
 	prefix, _, _ := strings.Cut(key, "/")
 	if prefix == "tiersecret" || prefix == "argocd.argoproj.io" ||
-		slices.Contains([]string{"app.kubernetes.io/managed-by", "app.kubernetes.io/instance", "kubectl.kubernetes.io/last-applied-configuration"}, key) {
+		slices.Contains(
+			[]string{
+				"app.kubernetes.io/managed-by",
+				"app.kubernetes.io/instance",
+				"kubectl.kubernetes.io/last-applied-configuration",
+			},
+			key,
+		) {
 		return usererror.New("%s key %q is reserved for tiersecret, kubectl or Argo CD", setting, key).Hint("remove it")
 	}
 	return nil

@@ -22,9 +22,11 @@ func (e *aliasExpander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 	}
 	switch e.nodeCount++; {
 	case e.nodeCount > maxExpandedNodes:
-		return nil, usererror.New("line %d: aliases expand to more than %d values", node.Line, maxExpandedNodes).Hint("move common settings to the top level")
+		return nil, usererror.New("line %d: aliases expand to more than %d values", node.Line, maxExpandedNodes).
+			Hint("move common settings to the top level")
 	case depth > maxNestingDepth:
-		return nil, usererror.New("line %d: nested more than %d levels deep", node.Line, maxNestingDepth).Hint("look for an alias inside its own anchor")
+		return nil, usererror.New("line %d: nested more than %d levels deep", node.Line, maxNestingDepth).
+			Hint("look for an alias inside its own anchor")
 	case node.Kind == yaml.ScalarNode:
 		return node, nil
 	}
@@ -58,7 +60,8 @@ func expandMergeKeys(mapping *yaml.Node) error {
 	}
 	for _, source := range sources {
 		if source.Kind != yaml.MappingNode {
-			return usererror.New("line %d: a merge key needs a mapping or a list of mappings", source.Line).Hint("write it as <<: *NAME")
+			return usererror.New("line %d: a merge key needs a mapping or a list of mappings", source.Line).
+				Hint("write it as <<: *NAME")
 		}
 		for pair := range slices.Chunk(source.Content, 2) {
 			if !isSet[pair[0].Value] {
@@ -70,7 +73,8 @@ func expandMergeKeys(mapping *yaml.Node) error {
 	return nil
 }
 
-// expandShorthands rewrites the short forms in a tree without aliases into the long ones, so that one strict decoding serves both.
+// expandShorthands rewrites the short forms in a tree without aliases into the long ones, so that one strict decoding
+// serves both.
 func expandShorthands(settings *yaml.Node) {
 	for i := 0; settings.Kind == yaml.MappingNode && i < len(settings.Content); i += 2 {
 		switch value := settings.Content[i+1]; settings.Content[i].Value {

@@ -39,13 +39,15 @@ type Rollout struct {
 	BakeTime, Timeout time.Duration
 }
 
-// assignWaves returns the Rollout of each of tenants, which are the whole fleet, or nil if the file has no rollout section.
+// assignWaves returns the Rollout of each of tenants, which are the whole fleet, or nil if the file has no rollout
+// section.
 func (f *File) assignWaves(tenants []string) (map[string]*Rollout, error) {
 	if f.Rollout == nil {
 		return nil, nil
 	}
 	if len(tenants) == 0 {
-		return nil, usererror.New("%s has a rollout section and no tenants", f.path).Hint("set tenants or tenantFolders")
+		return nil, usererror.New("%s has a rollout section and no tenants", f.path).
+			Hint("set tenants or tenantFolders")
 	}
 	waves := f.Rollout.Waves
 	if len(waves) == 0 {
@@ -62,7 +64,9 @@ func (f *File) assignWaves(tenants []string) (map[string]*Rollout, error) {
 			isNamed[tenant] = true
 		}
 	}
-	remaining := sortByDigest(slices.DeleteFunc(slices.Clone(tenants), func(tenant string) bool { return isNamed[tenant] }))
+	remaining := sortByDigest(
+		slices.DeleteFunc(slices.Clone(tenants), func(tenant string) bool { return isNamed[tenant] }),
+	)
 	rollouts := make(map[string]*Rollout, len(tenants))
 	for index, wave := range waves {
 		members := wave.Tenants
@@ -95,7 +99,8 @@ func parseDuration(key, text string, defaultValue, minValue time.Duration) (time
 	}
 	duration, err := time.ParseDuration(text)
 	if err != nil || duration < minValue {
-		return 0, usererror.New("rollout.%s is %q, and must be a duration of at least %s", key, text, minValue).Hint("write it as 90s or 15m")
+		return 0, usererror.New("rollout.%s is %q, and must be a duration of at least %s", key, text, minValue).
+			Hint("write it as 90s or 15m")
 	}
 	return duration, nil
 }
@@ -103,13 +108,15 @@ func parseDuration(key, text string, defaultValue, minValue time.Duration) (time
 // validateWaves requires tenants to be sorted.
 func validateWaves(waves []WaveEntry, tenants []string) error {
 	if len(waves) > maxWaves {
-		return usererror.New("rollout.waves has %d waves, and the limit is %d", len(waves), maxWaves).Hint("merge some of them")
+		return usererror.New("rollout.waves has %d waves, and the limit is %d", len(waves), maxWaves).
+			Hint("merge some of them")
 	}
 	previousPercent, waveOf := 0, map[string]int{}
 	for index, wave := range waves {
 		switch {
 		case (len(wave.Tenants) > 0) == (wave.Percent != nil):
-			return usererror.New("wave %d must have either tenants or percent", index+1).Hint("write {tenants: [NAME]} or {percent: 25}")
+			return usererror.New("wave %d must have either tenants or percent", index+1).
+				Hint("write {tenants: [NAME]} or {percent: 25}")
 		case wave.Percent != nil && (*wave.Percent <= previousPercent || *wave.Percent > 100):
 			return usererror.New("wave %d has percent %d, and must have more than %d and at most 100", index+1, *wave.Percent, previousPercent).
 				Hint("percentages are cumulative, as in 25, 50, 100")
@@ -118,16 +125,19 @@ func validateWaves(waves []WaveEntry, tenants []string) error {
 		}
 		for _, tenant := range wave.Tenants {
 			if _, isListed := slices.BinarySearch(tenants, tenant); !isListed {
-				return usererror.New("wave %d names %q, which is not a tenant", index+1, tenant).Hint("%s", suggest.FormatNearest(tenant, tenants))
+				return usererror.New("wave %d names %q, which is not a tenant", index+1, tenant).
+					Hint("%s", suggest.FormatNearest(tenant, tenants))
 			}
 			if waveOf[tenant] > 0 {
-				return usererror.New("waves %d and %d both name %q", waveOf[tenant], index+1, tenant).Hint("name each tenant once")
+				return usererror.New("waves %d and %d both name %q", waveOf[tenant], index+1, tenant).
+					Hint("name each tenant once")
 			}
 			waveOf[tenant] = index + 1
 		}
 	}
 	if last := waves[len(waves)-1]; last.Percent == nil || *last.Percent != 100 {
-		return usererror.New("rollout.waves does not end at 100%%, so a new tenant would be in no wave").Hint("add {percent: 100} as the last wave")
+		return usererror.New("rollout.waves does not end at 100%%, so a new tenant would be in no wave").
+			Hint("add {percent: 100} as the last wave")
 	}
 	return nil
 }

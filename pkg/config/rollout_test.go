@@ -16,7 +16,12 @@ func selectWithRollout(t *testing.T, tenantCount int, section string) ([]Tenant,
 		names[index] = fmt.Sprint("t", index)
 	}
 	path := filepath.Join(t.TempDir(), DefaultName)
-	if err := os.WriteFile(path, fmt.Appendf(nil, "tenants: [%s]\nrollout: %s\n", strings.Join(names, ", "), section), 0o600); err != nil {
+	err := os.WriteFile(
+		path,
+		fmt.Appendf(nil, "tenants: [%s]\nrollout: %s\n", strings.Join(names, ", "), section),
+		0o600,
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	file, err := Load(path)
@@ -39,7 +44,8 @@ func TestWavesAreCumulativeAndStable(t *testing.T) {
 	if fmt.Sprint(sizes) != "map[1:1 2:49 3:1 4:149]" || waves["t7"] != 1 || waves["t3"] != 3 {
 		t.Errorf("got the wave sizes %v", sizes)
 	}
-	if rollout := *tenants[0].Rollout; rollout.WaveCount != 4 || rollout.BakeTime != 0 || rollout.Timeout != 15*time.Minute {
+	if rollout := *tenants[0].Rollout; rollout.WaveCount != 4 || rollout.BakeTime != 0 ||
+		rollout.Timeout != 15*time.Minute {
 		t.Errorf("got %+v", rollout)
 	}
 	tenants, _ = selectWithRollout(t, 201, section)

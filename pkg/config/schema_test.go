@@ -34,10 +34,18 @@ func TestSchemaMatchesStructKeys(t *testing.T) {
 		"appOverride": reflect.TypeFor[AppOverride](), "helm": reflect.TypeFor[appdir.Helm](), "workloadKind": reflect.TypeFor[naming.WorkloadKind](),
 	} {
 		var part schema
-		if err := json.Unmarshal(root.Definitions[name], &part); err != nil || part.Additional == nil || *part.Additional {
+		if err := json.Unmarshal(
+			root.Definitions[name],
+			&part,
+		); err != nil || part.Additional == nil ||
+			*part.Additional {
 			t.Errorf("%s is missing, or not strict: %v", name, err)
 		}
-		if diff := cmp.Diff(slices.Sorted(maps.Keys(listKeyTypes(shape))), slices.Sorted(maps.Keys(part.Properties))); diff != "" {
+		diff := cmp.Diff(
+			slices.Sorted(maps.Keys(listKeyTypes(shape))),
+			slices.Sorted(maps.Keys(part.Properties)),
+		)
+		if diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}

@@ -18,14 +18,16 @@ const MaxMappingKeys = 2000
 // shapeChecker caches the result of listKeyTypes, because a fleet's config has an entry for each tenant.
 type shapeChecker map[reflect.Type]map[string]reflect.Type
 
-// checkShape checks a node without aliases against a Go type. Unlike yaml.v3's errors, its errors name the key and never quote the value.
+// checkShape checks a node without aliases against a Go type. Unlike yaml.v3's errors, its errors name the key and
+// never quote the value.
 func (c shapeChecker) checkShape(node *yaml.Node, shape reflect.Type, key string) error {
 	// A map whose entries were commented out would otherwise deliver every key of its source.
 	if node.Tag == "!!null" && shape != reflect.TypeFor[document.KeyMap]() {
 		return nil
 	}
 	newTypeError := func(expected string) error {
-		return usererror.New("line %d: %s must be %s", node.Line, key, expected).Hint(`see tiersecret.schema.json; text that starts with "{" needs quotes`)
+		return usererror.New("line %d: %s must be %s", node.Line, key, expected).
+			Hint(`see tiersecret.schema.json; text that starts with "{" needs quotes`)
 	}
 	switch shape.Kind() {
 	case reflect.Pointer:
@@ -56,7 +58,8 @@ func (c shapeChecker) checkShape(node *yaml.Node, shape reflect.Type, key string
 			return newTypeError("a mapping")
 		}
 		if keyCount := len(node.Content) / 2; keyCount > MaxMappingKeys {
-			return usererror.New("line %d: %s has %d keys, and the limit is %d", node.Line, key, keyCount, MaxMappingKeys).Hint("split the fleet over several files")
+			return usererror.New("line %d: %s has %d keys, and the limit is %d", node.Line, key, keyCount, MaxMappingKeys).
+				Hint("split the fleet over several files")
 		}
 		return c.checkKeys(node, shape)
 	}

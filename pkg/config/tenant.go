@@ -83,29 +83,50 @@ type Flags struct {
 	VersionStage string
 }
 
-// resolveTenantConfig merges the flags, the tenant's entry, the file and the defaults, in order of decreasing precedence.
+// resolveTenantConfig merges the flags, the tenant's entry, the file and the defaults, in order of decreasing
+// precedence.
 func (f *File) resolveTenantConfig(entry TenantEntry, flags Flags) (Tenant, error) {
 	if err := naming.ValidateName("a tenant", entry.Name); err != nil {
 		return Tenant{}, err
 	}
 	defaults := Settings{
-		Source: "aws-sm://{tenant}", Namespace: "{tenant}", Immutable: new(true), KeepRevisions: new(3), Names: naming.NewDefaultScheme(),
-		Format: naming.FormatSpringJSON.String(),
-		ArgoCD: ArgoCDEntry{Enabled: new(false), ArgoCD: ArgoCD{Namespace: "argocd", PublishAs: "{tenant}"}},
+		Source:        "aws-sm://{tenant}",
+		Namespace:     "{tenant}",
+		Immutable:     new(true),
+		KeepRevisions: new(3),
+		Names:         naming.NewDefaultScheme(),
+		Format:        naming.FormatSpringJSON.String(),
+		ArgoCD:        ArgoCDEntry{Enabled: new(false), ArgoCD: ArgoCD{Namespace: "argocd", PublishAs: "{tenant}"}},
 	}
 	s := flags.mergeDefaults(entry.mergeDefaults(f.mergeDefaults(defaults)))
 	expand := func(pattern string) string {
-		return strings.ReplaceAll(strings.ReplaceAll(pattern, "{tenant}", entry.Name), "{plan}", cmp.Or(s.SubscriptionPlan, "{plan}"))
+		return strings.ReplaceAll(
+			strings.ReplaceAll(pattern, "{tenant}", entry.Name),
+			"{plan}",
+			cmp.Or(s.SubscriptionPlan, "{plan}"),
+		)
 	}
 	tenant := Tenant{
-		Name: entry.Name, Context: expand(s.Context), Namespace: expand(s.Namespace),
-		ConfigPath: f.path, TiersFromFlags: flags.Sources != nil,
+		Name:               entry.Name,
+		Context:            expand(s.Context),
+		Namespace:          expand(s.Namespace),
+		ConfigPath:         f.path,
+		TiersFromFlags:     flags.Sources != nil,
 		ImmutableIsDefault: cmp.Or(flags.Immutable, entry.Immutable, f.Immutable) == nil,
-		Apps:               s.Apps, AppsDirIsExplicit: s.AppsDir != "" || s.AppPath != "",
-		GroupedApps: slices.Concat(slices.Collect(maps.Values(f.Groups))...),
-		Names:       s.Names, Immutable: *s.Immutable, KeepRevisions: *s.KeepRevisions, Git: Git{Remote: s.Git.Remote, Branch: expand(s.Git.Branch)},
-		AppOverrides: s.AppOverrides, WorkloadKinds: s.WorkloadKinds,
-		SecretLabels: expandValues(s.SecretLabels, expand), SecretAnnotations: expandValues(s.SecretAnnotations, expand),
+		Apps:               s.Apps,
+		AppsDirIsExplicit:  s.AppsDir != "" || s.AppPath != "",
+		GroupedApps:        slices.Concat(slices.Collect(maps.Values(f.Groups))...),
+		Names:              s.Names,
+		Immutable:          *s.Immutable,
+		KeepRevisions:      *s.KeepRevisions,
+		Git:                Git{Remote: s.Git.Remote, Branch: expand(s.Git.Branch)},
+		AppOverrides:       s.AppOverrides,
+		WorkloadKinds:      s.WorkloadKinds,
+		SecretLabels: expandValues(
+			s.SecretLabels,
+			expand,
+		),
+		SecretAnnotations: expandValues(s.SecretAnnotations, expand),
 	}
 	if err := f.resolveLayout(&tenant, s, flags, expand); err != nil {
 		return Tenant{}, err
@@ -115,10 +136,16 @@ func (f *File) resolveTenantConfig(entry TenantEntry, flags Flags) (Tenant, erro
 	}
 	if *s.ArgoCD.Enabled {
 		tenant.ArgoCD = &ArgoCD{
-			Context: cmp.Or(expand(s.ArgoCD.Context), tenant.Context), Namespace: expand(s.ArgoCD.Namespace), PublishAs: expand(s.ArgoCD.PublishAs),
+			Context: cmp.Or(
+				expand(s.ArgoCD.Context),
+				tenant.Context,
+			),
+			Namespace: expand(s.ArgoCD.Namespace),
+			PublishAs: expand(s.ArgoCD.PublishAs),
 		}
 	} else if flags.ArgoCD.ArgoCD != (ArgoCD{}) && flags.ArgoCD.Enabled == nil {
-		return Tenant{}, usererror.New("--argocd-context, --argocd-namespace and --publish-as do nothing by themselves").Hint("add --argocd")
+		return Tenant{}, usererror.New("--argocd-context, --argocd-namespace and --publish-as do nothing by themselves").
+			Hint("add --argocd")
 	}
 	var err error
 	if tenant.Tiers, err = f.resolveTiers(entry.Name, s, flags, expand); err != nil {
@@ -132,14 +159,17 @@ func (f *File) resolveTenantConfig(entry TenantEntry, flags Flags) (Tenant, erro
 
 func (t Tenant) validate() error {
 	if violations := validation.IsDNS1123Label(t.Namespace); len(violations) > 0 {
-		return usererror.New("%q cannot be a namespace", t.Namespace).Hint("name the tenant's namespace with -n, or in the config")
+		return usererror.New("%q cannot be a namespace", t.Namespace).
+			Hint("name the tenant's namespace with -n, or in the config")
 	}
-	if t.ArgoCD != nil && len(validation.IsDNS1123Subdomain(t.ArgoCD.PublishAs))+len(validation.IsDNS1123Label(t.ArgoCD.Namespace)) > 0 {
+	if t.ArgoCD != nil &&
+		len(validation.IsDNS1123Subdomain(t.ArgoCD.PublishAs))+len(validation.IsDNS1123Label(t.ArgoCD.Namespace)) > 0 {
 		return usererror.New("%q and %q cannot be a ConfigMap's name and Argo CD's namespace", t.ArgoCD.PublishAs, t.ArgoCD.Namespace).
 			Hint("use lower-case letters, digits and dashes in --publish-as and --argocd-namespace")
 	}
 	if t.KeepRevisions < 1 {
-		return usererror.New("keepRevisions is %d, and must be at least 1", t.KeepRevisions).Hint("it counts each app's current value too; the default is 3")
+		return usererror.New("keepRevisions is %d, and must be at least 1", t.KeepRevisions).
+			Hint("it counts each app's current value too; the default is 3")
 	}
 	for _, app := range t.Apps {
 		if err := naming.ValidateName("an app", app); err != nil {

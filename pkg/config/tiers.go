@@ -16,7 +16,8 @@ import (
 func (f *File) resolveTiers(tenant string, s Settings, flags Flags, expand func(string) string) ([]Tier, error) {
 	entries := s.Sources
 	if (s.Source != "") == (len(entries) > 0) {
-		return nil, usererror.New("%s must have either source or a list of sources", tenant).Hint("in %s, give exactly one of the two", f.path)
+		return nil, usererror.New("%s must have either source or a list of sources", tenant).
+			Hint("in %s, give exactly one of the two", f.path)
 	}
 	if s.Source != "" {
 		entries = []TierEntry{{URL: s.Source}}
@@ -65,10 +66,17 @@ func findMainSource(entries []TierEntry) int {
 }
 
 // resolveTier uses tenantRole only for a source of the tenant's own, because a shared one is in the platform's account.
-func (f *File) resolveTier(tenant string, entry TierEntry, isOwn bool, tenantRole string, expand func(string) string) (Tier, error) {
+func (f *File) resolveTier(
+	tenant string,
+	entry TierEntry,
+	isOwn bool,
+	tenantRole string,
+	expand func(string) string,
+) (Tier, error) {
 	url := expand(entry.URL)
 	if strings.Contains(url, "{plan}") {
-		return Tier{}, usererror.New("%s has no plan, which the source %q needs", tenant, entry.URL).Hint("set plan in %s", cmp.Or(f.path, DefaultName))
+		return Tier{}, usererror.New("%s has no plan, which the source %q needs", tenant, entry.URL).
+			Hint("set plan in %s", cmp.Or(f.path, DefaultName))
 	}
 	ref, err := source.Parse(url)
 	if err != nil {
@@ -105,15 +113,17 @@ func (f *File) resolveLocalPath(ref source.Ref) source.Ref {
 	return ref
 }
 
-// validatePins rejects a mapped or mounted source that another tier reads at another version, because revisions and holds
-// record one version of each source.
+// validatePins rejects a mapped or mounted source that another tier reads at another version, because revisions and
+// holds record one version of each source.
 func (t Tenant) validatePins() error {
 	for i, tier := range t.Tiers {
 		for _, lower := range t.Tiers[:i] {
 			a, b := tier.Ref, lower.Ref
 			isSameSource := a.Kind == b.Kind && a.Name == b.Name && a.Region == b.Region && a.Role == b.Role
-			if isSameSource && a != b && !tier.PinnedForRun && !lower.PinnedForRun && (tier.Map != nil || lower.Map != nil || tier.MountPaths != nil) {
-				return usererror.New("%s: %s reads %s at two versions or stages", t.ConfigPath, t.Name, a).Hint("give each use of the source the same options")
+			if isSameSource && a != b && !tier.PinnedForRun && !lower.PinnedForRun &&
+				(tier.Map != nil || lower.Map != nil || tier.MountPaths != nil) {
+				return usererror.New("%s: %s reads %s at two versions or stages", t.ConfigPath, t.Name, a).
+					Hint("give each use of the source the same options")
 			}
 		}
 	}
@@ -123,7 +133,8 @@ func (t Tenant) validatePins() error {
 func (f *File) getGroupApps(name string) ([]string, error) {
 	apps, ok := f.Groups[name]
 	if !ok {
-		return nil, usererror.New("%s: there is no group %q", f.path, name).Hint("%s", suggest.FormatNearest(name, slices.Sorted(maps.Keys(f.Groups))))
+		return nil, usererror.New("%s: there is no group %q", f.path, name).
+			Hint("%s", suggest.FormatNearest(name, slices.Sorted(maps.Keys(f.Groups))))
 	}
 	return append([]string{}, apps...), nil // not nil, which would mean all apps
 }

@@ -23,7 +23,8 @@ var ErrConflict = errors.New("the delivery's target changed")
 
 // Delivery is one way of delivering hashes. It has no mutable state, so it can serve concurrent runs.
 type Delivery interface {
-	// Open starts a pass over the tenants. An error rejects the whole pass; Session.Read returns those of single tenants.
+	// Open starts a pass over the tenants. An error rejects the whole pass; Session.Read returns those of single
+	// tenants.
 	Open(ctx context.Context, tenants []config.Tenant, op operation.Operation) (Session, error)
 }
 
@@ -56,7 +57,11 @@ type Observation interface {
 	// ReadDelivered returns what the delivery carries, at least for the apps of specs.
 	ReadDelivered(ctx context.Context, specs []naming.InjectionSpec) (snapshot.Delivery, error)
 	// FindCarried returns those of the queries for which there is evidence.
-	FindCarried(ctx context.Context, specs []naming.InjectionSpec, queries []snapshot.PastDelivery) ([]snapshot.PastDelivery, error)
+	FindCarried(
+		ctx context.Context,
+		specs []naming.InjectionSpec,
+		queries []snapshot.PastDelivery,
+	) ([]snapshot.PastDelivery, error)
 	// ListWorkloads returns the names of the workloads in each app's manifests, if the delivery can read them.
 	ListWorkloads(specs []naming.InjectionSpec) map[string][]string
 	// ListOptedOut returns the apps whose workloads all opt out, and do not reference the app's Secret.

@@ -34,7 +34,10 @@ func (r *statusReader) readApplications(ctx context.Context, bindings []observe.
 	var cache parallel.Memo[string, status.Application]
 	parallel.Each(cluster.MaxInFlight, r.input.Apps, func(index int, app status.AppInput) (err error) {
 		if name := names[app.Name]; name != "" {
-			r.input.Apps[index].Application, err = cache.Get(name, func() (status.Application, error) { return r.readApplication(ctx, name) })
+			r.input.Apps[index].Application, err = cache.Get(
+				name,
+				func() (status.Application, error) { return r.readApplication(ctx, name) },
+			)
 		}
 		return err
 	})
@@ -53,7 +56,8 @@ func (r *statusReader) readApplication(ctx context.Context, name string) (_ stat
 		namespace, name = ownNamespace, ownName
 	}
 	application, err := client.GetApplication(ctx, namespace, name)
-	if err != nil || application.Metadata.Name == "" || cmp.Or(application.Spec.Destination.Namespace, r.tenant.Namespace) != r.tenant.Namespace {
+	if err != nil || application.Metadata.Name == "" ||
+		cmp.Or(application.Spec.Destination.Namespace, r.tenant.Namespace) != r.tenant.Namespace {
 		return status.Application{}, err
 	}
 	return r.summarizeApplication(application), nil
@@ -63,8 +67,12 @@ func (r *statusReader) summarizeApplication(application cluster.Application) sta
 	summary := status.Application{Name: application.Metadata.Name, IsManual: !application.IsAutomated()}
 	for _, condition := range application.Status.Conditions {
 		if condition.Type == "ComparisonError" || condition.Type == "InvalidSpecError" {
-			isOutage := regexp.MustCompile(`code = (Unavailable|DeadlineExceeded)|connection re|timeout`).MatchString(condition.Message)
-			summary.Failure, summary.MayRecover = "failed to render: "+r.sanitizeMessage(condition.Message), isOutage || application.IsRefreshing()
+			isOutage := regexp.MustCompile(`code = (Unavailable|DeadlineExceeded)|connection re|timeout`).
+				MatchString(condition.Message)
+			summary.Failure, summary.MayRecover = "failed to render: "+r.sanitizeMessage(
+				condition.Message,
+			), isOutage ||
+				application.IsRefreshing()
 			return summary
 		}
 	}
@@ -73,7 +81,10 @@ func (r *statusReader) summarizeApplication(application cluster.Application) sta
 		// With Git delivery, an earlier failure may be that of the previous commit, until Argo CD polls the repository.
 		finishedAt, _ := time.Parse(time.RFC3339, operation.FinishedAt)
 		mayBeOutdated := r.tenant.ArgoCD == nil && finishedAt.Before(r.start)
-		summary.Failure, summary.MayRecover = "failed to sync: "+r.sanitizeMessage(operation.Message), application.Operation != nil || mayBeOutdated
+		summary.Failure, summary.MayRecover = "failed to sync: "+r.sanitizeMessage(
+			operation.Message,
+		), application.Operation != nil ||
+			mayBeOutdated
 	}
 	return summary
 }

@@ -26,7 +26,10 @@ func (i *Inspector) Validate(ctx context.Context, tenants []config.Tenant, op op
 		}
 		if result.Subject.AppsFrom == "" {
 			stack.Apps = append(listNamedApps(stack), unnamedApp)
-			result.Warnings = append(result.Warnings, "there is no list of apps, so the names in _perApp are not checked; pass --apps or --apps-dir")
+			result.Warnings = append(
+				result.Warnings,
+				"there is no list of apps, so the names in _perApp are not checked; pass --apps or --apps-dir",
+			)
 		}
 		_, result.Details.Findings = stack.Resolve()
 		return nil
@@ -34,32 +37,44 @@ func (i *Inspector) Validate(ctx context.Context, tenants []config.Tenant, op op
 }
 
 // Explain finds the tier and block that set each of the app's keys at or below key. It reads no cluster.
-func (i *Inspector) Explain(ctx context.Context, tenant config.Tenant, op operation.Operation, app, key string) ([]Result, error) {
+func (i *Inspector) Explain(
+	ctx context.Context,
+	tenant config.Tenant,
+	op operation.Operation,
+	app, key string,
+) ([]Result, error) {
 	op.Offline = true
-	return i.inspectAll(ctx, "explained", []config.Tenant{tenant}, op, func(request observe.Request, result *Result) error {
-		stack, err := i.loadStack(ctx, request, result)
-		if err != nil {
-			return err
-		}
-		if result.Subject.AppsFrom == "" {
-			if stack.Apps, err = inferApps(stack, app, result); err != nil {
+	return i.inspectAll(
+		ctx,
+		"explained",
+		[]config.Tenant{tenant},
+		op,
+		func(request observe.Request, result *Result) error {
+			stack, err := i.loadStack(ctx, request, result)
+			if err != nil {
 				return err
 			}
-		}
-		if !slices.Contains(stack.Apps, app) {
-			return usererror.New("%q is not an app of %s", app, tenant.Name).Hint("%s", suggest.FormatNearest(app, stack.Apps))
-		}
-		values, findings := stack.Resolve()
-		if values == nil {
-			return findings.Err()
-		}
-		// Errors are only warnings here, because a rejected document is the one that needs explaining.
-		for _, finding := range slices.Concat(findings.FilterBySeverity(document.Error), findings.FilterBySeverity(document.Warning)) {
-			result.Warnings = append(result.Warnings, finding.String())
-		}
-		result.Details.Settings, err = stack.Explain(app, key)
-		return err
-	})
+			if result.Subject.AppsFrom == "" {
+				if stack.Apps, err = inferApps(stack, app, result); err != nil {
+					return err
+				}
+			}
+			if !slices.Contains(stack.Apps, app) {
+				return usererror.New("%q is not an app of %s", app, tenant.Name).
+					Hint("%s", suggest.FormatNearest(app, stack.Apps))
+			}
+			values, findings := stack.Resolve()
+			if values == nil {
+				return findings.Err()
+			}
+			// Errors are only warnings here, because a rejected document is the one that needs explaining.
+			for _, finding := range slices.Concat(findings.FilterBySeverity(document.Error), findings.FilterBySeverity(document.Warning)) {
+				result.Warnings = append(result.Warnings, finding.String())
+			}
+			result.Details.Settings, err = stack.Explain(app, key)
+			return err
+		},
+	)
 }
 
 func (i *Inspector) loadStack(ctx context.Context, request observe.Request, result *Result) (document.Stack, error) {
@@ -79,7 +94,10 @@ func inferApps(stack document.Stack, app string, result *Result) ([]string, erro
 		return nil, usererror.New("app %q not found in _perApp; a name within edit distance 1 exists", app).
 			Hint("%s; if the name is correct, pass --apps or --apps-dir", suggest.FormatNearest(app, apps))
 	default:
-		result.Warnings = append(result.Warnings, "there is no list of apps and no block names "+app+", so these are the keys that any app gets")
+		result.Warnings = append(
+			result.Warnings,
+			"there is no list of apps and no block names "+app+", so these are the keys that any app gets",
+		)
 		return append(apps, app), nil
 	}
 }

@@ -32,9 +32,19 @@ type AppStatus struct {
 }
 
 // StartFollowing reads the tenant, and watches it until ctx ends.
-func (i *Inspector) StartFollowing(ctx context.Context, tenant config.Tenant, op operation.Operation) (*Follower, error) {
+func (i *Inspector) StartFollowing(
+	ctx context.Context,
+	tenant config.Tenant,
+	op operation.Operation,
+) (*Follower, error) {
 	op.Kind, op.Mode = operation.Inspect, operation.ModePreview
-	reader := &statusReader{inspector: i, tenant: tenant, start: i.Observer.Now(), operation: op, applicationNames: map[string]string{}}
+	reader := &statusReader{
+		inspector:        i,
+		tenant:           tenant,
+		start:            i.Observer.Now(),
+		operation:        op,
+		applicationNames: map[string]string{},
+	}
 	sessions, err := observe.OpenSessions(ctx, i.Deliveries, []config.Tenant{tenant}, op)
 	if err != nil {
 		return nil, err
@@ -66,7 +76,11 @@ func (f *Follower) Evaluate() ([]AppStatus, error) {
 	statuses := make([]AppStatus, len(in.Apps))
 	for index, app := range status.Evaluate(in) {
 		_, isUndeployed := undeployed[app.App]
-		statuses[index] = AppStatus{App: app, IsDeployed: !isUndeployed, AwaitsManualSync: isUndeployed && in.Apps[index].Application.IsManual}
+		statuses[index] = AppStatus{
+			App:              app,
+			IsDeployed:       !isUndeployed,
+			AwaitsManualSync: isUndeployed && in.Apps[index].Application.IsManual,
+		}
 		statuses[index].IsSyncDeferred = isUndeployed && f.reader.input.Apps[index].Delivery.Pending
 	}
 	return statuses, err
@@ -75,7 +89,12 @@ func (f *Follower) Evaluate() ([]AppStatus, error) {
 // Reload reads the Secrets, the deliveries and the Argo CD Applications again, which are not watched.
 func (f *Follower) Reload(ctx context.Context) error {
 	reader := f.reader
-	sessions, err := observe.OpenSessions(ctx, reader.inspector.Deliveries, []config.Tenant{reader.tenant}, reader.operation)
+	sessions, err := observe.OpenSessions(
+		ctx,
+		reader.inspector.Deliveries,
+		[]config.Tenant{reader.tenant},
+		reader.operation,
+	)
 	if err != nil {
 		return err
 	}

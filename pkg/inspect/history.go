@@ -25,7 +25,8 @@ type Version struct {
 	ID        string    `json:"id"`
 	CreatedAt time.Time `json:"saved"`
 	Current   bool      `json:"current"`
-	// Live marks the version that the deployed values come from, and Rejected one that has the rejected content of a held key.
+	// Live marks the version that the deployed values come from, and Rejected one that has the rejected content of a
+	// held key.
 	Live     bool `json:"live"`
 	Rejected bool `json:"rejected,omitempty"`
 	// ValidationError is why apply would reject the document.
@@ -53,7 +54,12 @@ type tierVersion struct {
 
 // History returns the tenant's revisions, and a page of the versions of all its sources, newest first.
 // It reads the versions on the page, and the one before each.
-func (i *Inspector) History(ctx context.Context, tenant config.Tenant, op operation.Operation, page Page) ([]Result, error) {
+func (i *Inspector) History(
+	ctx context.Context,
+	tenant config.Tenant,
+	op operation.Operation,
+	page Page,
+) ([]Result, error) {
 	return i.inspectAll(ctx, "read", []config.Tenant{tenant}, op, func(request observe.Request, result *Result) error {
 		run, decision, err := i.decide(ctx, request, result)
 		if err != nil {
@@ -64,7 +70,8 @@ func (i *Inspector) History(ctx context.Context, tenant config.Tenant, op operat
 			return err
 		}
 		if len(versions) == 0 && len(run.Snapshot.State.Revisions) == 0 {
-			return usererror.New("%s has no source with versions, and no revisions", tenant.Name).Hint("source versions need an aws-sm:// or aws-ssm:// source")
+			return usererror.New("%s has no source with versions, and no revisions", tenant.Name).
+				Hint("source versions need an aws-sm:// or aws-ssm:// source")
 		}
 		if err := i.describeRevisions(ctx, run.Snapshot, result); err != nil {
 			return err
@@ -73,16 +80,26 @@ func (i *Inspector) History(ctx context.Context, tenant config.Tenant, op operat
 		result.Details.OlderVersionCount = max(len(versions)-page.Skip-page.Limit, 0)
 		versions = versions[min(page.Skip, len(versions)):min(page.Skip+page.Limit, len(versions))]
 		comparer := versionComparer{loader: request.Loader, snapshot: run.Snapshot, operation: op}
-		result.Details.Versions, err = parallel.Map(maxConcurrentVersionReads, versions, func(listed tierVersion) (Version, error) {
-			tier := run.Snapshot.Details.Tiers[listed.tierIndex]
-			identified := source.Version{Source: tier.Version.Source, ID: listed.ID}
-			version := Version{
-				Source: tier.Config.Ref.String(), ID: listed.ID, CreatedAt: listed.CreatedAt.UTC(), Current: listed.Current,
-				Live: liveVersions.Contains(identified), Rejected: decision.Resolution.Holds.ListVersions().Contains(identified),
-			}
-			err := comparer.describe(ctx, listed, &version)
-			return version, err
-		})
+		result.Details.Versions, err = parallel.Map(
+			maxConcurrentVersionReads,
+			versions,
+			func(listed tierVersion) (Version, error) {
+				tier := run.Snapshot.Details.Tiers[listed.tierIndex]
+				identified := source.Version{Source: tier.Version.Source, ID: listed.ID}
+				version := Version{
+					Source:    tier.Config.Ref.String(),
+					ID:        listed.ID,
+					CreatedAt: listed.CreatedAt.UTC(),
+					Current:   listed.Current,
+					Live: liveVersions.Contains(
+						identified,
+					),
+					Rejected: decision.Resolution.Holds.ListVersions().Contains(identified),
+				}
+				err := comparer.describe(ctx, listed, &version)
+				return version, err
+			},
+		)
 		return err
 	})
 }
@@ -141,7 +158,11 @@ func (c versionComparer) describe(ctx context.Context, listed tierVersion, versi
 	return nil
 }
 
-func (c versionComparer) resolve(ctx context.Context, tierIndex int, versionID string) (map[string]document.Value, document.Findings, error) {
+func (c versionComparer) resolve(
+	ctx context.Context,
+	tierIndex int,
+	versionID string,
+) (map[string]document.Value, document.Findings, error) {
 	tiers := slices.Clone(c.snapshot.Details.Tiers)
 	for index, tier := range tiers {
 		if tiers.FindFirstUse(index) != tierIndex || tier.Version.ID == versionID {

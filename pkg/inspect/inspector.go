@@ -54,8 +54,15 @@ type Details struct {
 // inspectFunc reads one tenant, and fills in result.
 type inspectFunc func(request observe.Request, result *Result) error
 
-// inspectAll calls inspect for each tenant concurrently. The returned error is that of all tenants; each Result has its own.
-func (i *Inspector) inspectAll(ctx context.Context, stage string, tenants []config.Tenant, op operation.Operation, inspect inspectFunc) ([]Result, error) {
+// inspectAll calls inspect for each tenant concurrently. The returned error is that of all tenants; each Result has its
+// own.
+func (i *Inspector) inspectAll(
+	ctx context.Context,
+	stage string,
+	tenants []config.Tenant,
+	op operation.Operation,
+	inspect inspectFunc,
+) ([]Result, error) {
 	sessions, err := observe.OpenSessions(ctx, i.Deliveries, tenants, op)
 	if err != nil {
 		return nil, err
@@ -63,16 +70,26 @@ func (i *Inspector) inspectAll(ctx context.Context, stage string, tenants []conf
 	defer observe.CloseSessions(sessions)
 	loader, results, indexes := i.Observer.NewLoader(), make([]Result, len(tenants)), make([]int, len(tenants))
 	for index, tenant := range tenants {
-		results[index].Subject, indexes[index] = plan.Subject{Tenant: tenant.Name, Context: tenant.Context, Namespace: tenant.Namespace}, index
+		results[index].Subject, indexes[index] = plan.Subject{
+			Tenant:    tenant.Name,
+			Context:   tenant.Context,
+			Namespace: tenant.Namespace,
+		}, index
 	}
 	reportProgress := func(doneCount, totalCount int) { i.ReportProgress(stage, doneCount, totalCount) }
 	errs := parallel.EachWithProgress(ctx, i.Parallelism, indexes, reportProgress, func(index int) error {
-		return inspect(observe.Request{Tenant: tenants[index], Operation: op, Sessions: sessions, Loader: loader}, &results[index])
+		return inspect(
+			observe.Request{Tenant: tenants[index], Operation: op, Sessions: sessions, Loader: loader},
+			&results[index],
+		)
 	})
 	var knownApps []string
 	anySucceeded := false
 	for index, err := range errs {
-		results[index].Err, knownApps, anySucceeded = err, append(knownApps, results[index].knownApps...), anySucceeded || err == nil
+		results[index].Err, knownApps, anySucceeded = err, append(
+			knownApps,
+			results[index].knownApps...), anySucceeded ||
+			err == nil
 	}
 	if !anySucceeded {
 		return results, nil
@@ -84,13 +101,21 @@ func (i *Inspector) inspectAll(ctx context.Context, stage string, tenants []conf
 func (i *Inspector) start(ctx context.Context, request observe.Request, result *Result) (*pipeline.Run, error) {
 	run, err := pipeline.Start(ctx, i.Observer, request)
 	tiers := run.Snapshot.Details.Tiers
-	result.Subject = plan.NewSubject(run.Snapshot, request.Operation, resolve.Resolution{Tiers: tiers, ActiveHolds: run.Snapshot.State.Holds})
+	result.Subject = plan.NewSubject(
+		run.Snapshot,
+		request.Operation,
+		resolve.Resolution{Tiers: tiers, ActiveHolds: run.Snapshot.State.Holds},
+	)
 	result.knownApps = plan.ListKnownApps(run.Snapshot)
 	return run, cmp.Or(err, tiers.Err())
 }
 
 // decide is start, followed by the plan of the request's operation.
-func (i *Inspector) decide(ctx context.Context, request observe.Request, result *Result) (*pipeline.Run, pipeline.Decision, error) {
+func (i *Inspector) decide(
+	ctx context.Context,
+	request observe.Request,
+	result *Result,
+) (*pipeline.Run, pipeline.Decision, error) {
 	run, err := i.start(ctx, request, result)
 	if err != nil {
 		return run, pipeline.Decision{}, err

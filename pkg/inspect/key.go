@@ -33,7 +33,12 @@ func (s KeyStatus) IsOutdated() bool { return s.OutdatedPodCount+s.UnknownPodCou
 
 // CompareKey compares the value that each pod was started with to the sources' newest versions, at and below key.
 // Holds and waves do not apply: a tenant that they keep on an earlier version is outdated.
-func (i *Inspector) CompareKey(ctx context.Context, tenants []config.Tenant, op operation.Operation, key string) ([]Result, error) {
+func (i *Inspector) CompareKey(
+	ctx context.Context,
+	tenants []config.Tenant,
+	op operation.Operation,
+	key string,
+) ([]Result, error) {
 	results, err := i.inspectAll(ctx, "observed", tenants, op, func(request observe.Request, result *Result) error {
 		run, err := i.start(ctx, request, result)
 		if err != nil {
@@ -42,7 +47,11 @@ func (i *Inspector) CompareKey(ctx context.Context, tenants []config.Tenant, op 
 		result.Details.Key, err = i.compareTenantKey(ctx, run, key)
 		return err
 	})
-	if err == nil && !slices.ContainsFunc(results, func(result Result) bool { return result.Err != nil || len(result.Details.Key) > 0 }) {
+	if err == nil &&
+		!slices.ContainsFunc(
+			results,
+			func(result Result) bool { return result.Err != nil || len(result.Details.Key) > 0 },
+		) {
 		err = usererror.New("no app has the key %q", key).Hint("explain lists an app's keys")
 	}
 	return results, err
@@ -96,19 +105,32 @@ type appPod struct {
 }
 
 // listAppPods returns each app's pods that have not finished.
-func listAppPods(ctx context.Context, client *cluster.Client, tenant config.Tenant, apps []string) (map[string][]appPod, error) {
+func listAppPods(
+	ctx context.Context,
+	client *cluster.Client,
+	tenant config.Tenant,
+	apps []string,
+) (map[string][]appPod, error) {
 	objects, err := client.ListObjects(ctx, tenant.Namespace, workloadstate.KindPod)
 	secretIndex, pods := status.NewSecretIndex(tenant.Name, tenant.Names, apps), map[string][]appPod{}
 	for _, pod := range objects {
 		if app, _ := secretIndex.FindApp(pod.Template); app != "" && !pod.Inactive {
-			pods[app] = append(pods[app], appPod{hash: pod.Annotations[tenant.Names.Annotation], isServing: pod.Ready && !pod.Terminating})
+			pods[app] = append(
+				pods[app],
+				appPod{hash: pod.Annotations[tenant.Names.Annotation], isServing: pod.Ready && !pod.Terminating},
+			)
 		}
 	}
 	return pods, err
 }
 
 // findPodValues returns values by hash: from newest, else from the Secrets, else from the sources' earlier versions.
-func findPodValues(ctx context.Context, run *pipeline.Run, pods map[string][]appPod, newest map[string]document.Value) (map[string]document.Value, error) {
+func findPodValues(
+	ctx context.Context,
+	run *pipeline.Run,
+	pods map[string][]appPod,
+	newest map[string]document.Value,
+) (map[string]document.Value, error) {
 	values := map[string]document.Value{}
 	for _, value := range newest {
 		values[value.Hash] = value

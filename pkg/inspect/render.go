@@ -22,39 +22,64 @@ import (
 
 // RenderOptions say what to render, and how.
 type RenderOptions struct {
-	// Path is a file, a directory or "-" with the manifests of the one selected app. It is empty for the apps directory.
+	// Path is a file, a directory or "-" with the manifests of the one selected app. It is empty for the apps
+	// directory.
 	Path  string
 	Stdin io.Reader
 	Build render.Options
 }
 
 // Render returns the injected manifests of the selected apps, or none if the result has an error.
-func (i *Inspector) Render(ctx context.Context, tenant config.Tenant, op operation.Operation, options RenderOptions) (manifests []byte, results []Result, err error) {
-	results, err = i.inspectAll(ctx, "rendered", []config.Tenant{tenant}, op, func(request observe.Request, result *Result) error {
-		_, decision, err := i.decide(ctx, request, result)
-		if err != nil {
+func (i *Inspector) Render(
+	ctx context.Context,
+	tenant config.Tenant,
+	op operation.Operation,
+	options RenderOptions,
+) (manifests []byte, results []Result, err error) {
+	results, err = i.inspectAll(
+		ctx,
+		"rendered",
+		[]config.Tenant{tenant},
+		op,
+		func(request observe.Request, result *Result) error {
+			_, decision, err := i.decide(ctx, request, result)
+			if err != nil {
+				return err
+			}
+			if err := op.ValidateOnly(result.knownApps); err != nil {
+				return err
+			}
+			specs := decision.Draft.Specs
+			if options.Path != "" && len(specs) == 0 {
+				return usererror.New("%s is not among the apps from %s", op.Only[0], result.Subject.AppsFrom).
+					Hint("name the apps with --apps")
+			}
+			var getCapabilities render.CapabilitiesFunc
+			if op.Offline {
+				runtime.GC() // the decision has parsed the same manifests, and both parses together would double the peak memory
+			} else {
+				getCapabilities = sync.OnceValues(
+					func() (render.Capabilities, error) { return i.readCapabilities(ctx, tenant) },
+				)
+			}
+			manifests, err = renderApps(
+				ctx,
+				tenant,
+				specs,
+				op.Lifts(operation.GuardUnmanaged),
+				options,
+				getCapabilities,
+			)
 			return err
-		}
-		if err := op.ValidateOnly(result.knownApps); err != nil {
-			return err
-		}
-		specs := decision.Draft.Specs
-		if options.Path != "" && len(specs) == 0 {
-			return usererror.New("%s is not among the apps from %s", op.Only[0], result.Subject.AppsFrom).Hint("name the apps with --apps")
-		}
-		var getCapabilities render.CapabilitiesFunc
-		if op.Offline {
-			runtime.GC() // the decision has parsed the same manifests, and both parses together would double the peak memory
-		} else {
-			getCapabilities = sync.OnceValues(func() (render.Capabilities, error) { return i.readCapabilities(ctx, tenant) })
-		}
-		manifests, err = renderApps(ctx, tenant, specs, op.Lifts(operation.GuardUnmanaged), options, getCapabilities)
-		return err
-	})
+		},
+	)
 	return manifests, results, err
 }
 
-func (i *Inspector) readCapabilities(ctx context.Context, tenant config.Tenant) (capabilities render.Capabilities, err error) {
+func (i *Inspector) readCapabilities(
+	ctx context.Context,
+	tenant config.Tenant,
+) (capabilities render.Capabilities, err error) {
 	client, err := i.Observer.Clusters.GetClient(tenant.Context)
 	if err == nil {
 		capabilities.KubeVersion, capabilities.APIVersions, err = client.GetCapabilities(ctx)
@@ -62,16 +87,28 @@ func (i *Inspector) readCapabilities(ctx context.Context, tenant config.Tenant) 
 	return capabilities, err
 }
 
-func renderApps(ctx context.Context, tenant config.Tenant, specs []naming.InjectionSpec, adopt bool, options RenderOptions, getCapabilities render.CapabilitiesFunc) ([]byte, error) {
+func renderApps(
+	ctx context.Context,
+	tenant config.Tenant,
+	specs []naming.InjectionSpec,
+	adopt bool,
+	options RenderOptions,
+	getCapabilities render.CapabilitiesFunc,
+) ([]byte, error) {
 	apps, err := listRenderedApps(tenant, specs, options.Path)
 	if err != nil {
 		return nil, err
 	}
 	requests := make([]appdir.Request, len(specs))
 	for index, spec := range specs {
-		appIndex, isListed := slices.BinarySearchFunc(apps, spec.App, func(app appdir.App, name string) int { return cmp.Compare(app.Name, name) })
+		appIndex, isListed := slices.BinarySearchFunc(
+			apps,
+			spec.App,
+			func(app appdir.App, name string) int { return cmp.Compare(app.Name, name) },
+		)
 		if !isListed {
-			return nil, usererror.New("%s has no files in %s", spec.App, tenant.AppsDir).Hint("leave it out with --only, or give its manifests with -f")
+			return nil, usererror.New("%s has no files in %s", spec.App, tenant.AppsDir).
+				Hint("leave it out with --only, or give its manifests with -f")
 		}
 		requests[index] = appdir.Request{App: apps[appIndex], Spec: spec, Adopt: adopt}
 	}
@@ -82,7 +119,9 @@ func renderApps(ctx context.Context, tenant config.Tenant, specs []naming.Inject
 		}
 		return render.Inject(manifests, requests[0].ToWorkloadRequest())
 	}
-	options.Build.Root, options.Build.Namespace = gitrepo.FindRoot(cmp.Or(options.Path, tenant.AppsDir)), tenant.Namespace
+	options.Build.Root, options.Build.Namespace = gitrepo.FindRoot(
+		cmp.Or(options.Path, tenant.AppsDir),
+	), tenant.Namespace
 	return render.BuildAndInject(ctx, requests, options.Build, getCapabilities)
 }
 
@@ -93,7 +132,8 @@ func listRenderedApps(tenant config.Tenant, specs []naming.InjectionSpec, path s
 	}
 	apps, err := tenant.Layout.Discover()
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, usererror.New("the apps directory %s does not exist", tenant.AppsDir).Hint("run it in the tenant's repository, or pass --apps-dir")
+		return nil, usererror.New("the apps directory %s does not exist", tenant.AppsDir).
+			Hint("run it in the tenant's repository, or pass --apps-dir")
 	}
 	return apps, err
 }

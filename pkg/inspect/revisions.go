@@ -50,9 +50,19 @@ func (i *Inspector) describeRevisions(ctx context.Context, s *snapshot.Snapshot,
 	for _, revision := range revisions {
 		previous, _ := revisions.Find(revision.Parent)
 		described := Revision{
-			Number: revision.Number, Time: revision.Time, Cause: revision.Cause, RollbackTo: revision.RollbackTo, Sources: plan.DescribeSources(revision.Sources),
-			Deliveries: revision.Deliveries, Pending: revision.Pending, RolledBack: revisions.IsRolledBack(revision.Number), Running: revision.Number == runningNumber,
-			ChangedApps: slices.DeleteFunc(revision.ListApps(), func(app string) bool { return naming.IsSameHash(revision.Apps[app].Hash, previous.Apps[app].Hash) }),
+			Number:     revision.Number,
+			Time:       revision.Time,
+			Cause:      revision.Cause,
+			RollbackTo: revision.RollbackTo,
+			Sources:    plan.DescribeSources(revision.Sources),
+			Deliveries: revision.Deliveries,
+			Pending:    revision.Pending,
+			RolledBack: revisions.IsRolledBack(revision.Number),
+			Running:    revision.Number == runningNumber,
+			ChangedApps: slices.DeleteFunc(
+				revision.ListApps(),
+				func(app string) bool { return naming.IsSameHash(revision.Apps[app].Hash, previous.Apps[app].Hash) },
+			),
 		}
 		for _, change := range revision.Changes.ListAll() {
 			described.Keys = append(described.Keys, change.Key.String())
@@ -82,12 +92,17 @@ func (i *Inspector) findRunningRevision(ctx context.Context, s *snapshot.Snapsho
 		}
 	}
 	revision, _ := s.State.Revisions.FindLast(func(revision state.Revision) bool {
-		return len(running) > 0 && !slices.ContainsFunc(running, func(pod appHash) bool { return !naming.IsSameHash(revision.Apps[pod.app].Hash, pod.hash) })
+		return len(running) > 0 &&
+			!slices.ContainsFunc(
+				running,
+				func(pod appHash) bool { return !naming.IsSameHash(revision.Apps[pod.app].Hash, pod.hash) },
+			)
 	})
 	return revision.Number, err
 }
 
-// findLiveVersions returns the source versions of the delivered hashes or, where no delivery is visible, of the current Secrets.
+// findLiveVersions returns the source versions of the delivered hashes or, where no delivery is visible, of the current
+// Secrets.
 func findLiveVersions(s *snapshot.Snapshot, resolution resolve.Resolution, result *Result) source.Versions {
 	deployed := state.Injections{}
 	for _, app := range s.Apps {
@@ -107,11 +122,17 @@ func findLiveVersions(s *snapshot.Snapshot, resolution resolve.Resolution, resul
 	maps.DeleteFunc(deployed, func(_ string, injection naming.Injection) bool { return injection.Hash == "" })
 	revisions := resolution.Baseline.Revisions
 	revision, found := revisions.FindLast(func(revision state.Revision) bool {
-		lacksApp := slices.ContainsFunc(slices.Collect(maps.Keys(deployed)), func(app string) bool { return !revision.HasApp(app) })
+		lacksApp := slices.ContainsFunc(
+			slices.Collect(maps.Keys(deployed)),
+			func(app string) bool { return !revision.HasApp(app) },
+		)
 		return revision.Cause != state.CauseRevert && !lacksApp && !revision.Apps.HasDifferentHash(deployed)
 	})
 	if !found && len(revisions) > 0 || found && followsSources && revision.Sources.Equal(selected) {
-		result.Warnings = append(result.Warnings, "the apps' values do not all come from the same source versions; status shows which differ")
+		result.Warnings = append(
+			result.Warnings,
+			"the apps' values do not all come from the same source versions; status shows which differ",
+		)
 	}
 	return revision.Sources
 }

@@ -13,9 +13,13 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
-// SelectSharedChange returns the source version whose change a rollback of several tenants takes back: the latest change
-// of tier or, if that is empty, the shared change that is every tenant's latest.
-func (i *Inspector) SelectSharedChange(ctx context.Context, tenants []config.Tenant, tier string) (source.Version, error) {
+// SelectSharedChange returns the source version whose change a rollback of several tenants takes back: the latest
+// change of tier or, if that is empty, the shared change that is every tenant's latest.
+func (i *Inspector) SelectSharedChange(
+	ctx context.Context,
+	tenants []config.Tenant,
+	tier string,
+) (source.Version, error) {
 	states, errs := observe.ReadStates(ctx, i.Observer.Clusters, tenants, func(s state.State) state.State {
 		return state.State{Revisions: s.Revisions}
 	})

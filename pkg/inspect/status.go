@@ -23,13 +23,24 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
-// Status follows each app's value from the source to its pods. Its requests do not grow with the number of deployed apps.
-// With a positive wait.Timeout, it then watches all tenants until they are rolled out, one fails, or the timeout expires.
-func (i *Inspector) Status(ctx context.Context, tenants []config.Tenant, op operation.Operation, wait WaitOptions) ([]Result, error) {
+// Status follows each app's value from the source to its pods. Its requests do not grow with the number of deployed
+// apps. With a positive wait.Timeout, it then watches all tenants until they are rolled out, one fails, or the timeout
+// expires.
+func (i *Inspector) Status(
+	ctx context.Context,
+	tenants []config.Tenant,
+	op operation.Operation,
+	wait WaitOptions,
+) ([]Result, error) {
 	start := i.Observer.Now()
 	readers := make(map[string]*statusReader, len(tenants))
 	for _, tenant := range tenants {
-		readers[tenant.Name] = &statusReader{inspector: i, tenant: tenant, start: start, applicationNames: map[string]string{}}
+		readers[tenant.Name] = &statusReader{
+			inspector:        i,
+			tenant:           tenant,
+			start:            start,
+			applicationNames: map[string]string{},
+		}
 	}
 	results, err := i.inspectAll(ctx, "observed", tenants, op, func(request observe.Request, result *Result) error {
 		return readers[request.Tenant.Name].readAll(ctx, request, result)
@@ -73,10 +84,18 @@ func (r *statusReader) readAll(ctx context.Context, request observe.Request, res
 		run, err = r.readInput(ctx, request, result)
 		return err
 	}, func() error {
-		r.listings = r.client.ListKinds(ctx, r.tenant.Namespace, append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob))
+		r.listings = r.client.ListKinds(
+			ctx,
+			r.tenant.Namespace,
+			append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob),
+		)
 		return nil
 	}, func() error {
-		customListings = r.client.ListCustomWorkloads(ctx, r.tenant.Namespace, slices.Concat(naming.ListBuiltinWorkloadKinds(), r.tenant.WorkloadKinds))
+		customListings = r.client.ListCustomWorkloads(
+			ctx,
+			r.tenant.Namespace,
+			slices.Concat(naming.ListBuiltinWorkloadKinds(), r.tenant.WorkloadKinds),
+		)
 		return nil
 	})
 	if err != nil {
@@ -88,7 +107,12 @@ func (r *statusReader) readAll(ctx context.Context, request observe.Request, res
 }
 
 func (r *statusReader) newRequest(sessions []delivery.Session) observe.Request {
-	return observe.Request{Tenant: r.tenant, Operation: r.operation, Sessions: sessions, Loader: r.inspector.Observer.NewLoader()}
+	return observe.Request{
+		Tenant:    r.tenant,
+		Operation: r.operation,
+		Sessions:  sessions,
+		Loader:    r.inspector.Observer.NewLoader(),
+	}
 }
 
 // readInput reads the source, the Secrets and the deliveries. It leaves r unchanged on an error.
@@ -122,7 +146,8 @@ func (r *statusReader) readInput(ctx context.Context, request observe.Request, r
 	return run, nil
 }
 
-// newAppInput compares the later conditions with the Secret that holds the desired value or, if none does, with the current one.
+// newAppInput compares the later conditions with the Secret that holds the desired value or, if none does, with the
+// current one.
 func newAppInput(secrets snapshot.Inventory, change plan.SecretChange) status.AppInput {
 	app := status.AppInput{Name: change.App, Injection: change.Injection, Secret: secrets.Get(change.Injection.Secret)}
 	current := secrets.GetCurrent(change.App)

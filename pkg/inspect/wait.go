@@ -33,7 +33,13 @@ type WaitOptions struct {
 	ReportWaiting func(Result)
 }
 
-func waitForAll(ctx context.Context, deadline time.Time, readers map[string]*statusReader, results []Result, reportWaiting func(Result)) {
+func waitForAll(
+	ctx context.Context,
+	deadline time.Time,
+	readers map[string]*statusReader,
+	results []Result,
+	reportWaiting func(Result),
+) {
 	var mutex sync.Mutex
 	report := func(result Result) {
 		mutex.Lock()
@@ -89,7 +95,8 @@ func (r *statusReader) wait(ctx context.Context, deadline time.Time, result *Res
 		} else if !errors.Is(err, cluster.ErrUnavailable) {
 			failureCount++
 		}
-		if failureCount == maxConsecutiveFailures || err == nil && !status.ShouldContinueWaiting(result.Details.Status) {
+		if failureCount == maxConsecutiveFailures ||
+			err == nil && !status.ShouldContinueWaiting(result.Details.Status) {
 			return err
 		}
 	}
@@ -117,7 +124,10 @@ func (r *statusReader) reloadInput(ctx context.Context, initial []status.AppInpu
 	// A source version saved during the wait is not part of the rollout until a run writes its Secret.
 	hasNewerVersion := r.input.SourceInvalid
 	r.input.SourceInvalid = false
-	r.input.Apps = slices.DeleteFunc(r.input.Apps, func(app status.AppInput) bool { _, existed := initialInjections[app.Name]; return !existed })
+	r.input.Apps = slices.DeleteFunc(
+		r.input.Apps,
+		func(app status.AppInput) bool { _, existed := initialInjections[app.Name]; return !existed },
+	)
 	for index := range r.input.Apps {
 		app := &r.input.Apps[index]
 		awaited := initialInjections[app.Name]
@@ -130,7 +140,10 @@ func (r *statusReader) reloadInput(ctx context.Context, initial []status.AppInpu
 		app.IsRedelivering = app.Injection != awaited
 	}
 	if hasNewerVersion {
-		result.Warnings = append(result.Warnings, "the source changed during the wait, and its new version is not applied")
+		result.Warnings = append(
+			result.Warnings,
+			"the source changed during the wait, and its new version is not applied",
+		)
 	}
 	r.readApplications(ctx, run.Connection.Bindings)
 	return r.evaluate(result)

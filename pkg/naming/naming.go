@@ -44,7 +44,8 @@ func (s Scheme) FormatFixedName(tenant, app string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(s.Secret, "{tenant}", tenant), "{app}", app)
 }
 
-// ShortenHash returns the prefix of a hash that the name of an immutable Secret ends with. A shorter text is returned whole.
+// ShortenHash returns the prefix of a hash that the name of an immutable Secret ends with. A shorter text is returned
+// whole.
 func ShortenHash(hash string) string { return hash[:min(len(hash), hashDigits)] }
 
 // IsSameHash reports whether two hashes, either of which may be abbreviated, are those of one value.
@@ -94,7 +95,8 @@ func (s Scheme) Validate() error {
 		{"annotation", s.Annotation, content.IsLabelKey(s.Annotation)},
 	} {
 		if len(name.violations) > 0 {
-			return usererror.New("names.%s %q is not a name that Kubernetes accepts", name.field, name.text).Hint("%s", name.violations[0])
+			return usererror.New("names.%s %q is not a name that Kubernetes accepts", name.field, name.text).
+				Hint("%s", name.violations[0])
 		}
 	}
 	return nil

@@ -30,7 +30,12 @@ type extension struct {
 
 // Extend returns a Snapshot that also has what request names, after one round trip.
 // plans are the deliveries' plans, if they have been made; they affect what the deliveries refer to.
-func (c *Connection) Extend(ctx context.Context, s *snapshot.Snapshot, request snapshot.Request, plans []plan.Delivery) (*snapshot.Snapshot, error) {
+func (c *Connection) Extend(
+	ctx context.Context,
+	s *snapshot.Snapshot,
+	request snapshot.Request,
+	plans []plan.Delivery,
+) (*snapshot.Snapshot, error) {
 	e := extension{Connection: c, request: request, previous: s, next: new(*s)}
 	err := parallel.Do(
 		func() error { return e.readSources(ctx) },
@@ -73,12 +78,20 @@ func (e extension) readSources(ctx context.Context) error {
 		content, err := e.Loader.ReadVersion(ctx, ref)
 		return snapshot.VersionResult{Content: content, Err: err}, nil
 	})
-	details.Versions = extendMap(details.Versions, refs, func(index int) snapshot.VersionResult { return results[index] })
+	details.Versions = extendMap(
+		details.Versions,
+		refs,
+		func(index int) snapshot.VersionResult { return results[index] },
+	)
 	refs = listDistinct(e.request.Histories)
 	histories, err := parallel.Map(len(refs), refs, func(ref source.Ref) ([]source.HistoryEntry, error) {
 		return e.Loader.sources.ListVersions(ctx, ref)
 	})
-	details.Histories = extendMap(details.Histories, refs, func(index int) []source.HistoryEntry { return histories[index] })
+	details.Histories = extendMap(
+		details.Histories,
+		refs,
+		func(index int) []source.HistoryEntry { return histories[index] },
+	)
 	return cmp.Or(err, ctx.Err())
 }
 
@@ -103,11 +116,20 @@ func (e extension) readObjects(ctx context.Context) error {
 		var combined snapshot.Listing
 		customKinds := slices.Concat(naming.ListBuiltinWorkloadKinds(), e.Tenant.WorkloadKinds)
 		for _, listing := range e.client.ListCustomWorkloads(ctx, e.Tenant.Namespace, customKinds) {
-			combined.Objects, combined.Err = append(combined.Objects, listing.Objects...), cmp.Or(combined.Err, listing.Err)
+			combined.Objects, combined.Err = append(
+				combined.Objects,
+				listing.Objects...), cmp.Or(
+				combined.Err,
+				listing.Err,
+			)
 		}
 		return combined, nil
 	})
-	e.next.Details.Listings = extendMap(e.previous.Details.Listings, kinds, func(index int) snapshot.Listing { return listings[index] })
+	e.next.Details.Listings = extendMap(
+		e.previous.Details.Listings,
+		kinds,
+		func(index int) snapshot.Listing { return listings[index] },
+	)
 	return err
 }
 

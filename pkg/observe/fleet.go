@@ -18,7 +18,12 @@ type Fleet struct {
 }
 
 // ReadStates returns each tenant's state and its error. keep selects the part to retain, because a fleet's are large.
-func ReadStates(ctx context.Context, clusters *cluster.Pool, tenants []config.Tenant, keep func(state.State) state.State) ([]state.State, []error) {
+func ReadStates(
+	ctx context.Context,
+	clusters *cluster.Pool,
+	tenants []config.Tenant,
+	keep func(state.State) state.State,
+) ([]state.State, []error) {
 	states := make([]state.State, len(tenants))
 	errs := parallel.Each(cluster.MaxInFlight, tenants, func(index int, tenant config.Tenant) error {
 		client, err := clusters.GetClient(tenant.Context)

@@ -54,7 +54,11 @@ func (l *Loader) ReadVersion(ctx context.Context, ref source.Ref) (snapshot.Cont
 
 // readTier caches a tenant's own source in ownContents, so that it is not retained for the whole run.
 // It returns the zero Content for an optional source that does not exist.
-func (l *Loader) readTier(ctx context.Context, settings config.Tier, ownContents *parallel.Memo[source.Ref, snapshot.Content]) (snapshot.Content, error) {
+func (l *Loader) readTier(
+	ctx context.Context,
+	settings config.Tier,
+	ownContents *parallel.Memo[source.Ref, snapshot.Content],
+) (snapshot.Content, error) {
 	cache := ownContents
 	if settings.Shared {
 		cache = &l.contents
@@ -86,7 +90,8 @@ func (l *Loader) explainMissingVersion(ctx context.Context, tenant config.Tenant
 		}
 		history, _ := l.sources.ListVersions(ctx, tier.Ref) // if the list is denied, err is still accurate
 		index := slices.IndexFunc(history, func(entry source.HistoryEntry) bool {
-			return entry.ID == pinned.Version || tier.Ref.Kind == source.SecretsManager && strings.HasPrefix(entry.ID, pinned.Version)
+			return entry.ID == pinned.Version ||
+				tier.Ref.Kind == source.SecretsManager && strings.HasPrefix(entry.ID, pinned.Version)
 		})
 		if index >= 0 {
 			return usererror.New("%w; it is a version of tier %s", err, tier.Ref).

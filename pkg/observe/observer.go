@@ -106,7 +106,12 @@ func (c *Connection) readDeliveries(ctx context.Context) error {
 }
 
 // OpenSessions opens each delivery. The caller must pass the result to CloseSessions.
-func OpenSessions(ctx context.Context, deliveries []delivery.Delivery, tenants []config.Tenant, op operation.Operation) ([]delivery.Session, error) {
+func OpenSessions(
+	ctx context.Context,
+	deliveries []delivery.Delivery,
+	tenants []config.Tenant,
+	op operation.Operation,
+) ([]delivery.Session, error) {
 	var sessions []delivery.Session
 	for _, d := range deliveries {
 		session, err := d.Open(ctx, tenants, op)

@@ -20,7 +20,13 @@ type SessionJob struct {
 
 // ListReferences finds the users of the Secrets, in the deliveries and in the cluster. Any failed read is an error,
 // except that warn is told about the optional kinds that RBAC does not allow listing.
-func (o *Observer) ListReferences(ctx context.Context, tenant config.Tenant, jobs []SessionJob, secretNames []string, warn func(string)) (snapshot.References, error) {
+func (o *Observer) ListReferences(
+	ctx context.Context,
+	tenant config.Tenant,
+	jobs []SessionJob,
+	secretNames []string,
+	warn func(string),
+) (snapshot.References, error) {
 	client, err := o.Clusters.GetClient(tenant.Context)
 	if err != nil {
 		return nil, err
@@ -28,7 +34,14 @@ func (o *Observer) ListReferences(ctx context.Context, tenant config.Tenant, job
 	return listReferences(ctx, client, tenant, jobs, secretNames, warn)
 }
 
-func listReferences(ctx context.Context, client *cluster.Client, tenant config.Tenant, jobs []SessionJob, secretNames []string, warn func(string)) (snapshot.References, error) {
+func listReferences(
+	ctx context.Context,
+	client *cluster.Client,
+	tenant config.Tenant,
+	jobs []SessionJob,
+	secretNames []string,
+	warn func(string),
+) (snapshot.References, error) {
 	references := snapshot.References{}
 	for _, job := range slices.Backward(jobs) {
 		users, err := job.Session.ListReferences(ctx, job.Job, secretNames)
@@ -39,7 +52,10 @@ func listReferences(ctx context.Context, client *cluster.Client, tenant config.T
 			references[name] = snapshot.Reference{User: user}
 		}
 	}
-	unreferenced := slices.DeleteFunc(slices.Clone(secretNames), func(name string) bool { return references[name].User != "" })
+	unreferenced := slices.DeleteFunc(
+		slices.Clone(secretNames),
+		func(name string) bool { return references[name].User != "" },
+	)
 	inCluster, err := client.FindSecretReferences(ctx, tenant.Namespace, unreferenced)
 	if err != nil {
 		return nil, err
@@ -51,8 +67,13 @@ func listReferences(ctx context.Context, client *cluster.Client, tenant config.T
 		references[name] = snapshot.Reference{User: user}
 	}
 	if kinds := inCluster.ForbiddenKinds; len(kinds) > 0 {
-		warn(fmt.Sprintf("RBAC does not allow listing %s in namespace %s, so a Secret that only they reference counts as unused",
-			strings.Join(kinds, ", "), tenant.Namespace))
+		warn(
+			fmt.Sprintf(
+				"RBAC does not allow listing %s in namespace %s, so a Secret that only they reference counts as unused",
+				strings.Join(kinds, ", "),
+				tenant.Namespace,
+			),
+		)
 	}
 	return references, nil
 }

@@ -77,5 +77,6 @@ func (c *Connection) readPayloads(ctx context.Context) (cluster.TenantSecrets, e
 }
 
 func newStateConflictError(tenant string) error {
-	return usererror.New("cannot read Secret %s: %w", state.FormatName(tenant), cluster.ErrConflict).Hint("run the command again")
+	return usererror.New("cannot read Secret %s: %w", state.FormatName(tenant), cluster.ErrConflict).
+		Hint("run the command again")
 }

@@ -59,11 +59,21 @@ func (r *Run) mayHaveRotation(op operation.Operation, err error) bool {
 
 // IsReadError reports whether err is a failure to read the cluster or a delivery, which a retry may resolve.
 func IsReadError(err error) bool {
-	classes := []error{cluster.ErrUnavailable, cluster.ErrForbidden, cluster.ErrConflict, delivery.ErrConflict, context.Canceled}
+	classes := []error{
+		cluster.ErrUnavailable,
+		cluster.ErrForbidden,
+		cluster.ErrConflict,
+		delivery.ErrConflict,
+		context.Canceled,
+	}
 	return slices.ContainsFunc(classes, func(class error) bool { return errors.Is(err, class) })
 }
 
-func (r *Run) decideStateUpdate(ctx context.Context, op operation.Operation, resolver *resolve.Resolver) (Decision, error) {
+func (r *Run) decideStateUpdate(
+	ctx context.Context,
+	op operation.Operation,
+	resolver *resolve.Resolver,
+) (Decision, error) {
 	decision, err := Evaluate(ctx, r, func(reader *snapshot.Reader) (Decision, error) {
 		resolution, err := resolver.Resolve(reader)
 		computed := plan.ComputeStateUpdate(plan.Input{Snapshot: reader, Operation: op, Resolution: resolution})
@@ -72,7 +82,12 @@ func (r *Run) decideStateUpdate(ctx context.Context, op operation.Operation, res
 	return r.completeDecision(op, decision, err), err
 }
 
-func (r *Run) decideValues(ctx context.Context, op operation.Operation, resolveValues resolveFunc, review Review) (Decision, error) {
+func (r *Run) decideValues(
+	ctx context.Context,
+	op operation.Operation,
+	resolveValues resolveFunc,
+	review Review,
+) (Decision, error) {
 	decision, err := Evaluate(ctx, r, func(reader *snapshot.Reader) (Decision, error) {
 		resolution, err := resolveValues(reader)
 		if err != nil || resolution.Values == nil && reader.IsIncomplete() {
@@ -86,7 +101,12 @@ func (r *Run) decideValues(ctx context.Context, op operation.Operation, resolveV
 	}
 	if err == nil {
 		decision.Plan, err = Evaluate(ctx, r, func(reader *snapshot.Reader) (plan.Plan, error) {
-			return computePlan(plan.Input{Snapshot: reader, Operation: op, Resolution: decision.Resolution}, decision.Draft, r.plans, review)
+			return computePlan(
+				plan.Input{Snapshot: reader, Operation: op, Resolution: decision.Resolution},
+				decision.Draft,
+				r.plans,
+				review,
+			)
 		})
 	}
 	return r.completeDecision(op, decision, err), err

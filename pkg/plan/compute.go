@@ -18,11 +18,14 @@ type planner struct {
 	deliveries []Delivery
 }
 
-// Compute returns the plan, or the errors of every app that cannot be planned. It does not apply the guards of Validate.
-// draft must be the result of Prepare, and deliveries the plans for its Specs.
+// Compute returns the plan, or the errors of every app that cannot be planned. It does not apply the guards of
+// Validate. draft must be the result of Prepare, and deliveries the plans for its Specs.
 func Compute(in Input, draft Draft, deliveries []Delivery) (Plan, error) {
 	p := planner{Input: in, draft: draft, deliveries: deliveries}
-	computed := Plan{Subject: NewSubject(in.Snapshot.Snapshot, in.Operation, in.Resolution), Deliveries: p.describeDeliveries()}
+	computed := Plan{
+		Subject:    NewSubject(in.Snapshot.Snapshot, in.Operation, in.Resolution),
+		Deliveries: p.describeDeliveries(),
+	}
 	secretPlanner := newSecretPlanner(p)
 	var errs []error
 	for _, target := range slices.Concat(draft.Targets, listLiveTargets(in)) {
@@ -112,19 +115,28 @@ func (p planner) listWarnings(changes []SecretChange) []string {
 		warnings = append(warnings, p.draft.ConfigConflict.Error())
 	}
 	if name := findDroppedPublication(p.Input); name != "" && p.Operation.Lifts(operation.GuardConfig) {
-		warnings = append(warnings, fmt.Sprintf("ConfigMap %s/%s is no longer updated: an Application that still reads it "+
-			"will not roll out; delete it once none does", naming.PublishedNamespace, name))
+		warnings = append(
+			warnings,
+			fmt.Sprintf("ConfigMap %s/%s is no longer updated: an Application that still reads it "+
+				"will not roll out; delete it once none does", naming.PublishedNamespace, name),
+		)
 	}
 	for _, delivery := range p.deliveries {
 		warnings = append(warnings, delivery.Warnings...)
 	}
 	if listing := listFixedNameUsers(p.Input, changes); listing.IsForbidden {
-		warnings = append(warnings, fmt.Sprintf("any workload outside an app's manifests that reads its fixed-name Secret "+
-			"keeps the old value, and this run cannot check for one: %v", listing.Err))
+		warnings = append(
+			warnings,
+			fmt.Sprintf("any workload outside an app's manifests that reads its fixed-name Secret "+
+				"keeps the old value, and this run cannot check for one: %v", listing.Err),
+		)
 	}
 	isUndelivered := writesSecret(changes) && !slices.ContainsFunc(p.deliveries, Delivery.HasChanges)
 	if p.Operation.Kind == operation.Heal && isUndelivered {
-		warnings = append(warnings, "a sync is due: crashing containers read the new value when they next restart, but their hash is still the old one")
+		warnings = append(
+			warnings,
+			"a sync is due: crashing containers read the new value when they next restart, but their hash is still the old one",
+		)
 	}
 	isOffboarded := p.Operation.Kind == operation.Offboard
 	if isOffboarded && p.getSecrets().IsEmpty() && !slices.ContainsFunc(p.Snapshot.GetDeliveries(), hasInjections) {

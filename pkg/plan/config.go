@@ -56,7 +56,10 @@ func validateConfig(in Input) error {
 	if in.Operation.Lifts(operation.GuardConfig) {
 		return validateDroppedPublication(in)
 	}
-	if namespace := findOriginalNamespace(in); namespace != "" && in.Operation.Kind != operation.Restore && in.Operation.Kind != operation.Offboard {
+	if namespace := findOriginalNamespace(
+		in,
+	); namespace != "" && in.Operation.Kind != operation.Restore &&
+		in.Operation.Kind != operation.Offboard {
 		return usererror.New("the Secrets of %s in namespace %s are a copy of those in namespace %s",
 			in.Snapshot.Tenant.Name, in.Snapshot.Tenant.Namespace, namespace).
 			Hint("check -n; if the tenant has moved, run `%s` first", in.formatCommand("restore"))
@@ -123,10 +126,14 @@ func listImplicitChanges(in Input, addedSources []source.Identity) []string {
 	format1Configs := secrets.ListFormat1Configs()
 	for _, stored := range format1Configs {
 		if stored.Format != 1 {
-			missing = append(missing, fmt.Sprintf("a record in format %d, which this release does not read", stored.Format))
+			missing = append(
+				missing,
+				fmt.Sprintf("a record in format %d, which this release does not read", stored.Format),
+			)
 		}
 	}
-	isUnmatched := len(format1Configs) == 0 && !secrets.IsEmpty() && len(in.Resolution.Baseline.Revisions[0].Sources) == 0
+	isUnmatched := len(format1Configs) == 0 && !secrets.IsEmpty() &&
+		len(in.Resolution.Baseline.Revisions[0].Sources) == 0
 	for _, app := range secrets.ListApps() {
 		if count := len(secrets.GetCurrent(app).Versions); isUnmatched && count > len(in.Resolution.Config.Tiers) {
 			missing = append(missing, fmt.Sprintf("%d sources, according to its Secrets", count))

@@ -33,8 +33,8 @@ func listFixedNameUsers(in Input, changes []SecretChange) snapshot.Listing {
 	return in.Snapshot.ListObjects(workloadstate.ListWorkloadKinds()...)
 }
 
-// validateFixedNameUsers rejects moving an app off its fixed-name Secret while a workload that will not follow reads it.
-// It tolerates a missing permission, because the role for apply does not include listing workloads.
+// validateFixedNameUsers rejects moving an app off its fixed-name Secret while a workload that will not follow reads
+// it. It tolerates a missing permission, because the role for apply does not include listing workloads.
 func validateFixedNameUsers(in Input, p Plan) error {
 	listing := listFixedNameUsers(in, p.Secrets)
 	if listing.Err != nil && !listing.IsForbidden {
@@ -60,12 +60,18 @@ func validateFixedNameUsers(in Input, p Plan) error {
 func isAppWorkload(in Input, app string, workload workloadstate.Object, users []workloadstate.Object) bool {
 	tenant, secretName := in.Snapshot.Tenant, in.getSecrets().GetCurrent(app).Name
 	isInjected := func(candidate workloadstate.Object) bool {
-		hasVariable := slices.ContainsFunc(candidate.Variables, func(variable workloadstate.Variable) bool { return variable.Secret == secretName })
-		return candidate.Annotations[tenant.Names.Annotation] != "" && (hasVariable || candidate.Annotations[naming.FormatAnnotation] != "")
+		hasVariable := slices.ContainsFunc(
+			candidate.Variables,
+			func(variable workloadstate.Variable) bool { return variable.Secret == secretName },
+		)
+		return candidate.Annotations[tenant.Names.Annotation] != "" &&
+			(hasVariable || candidate.Annotations[naming.FormatAnnotation] != "")
 	}
 	isNamedAfterApp := workload.Name == app || workload.Name == tenant.Name+"-"+app
-	sharesApplication := workload.Application != "" && slices.ContainsFunc(users, func(other workloadstate.Object) bool {
-		return other.Application == workload.Application && isInjected(other)
-	})
-	return isInjected(workload) || isNamedAfterApp || sharesApplication || slices.Contains(in.Snapshot.ListManifestWorkloads(app), workload.Name)
+	sharesApplication := workload.Application != "" &&
+		slices.ContainsFunc(users, func(other workloadstate.Object) bool {
+			return other.Application == workload.Application && isInjected(other)
+		})
+	return isInjected(workload) || isNamedAfterApp || sharesApplication ||
+		slices.Contains(in.Snapshot.ListManifestWorkloads(app), workload.Name)
 }

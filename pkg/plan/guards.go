@@ -13,7 +13,12 @@ import (
 
 // Validate applies the guards that reject a plan as a likely accident. p must be the result of Compute for in.
 func Validate(in Input, draft Draft, p Plan) error {
-	guards := []func(Input, Plan) error{validateSecretsCurrent, validateProposal, validateWatchable, validateRollbackDelivered}
+	guards := []func(Input, Plan) error{
+		validateSecretsCurrent,
+		validateProposal,
+		validateWatchable,
+		validateRollbackDelivered,
+	}
 	if in.Operation.Kind.FollowsSources() {
 		guards = append(guards, validateDeliveredKnown)
 	}
@@ -49,9 +54,11 @@ func validateSecretsCurrent(in Input, p Plan) error {
 		Hint("run `%s` first, or the pods would roll out without their value; --offline is for previews", in.formatCommand("apply"))
 }
 
-// validateAppNames rejects a run in which an app disappears, a new one appears, and only the old one has a _perApp block.
+// validateAppNames rejects a run in which an app disappears, a new one appears, and only the old one has a _perApp
+// block.
 func validateAppNames(in Input) error {
-	if !in.Resolution.DeliversEdits || in.Operation.Kind == operation.Inspect || in.Operation.Lifts(operation.GuardUnknownApps) {
+	if !in.Resolution.DeliversEdits || in.Operation.Kind == operation.Inspect ||
+		in.Operation.Lifts(operation.GuardUnknownApps) {
 		return nil
 	}
 	latest, isNamed := in.getLatest(), map[string]bool{}
@@ -63,7 +70,10 @@ func validateAppNames(in Input) error {
 			isNamed[app] = true
 		}
 	}
-	removedApps := slices.DeleteFunc(latest.ListApps(), func(app string) bool { return in.Snapshot.HasApp(app) || !isNamed[app] })
+	removedApps := slices.DeleteFunc(
+		latest.ListApps(),
+		func(app string) bool { return in.Snapshot.HasApp(app) || !isNamed[app] },
+	)
 	addedApps := slices.DeleteFunc(slices.Clone(in.Snapshot.Apps), func(app string) bool {
 		return latest.HasApp(app) || isNamed[app] || in.getSecrets().GetCurrent(app) != nil || !in.hasConfig(app)
 	})
@@ -138,7 +148,10 @@ func validateRollbackDelivered(in Input, p Plan) error {
 // validateCrashFixDelivered rejects --only-crashing where it cannot help: a crashing pod reads a new immutable Secret
 // only once its template names it.
 func validateCrashFixDelivered(in Input, p Plan) error {
-	delivers := slices.ContainsFunc(p.Deliveries, func(delivery Delivery) bool { return delivery.Deploys || len(delivery.Changes) > 0 })
+	delivers := slices.ContainsFunc(
+		p.Deliveries,
+		func(delivery Delivery) bool { return delivery.Deploys || len(delivery.Changes) > 0 },
+	)
 	if in.Operation.Kind != operation.Heal || delivers {
 		return nil
 	}

@@ -61,7 +61,13 @@ func keepProposed(orphans []Orphan, proposals map[string]state.Revision) {
 	}
 }
 
-func appendAppOrphans(orphans []Orphan, p planner, app string, change SecretChange, revisions state.Revisions) []Orphan {
+func appendAppOrphans(
+	orphans []Orphan,
+	p planner,
+	app string,
+	change SecretChange,
+	revisions state.Revisions,
+) []Orphan {
 	tenant, secrets := p.Snapshot.Tenant, p.getSecrets()
 	hasTarget := change.Injection.Secret != ""
 	targetWillExist := change.SecretIsCurrent || change.Write != nil
@@ -85,7 +91,8 @@ func appendAppOrphans(orphans []Orphan, p planner, app string, change SecretChan
 			orphan.KeepReason, orphan.Superseded = "terminating, and waiting for its finalizers", false
 		case secrets.HasUnmanagedKeys(observed):
 			orphan.KeepReason = "holds other data keys"
-		case index < retainedCount, slices.ContainsFunc(rollbackHashes, hasHash) && tenant.Names.Owns(tenant.Name, app, observed.Name):
+		case index < retainedCount,
+			slices.ContainsFunc(rollbackHashes, hasHash) && tenant.Names.Owns(tenant.Name, app, observed.Name):
 			orphan.KeepReason = retentionReason
 		case hasTarget && !targetWillExist && observed == secrets.GetCurrent(app):
 			orphan.KeepReason, orphan.Superseded = "its replacement is not written yet", false
@@ -110,7 +117,8 @@ func listRollbackHashes(revisions state.Revisions, app, currentHash string, maxC
 			break
 		}
 		hash := revision.Apps[app].Hash
-		if hash != "" && !naming.IsSameHash(hash, currentHash) && !slices.Contains(hashes, hash) && revisions.IsGood(revision) {
+		if hash != "" && !naming.IsSameHash(hash, currentHash) && !slices.Contains(hashes, hash) &&
+			revisions.IsGood(revision) {
 			hashes = append(hashes, hash)
 		}
 	}

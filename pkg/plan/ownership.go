@@ -37,7 +37,8 @@ func validateTarget(in Input, target Target, existing *secret.Observed) error {
 	}
 }
 
-// validateOtherKeys rejects a change to envFrom in a Secret with unmanaged keys, which would become variables or be lost.
+// validateOtherKeys rejects a change to envFrom in a Secret with unmanaged keys, which would become variables or be
+// lost.
 func validateOtherKeys(in Input, target Target, existing *secret.Observed) error {
 	projection := target.Value.Projection
 	if !projection.UsesEnvFrom() {

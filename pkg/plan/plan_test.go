@@ -32,10 +32,19 @@ type storedObjects struct {
 func (s *storedObjects) newInput(version sourceVersion) *plan.Input {
 	names := naming.NewDefaultScheme()
 	in := &plan.Input{
-		Subject: plan.Subject{Tenant: "t"}, Policy: plan.Policy{WriteSecrets: true, Prune: true, Reconfigure: true}, State: s.state,
+		Subject: plan.Subject{
+			Tenant: "t",
+		},
+		Policy:  plan.Policy{WriteSecrets: true, Prune: true, Reconfigure: true},
+		State:   s.state,
 		Secrets: plan.NewInventory("t", []naming.Scheme{names}, slices.Collect(maps.Values(s.secrets))),
-		Desired: plan.Desired{Config: state.Config{Names: names, Immutable: version.Immutable}, KeepRevisions: 3, Values: map[string]document.Value{}, Cause: state.CauseUpdate},
-		Now:     time.Unix(1e9, 0), // a clock that does not advance must not matter
+		Desired: plan.Desired{
+			Config:        state.Config{Names: names, Immutable: version.Immutable},
+			KeepRevisions: 3,
+			Values:        map[string]document.Value{},
+			Cause:         state.CauseUpdate,
+		},
+		Now: time.Unix(1e9, 0), // a clock that does not advance must not matter
 	}
 	for index, number := range version.Values {
 		app, data := fmt.Sprint("app", index), sensitive.New(fmt.Appendf(nil, `{"n":%d}`, number))
@@ -95,10 +104,21 @@ func TestPlansConverge(t *testing.T) {
 				valueChanged, injectionChanged := version.Values[index] != previous.Values[index], before[change.App] != change.Injection
 				if version.Values[index] > 0 && previous.Values[index] > 0 &&
 					(change.TriggersRollout != injectionChanged || valueChanged != injectionChanged && (valueChanged || version.Immutable)) {
-					t.Fatalf("seed %d: %s has TriggersRollout %t from %v to %v", seed, change.App, change.TriggersRollout, previous, version)
+					t.Fatalf(
+						"seed %d: %s has TriggersRollout %t from %v to %v",
+						seed,
+						change.App,
+						change.TriggersRollout,
+						previous,
+						version,
+					)
 				}
 			}
-			if _, writeCount := stored.applyPlan(t, stored.newInput(version)); writeCount > 0 || len(stored.newInput(version).CompareConfig().Missing) > 0 {
+			if _, writeCount := stored.applyPlan(
+				t,
+				stored.newInput(version),
+			); writeCount > 0 ||
+				len(stored.newInput(version).CompareConfig().Missing) > 0 {
 				t.Fatalf("seed %d: the second run of %v is not idle", seed, version)
 			}
 			if len(stored.secrets) > 5*len(version.Values) {
@@ -122,12 +142,23 @@ func TestOnlyCrashingWritesOnlyNewerVersions(t *testing.T) {
 		"a pinned run, then another tier's save": {[2]string{"p2", "t2"}, [2]time.Time{after, before}, false},
 		"no new version":                         {[2]string{"p1", "t1"}, [2]time.Time{before, before}, false},
 	} {
-		current := &secret.Observed{Name: "t-app0-info", Tenant: "t", App: "app0", Versions: []string{"p1", "t1"}, History: secret.History{{Since: changed}}}
-		in := (&storedObjects{secrets: map[string]*secret.Observed{current.Name: current}}).newInput(sourceVersion{Values: [3]int{1}})
+		current := &secret.Observed{
+			Name:     "t-app0-info",
+			Tenant:   "t",
+			App:      "app0",
+			Versions: []string{"p1", "t1"},
+			History:  secret.History{{Since: changed}},
+		}
+		in := (&storedObjects{secrets: map[string]*secret.Observed{current.Name: current}}).newInput(
+			sourceVersion{Values: [3]int{1}},
+		)
 		in.Policy.OnlyCrashing = true
 		for index, version := range testCase.versions {
 			sourceVersion := state.SourceVersion{Source: state.Identity{Account: "1"}, Version: version}
-			in.Desired.Tiers = append(in.Desired.Tiers, plan.Tier{SourceVersion: sourceVersion, CreatedAt: testCase.createdAt[index]})
+			in.Desired.Tiers = append(
+				in.Desired.Tiers,
+				plan.Tier{SourceVersion: sourceVersion, CreatedAt: testCase.createdAt[index]},
+			)
 		}
 		if p, err := plan.Compute(in); err != nil || (p.Secrets[0].Write != nil) != testCase.expected {
 			t.Errorf("%s: got %+v and %v", name, p.Secrets, err)

@@ -18,7 +18,8 @@ type Draft struct {
 	Specs []naming.InjectionSpec
 	// NewProjections are those of Specs that are about to be written, and that have another format or files.
 	NewProjections []naming.InjectionSpec
-	// ConfigConflict is set for a preview whose configuration conflicts with the recorded one, which no run would record.
+	// ConfigConflict is set for a preview whose configuration conflicts with the recorded one, which no run would
+	// record.
 	ConfigConflict error
 }
 
@@ -49,9 +50,13 @@ func Prepare(in Input) (Draft, error) {
 	draft.Specs = in.Snapshot.BuildSpecs(apps)
 	for index, target := range deliverable {
 		spec := &draft.Specs[index]
-		spec.Secret, spec.Hash, spec.Projection = target.Injection.Secret, target.Injection.Hash, getProjection(in, target)
+		spec.Secret, spec.Hash, spec.Projection = target.Injection.Secret, target.Injection.Hash, getProjection(
+			in,
+			target,
+		)
 		current := in.getSecrets().GetCurrent(target.App)
-		isWritten := in.Resolution.DeliversEdits && in.Operation.Kind.WritesSecrets() && (current == nil || current.Hash != spec.Hash)
+		isWritten := in.Resolution.DeliversEdits && in.Operation.Kind.WritesSecrets() &&
+			(current == nil || current.Hash != spec.Hash)
 		if isWritten && !spec.Projection.IsZero() {
 			draft.NewProjections = append(draft.NewProjections, *spec)
 		}

@@ -73,10 +73,11 @@ func changesProgress(in Input, progress state.Progress) bool {
 	return !progress.Equal(recorded)
 }
 
-// listFailingApps returns the apps whose failure a watched change cannot have caused: those that fail already, and those
-// that are not deployed.
+// listFailingApps returns the apps whose failure a watched change cannot have caused: those that fail already, and
+// those that are not deployed.
 func listFailingApps(in Input) ([]string, error) {
-	listing := in.Snapshot.ListObjects(append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob)...)
+	listing := in.Snapshot.ListObjects(
+		append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob)...)
 	if listing.Err != nil {
 		return nil, usererror.New("cannot tell which apps fail before the change: %w", listing.Err)
 	}
@@ -92,7 +93,10 @@ func listFailingApps(in Input) ([]string, error) {
 		if injection := delivered.Apps[app]; injection.Secret == "" {
 			apps = append(apps, app)
 		} else {
-			input.Apps = append(input.Apps, status.AppInput{Name: app, Injection: injection, Secret: in.getSecrets().Get(injection.Secret)})
+			input.Apps = append(
+				input.Apps,
+				status.AppInput{Name: app, Injection: injection, Secret: in.getSecrets().Get(injection.Secret)},
+			)
 		}
 	}
 	for _, app := range status.Evaluate(input) {

@@ -26,7 +26,8 @@ func validateNotEmptied(in Input, p Plan) error {
 	const hint = "restore an earlier version (history lists them); if this is intended, pass --allow-empty, " +
 		"or remove the tenant with `prune --offboard`"
 	if !slices.ContainsFunc(in.Snapshot.Apps, in.hasConfig) && !in.getSecrets().IsEmpty() {
-		return usererror.New("the source gives no app any config, but %s has Secrets", in.Snapshot.Tenant.Name).Hint(hint)
+		return usererror.New("the source gives no app any config, but %s has Secrets", in.Snapshot.Tenant.Name).
+			Hint(hint)
 	}
 	for _, tier := range in.Resolution.Tiers {
 		isRecorded := slices.ContainsFunc(listRecordedConfigs(in), func(config state.Config) bool {
@@ -43,7 +44,8 @@ func validateNotEmptied(in Input, p Plan) error {
 	return nil
 }
 
-// losesKeysTo reports whether the change removes or alters a key, at a version of the tier that its Secret has not seen.
+// losesKeysTo reports whether the change removes or alters a key, at a version of the tier that its Secret has not
+// seen.
 func losesKeysTo(in Input, tier snapshot.Tier, change SecretChange) bool {
 	current := in.getSecrets().GetCurrent(change.App)
 	if current == nil || change.Reason != "" {
@@ -65,7 +67,8 @@ func losesConfig(in Input, change SecretChange) bool {
 // validateRemovals rejects a new source version that removes all common keys, or over half of the tenant's key paths.
 func validateRemovals(in Input, p Plan) error {
 	isLifted := in.Operation.Lifts(operation.GuardRemovals, operation.GuardEmpty, operation.GuardConfig)
-	if isLifted || in.Operation.Kind == operation.Prune || in.getLatest().Sources.Equal(in.Resolution.Revision.Sources) {
+	if isLifted || in.Operation.Kind == operation.Prune ||
+		in.getLatest().Sources.Equal(in.Resolution.Revision.Sources) {
 		return nil
 	}
 	appCountsByPath, apps := listRemovedPaths(in, p)
@@ -76,7 +79,8 @@ func validateRemovals(in Input, p Plan) error {
 	removedPaths := slices.Sorted(maps.Keys(appCountsByPath))
 	isLostByAll := len(p.Secrets) > 1 && slices.Contains(slices.Collect(maps.Values(appCountsByPath)), len(p.Secrets))
 	for _, tier := range in.Resolution.Tiers {
-		if tier.Document != nil && !tier.Document.HasCommonKeys() && hadCommonKeys(in.getLatest(), tier.Version, isLostByAll) {
+		if tier.Document != nil && !tier.Document.HasCommonKeys() &&
+			hadCommonKeys(in.getLatest(), tier.Version, isLostByAll) {
 			return usererror.New("%s no longer has any key outside _perApp, so %s would lose %s",
 				tier.Config.Ref, wording.FormatList(apps), wording.FormatList(removedPaths)).Hint(hint)
 		}

@@ -11,8 +11,12 @@ func validateProposal(_ Input, p Plan) error {
 	if !slices.ContainsFunc(p.Deliveries, func(delivery Delivery) bool { return delivery.Branch != "" }) {
 		return nil
 	}
-	if slices.ContainsFunc(p.Deliveries, func(delivery Delivery) bool { return delivery.Deploys && delivery.Branch == "" }) {
-		return usererror.New("--create-branch cannot hold back the Argo CD plugin, which needs no commit").Hint("review the change with `diff --out`, and deliver it with `apply --plan`")
+	if slices.ContainsFunc(
+		p.Deliveries,
+		func(delivery Delivery) bool { return delivery.Deploys && delivery.Branch == "" },
+	) {
+		return usererror.New("--create-branch cannot hold back the Argo CD plugin, which needs no commit").
+			Hint("review the change with `diff --out`, and deliver it with `apply --plan`")
 	}
 	for _, change := range p.Secrets {
 		if change.Action == ActionUpdate && !change.SecretIsCurrent && change.Reason != ReasonDriftCorrection {
@@ -23,10 +27,13 @@ func validateProposal(_ Input, p Plan) error {
 	return nil
 }
 
-// validateWatchable rejects waiting for a change that the run does not deliver, which would end in a timeout and a rollback.
+// validateWatchable rejects waiting for a change that the run does not deliver, which would end in a timeout and a
+// rollback.
 func validateWatchable(in Input, p Plan) error {
-	if !in.Operation.AwaitsRollout || len(p.ListRollingApps()) == 0 || slices.ContainsFunc(p.Deliveries, func(delivery Delivery) bool { return delivery.Deploys }) {
+	if !in.Operation.AwaitsRollout || len(p.ListRollingApps()) == 0 ||
+		slices.ContainsFunc(p.Deliveries, func(delivery Delivery) bool { return delivery.Deploys }) {
 		return nil
 	}
-	return usererror.New("this run waits for the rollout of %s, but delivers no hash", p.Subject.Tenant).Hint("use sync, or apply with --argocd")
+	return usererror.New("this run waits for the rollout of %s, but delivers no hash", p.Subject.Tenant).
+		Hint("use sync, or apply with --argocd")
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
-// predictRollouts corrects TriggersRollout, and sets Undelivered, where the deliveries or the workloads know more than the Secrets.
+// predictRollouts corrects TriggersRollout, and sets Undelivered, where the deliveries or the workloads know more than
+// the Secrets.
 func predictRollouts(p planner, changes []SecretChange) {
 	kind := p.Operation.Kind
 	delivers := kind.WritesSecrets() && kind != operation.Restore || kind.RequiresCurrentSecrets()
@@ -34,7 +35,8 @@ func predictRollout(p planner, change SecretChange) bool {
 	case change.Action == ActionNoConfig:
 		return p.predictsRollouts() && isInUse(p, change.App)
 	case p.predictsRollouts() && p.Operation.Kind.WritesSecrets() && isFirstDelivery(p, change):
-		workloads := p.Snapshot.ListObjects(workloadstate.ListWorkloadKinds()...) // an error only makes the prediction less exact
+		workloads := p.Snapshot.ListObjects(
+			workloadstate.ListWorkloadKinds()...) // an error only makes the prediction less exact
 		return !slices.ContainsFunc(workloads.Objects, func(workload workloadstate.Object) bool {
 			hash := workload.Annotations[p.Snapshot.Tenant.Names.Annotation]
 			return hash == change.Injection.Hash && slices.Contains(workload.Secrets, change.Injection.Secret)
@@ -66,7 +68,8 @@ func findRolloutDecision(deliveries []Delivery, app string) (rolls, isDecided bo
 // isFirstDelivery reports whether only the workloads can tell if the change's hash is deployed already.
 func isFirstDelivery(p planner, change SecretChange) bool {
 	hasNoSecret := p.getSecrets().GetCurrent(change.App) == nil && p.getSecrets().Get(change.Injection.Secret) == nil
-	return hasNoSecret || slices.ContainsFunc(p.deliveries, func(delivery Delivery) bool { return delivery.FirstDeliveries[change.App] })
+	return hasNoSecret ||
+		slices.ContainsFunc(p.deliveries, func(delivery Delivery) bool { return delivery.FirstDeliveries[change.App] })
 }
 
 // isUndelivered reports whether a delivery that this run does not update carries another injection. Where no delivery
@@ -80,5 +83,6 @@ func isUndelivered(p planner, change SecretChange) bool {
 	}
 	revisions := p.Snapshot.State.Revisions
 	delivered, _ := revisions.FindLast(state.Revision.IsDelivered)
-	return len(p.Snapshot.ListDelivered(change.App)) == 0 && revisions.GetLatest().Apps[change.App] != delivered.Apps[change.App]
+	return len(p.Snapshot.ListDelivered(change.App)) == 0 &&
+		revisions.GetLatest().Apps[change.App] != delivered.Apps[change.App]
 }

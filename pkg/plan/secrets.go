@@ -20,7 +20,11 @@ type secretPlanner struct {
 }
 
 func newSecretPlanner(p planner) *secretPlanner {
-	secrets := &secretPlanner{planner: p, schemeChanged: hasSchemeChanged(p.Input, p.draft), differences: map[[2]string]document.Difference{}}
+	secrets := &secretPlanner{
+		planner:       p,
+		schemeChanged: hasSchemeChanged(p.Input, p.draft),
+		differences:   map[[2]string]document.Difference{},
+	}
 	for _, version := range p.Resolution.Revision.Sources {
 		secrets.versionLabels = append(secrets.versionLabels, version.GetLabel())
 	}
@@ -46,14 +50,16 @@ func (p *secretPlanner) planSecret(target Target) (SecretChange, error) {
 		current = existing
 	}
 	change.SecretIsCurrent = existing != nil && existing.Hash == hash
-	// Returning to an older immutable Secret is also a write: it becomes the newest, and a concurrent prune fails its precondition.
+	// Returning to an older immutable Secret is also a write: it becomes the newest, and a concurrent prune fails its
+	// precondition.
 	isNewValue := existing == nil || existing != current || cmp.Or(existing.RecordedHash, existing.Hash) != hash
 	change.TriggersRollout = !target.IsLive && (isNewValue || p.schemeChanged)
 	change.Action, change.Reason = p.selectAction(target, existing, isNewValue)
 	if change.Action == ActionUnchanged {
 		return change, nil
 	}
-	isRecreated := p.Snapshot.State.Revisions.GetLatest().Apps[target.App] == target.Injection || p.Operation.Kind == operation.Restore
+	isRecreated := p.Snapshot.State.Revisions.GetLatest().Apps[target.App] == target.Injection ||
+		p.Operation.Kind == operation.Restore
 	change.ReplacesSecret = existing == nil && current != nil && !isRecreated
 	change.Difference = p.computeDifference(current, target)
 	if isSkipped(p.Input, target) {
@@ -66,7 +72,8 @@ func (p *secretPlanner) planSecret(target Target) (SecretChange, error) {
 
 func (p *secretPlanner) mayWrite(target Target) bool {
 	retry := p.Operation.Retry
-	return p.Operation.Kind.WritesSecrets() || retry != nil && slices.Contains(retry.DeletedSecrets, target.Injection.Secret)
+	return p.Operation.Kind.WritesSecrets() ||
+		retry != nil && slices.Contains(retry.DeletedSecrets, target.Injection.Secret)
 }
 
 func (p *secretPlanner) selectAction(target Target, existing *secret.Observed, isNewValue bool) (Action, Reason) {
@@ -103,7 +110,8 @@ func (p *secretPlanner) newWrite(target Target, existing *secret.Observed, recor
 	if existing != nil {
 		write.Precondition = existing.Precondition
 	}
-	// Running pods still read a former key during the rollout that a change of names.key starts, so it goes with the next value.
+	// Running pods still read a former key during the rollout that a change of names.key starts, so it goes with the
+	// next value.
 	if existing != nil && existing.Hash != "" && existing.Hash != write.Hash {
 		for _, scheme := range p.Snapshot.ListFormerSchemes() {
 			if slices.Contains(existing.OtherKeys, scheme.Key) {

@@ -100,7 +100,10 @@ func planState(p planner, changes []SecretChange) (*StateChange, state.Progress,
 		return nil, state.Progress{}, err
 	}
 	change.ChangesProgress = changesProgress(p.Input, next.Progress)
-	changesValue := slices.ContainsFunc(changes, func(change SecretChange) bool { return p.getLatest().Apps[change.App] != change.Injection })
+	changesValue := slices.ContainsFunc(
+		changes,
+		func(change SecretChange) bool { return p.getLatest().Apps[change.App] != change.Injection },
+	)
 	switch {
 	case change.changesSettings():
 	case !recorded.IsValid && !p.getSecrets().ExpectsState() && !writesSecret(changes):
@@ -140,14 +143,18 @@ func (c *StateChange) planRevision(p planner, revision state.Revision) bool {
 	return true
 }
 
-// completeRevision records that the run delivers latest, which has the values of repeated. It reports whether that changes it.
+// completeRevision records that the run delivers latest, which has the values of repeated. It reports whether that
+// changes it.
 func completeRevision(p planner, latest *state.Revision, repeated state.Revision) bool {
 	delivers := len(repeated.Deliveries) > 0
 	// Only a run with the pending revision's deliveries can complete it.
 	completesPending := latest.Pending && (delivers || len(latest.Deliveries) == 0) && !p.isPartial()
 	isRedelivered := delivers && slices.ContainsFunc(p.deliveries, Delivery.HasChanges) &&
 		(!slices.Equal(latest.Deliveries, repeated.Deliveries) || repeated.Pending)
-	newBranches := slices.DeleteFunc(slices.Clone(repeated.Branches), func(branch string) bool { return slices.Contains(latest.Branches, branch) })
+	newBranches := slices.DeleteFunc(
+		slices.Clone(repeated.Branches),
+		func(branch string) bool { return slices.Contains(latest.Branches, branch) },
+	)
 	isProposedAgain := latest.Pending && repeated.Pending && len(newBranches) == 0
 	if !completesPending && !isRedelivered || isProposedAgain {
 		return false
@@ -157,8 +164,9 @@ func completeRevision(p planner, latest *state.Revision, repeated state.Revision
 	return true
 }
 
-// renewRotatingKeys gives latest the rotating keys of repeated, and reports whether that must be recorded. A key can come
-// to rotate without a new value, as when an equal override is removed, and its next change must then count as a rotation.
+// renewRotatingKeys gives latest the rotating keys of repeated, and reports whether that must be recorded. A key can
+// come to rotate without a new value, as when an equal override is removed, and its next change must then count as a
+// rotation.
 func renewRotatingKeys(latest *state.Revision, repeated state.Revision) bool {
 	recorded := latest.RotatingKeys
 	latest.RotatingKeys = repeated.RotatingKeys
@@ -198,7 +206,8 @@ func newRevision(p planner, changes []SecretChange) state.Revision {
 		if delivery.Branch == "" {
 			continue
 		}
-		if carried := p.Snapshot.GetDeliveries(); carried != nil && revision.Apps.HasDifferentHash(carried[index].Injections) {
+		if carried := p.Snapshot.GetDeliveries(); carried != nil &&
+			revision.Apps.HasDifferentHash(carried[index].Injections) {
 			revision.Branches, revision.Pending = []string{delivery.Branch}, true
 		}
 	}

@@ -104,7 +104,10 @@ func DescribeTiers(tiers snapshot.Tiers) []Source {
 	var sources []Source
 	for index, tier := range tiers {
 		if ref := tier.Config.Ref; tiers.FindFirstUse(index) == index && tier.Err == nil {
-			sources = append(sources, Source{URL: ref.String(), Version: tier.Version.GetLabel(), Pinned: ref.IsPinned()})
+			sources = append(
+				sources,
+				Source{URL: ref.String(), Version: tier.Version.GetLabel(), Pinned: ref.IsPinned()},
+			)
 		}
 	}
 	return sources
@@ -141,7 +144,8 @@ func describeHold(hold state.Hold) Hold {
 	return described
 }
 
-// ListKnownApps returns the apps that --only may name: the current ones, and those that still have a Secret or a delivery.
+// ListKnownApps returns the apps that --only may name: the current ones, and those that still have a Secret or a
+// delivery.
 func ListKnownApps(s *snapshot.Snapshot) []string {
 	apps := slices.Concat(s.Apps, s.Secrets.ListApps())
 	for _, delivery := range s.Details.Deliveries {

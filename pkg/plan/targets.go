@@ -36,12 +36,16 @@ func needsVerification(in Input, target Target) bool {
 	case existing == nil:
 		return op.Retry != nil || op.IsPreview() && op.Kind.WritesSecrets() || in.isFixedName(target.App, name)
 	}
-	isRecorded := existing.Format1 != nil || in.Snapshot.State.Revisions.GetLatest().Apps[target.App] == target.Injection
+	isRecorded := existing.Format1 != nil ||
+		in.Snapshot.State.Revisions.GetLatest().Apps[target.App] == target.Injection
 	return !isRecorded || !existing.HasMetadata(getCustomMetadata(in))
 }
 
 func getCustomMetadata(in Input) secret.CustomMetadata {
-	return secret.CustomMetadata{Labels: in.Snapshot.Tenant.SecretLabels, Annotations: in.Snapshot.Tenant.SecretAnnotations}
+	return secret.CustomMetadata{
+		Labels:      in.Snapshot.Tenant.SecretLabels,
+		Annotations: in.Snapshot.Tenant.SecretAnnotations,
+	}
 }
 
 // selectSecretName implements lazy migration: a name that already stands for the hash is kept, so nothing rolls out.
@@ -68,7 +72,8 @@ func findExistingName(in Input, app, hash string, schemeChanged bool) string {
 	names, tenant, secrets := in.Snapshot.Tenant.Names, in.Snapshot.Tenant.Name, in.getSecrets()
 	for _, existing := range secrets.List(app) {
 		isRepairable := !existing.Immutable && !schemeChanged
-		if existing.RecordedHash == hash && (existing.Hash == hash || isRepairable) && names.Owns(tenant, app, existing.Name) {
+		if existing.RecordedHash == hash && (existing.Hash == hash || isRepairable) &&
+			names.Owns(tenant, app, existing.Name) {
 			return existing.Name
 		}
 	}

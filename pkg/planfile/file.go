@@ -1,7 +1,7 @@
 // Package planfile saves plans for review, and holds a later run to them.
 //
-// Nothing in the file is executed. The run plans again from the config, at the file's source versions, and proceeds only
-// if it arrives at the same changes. So an edited file cannot name a source or an object that the config does not.
+// Nothing in the file is executed. The run plans again from the config, at the file's source versions, and proceeds
+// only if it arrives at the same changes. So an edited file cannot name a source or an object that the config does not.
 package planfile
 
 import (
@@ -48,7 +48,8 @@ func Write(path string, file File) error {
 	}
 	encoded, err := json.Marshal(file, json.Deterministic(true))
 	if err == nil && len(encoded) > MaxBytes {
-		return usererror.New("the plan has %d bytes, and the limit is %d", len(encoded), MaxBytes).Hint("make one for each --shard")
+		return usererror.New("the plan has %d bytes, and the limit is %d", len(encoded), MaxBytes).
+			Hint("make one for each --shard")
 	}
 	if err == nil {
 		err = os.WriteFile(path, append(encoded, '\n'), 0o644)
@@ -94,7 +95,8 @@ func Read(path string) (*File, error) {
 	}
 	defer func() { _ = input.Close() }()
 	if info, err := input.Stat(); err == nil && info.Size() > MaxBytes {
-		return nil, usererror.New("%s has %d bytes, and the limit of a plan is %d", path, info.Size(), MaxBytes).Hint("check --plan")
+		return nil, usererror.New("%s has %d bytes, and the limit of a plan is %d", path, info.Size(), MaxBytes).
+			Hint("check --plan")
 	}
 	file, err := Decode(io.LimitReader(input, MaxBytes))
 	if err != nil {
@@ -119,7 +121,8 @@ func Decode(input io.Reader) (*File, error) {
 		return nil, errors.New("is not a plan that `diff --out` saved")
 	}
 	for index, saved := range file.Plans {
-		if saved.Basis == nil || index > 0 && strings.Compare(file.Plans[index-1].Subject.Tenant, saved.Subject.Tenant) >= 0 {
+		if saved.Basis == nil ||
+			index > 0 && strings.Compare(file.Plans[index-1].Subject.Tenant, saved.Subject.Tenant) >= 0 {
 			return nil, errors.New("has an incomplete or a repeated tenant")
 		}
 	}

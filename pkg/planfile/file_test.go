@@ -48,7 +48,10 @@ func TestDecodeRejects(t *testing.T) {
 		header + strings.Repeat("{},", 100_000): "more than one value for every",
 		`{"kind":"tiersecret/plan","format":2,"plans":"other"}`: "has format 2",
 	} {
-		if _, err := Decode(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), expected) || strings.Contains(err.Error(), "CANARY") {
+		if _, err := Decode(
+			strings.NewReader(text),
+		); err == nil || !strings.Contains(err.Error(), expected) ||
+			strings.Contains(err.Error(), "CANARY") {
 			t.Errorf("%.80q: got %v, expected %q", text, err, expected)
 		}
 	}
@@ -70,7 +73,16 @@ func TestReadRejectsALargeFileUnread(t *testing.T) {
 // FuzzDecode checks that any accepted file can be compared with a computed plan.
 func FuzzDecode(f *testing.F) {
 	f.Add([]byte(format1))
-	f.Add([]byte(strings.Replace(format1, `"basis"`, `"secrets":[{"app":"web"}],"deliveries":[{"delivered":{"web":{"hash":"h"}}}],"orphans":[{"secret":"s"}],"basis"`, 1)))
+	f.Add(
+		[]byte(
+			strings.Replace(
+				format1,
+				`"basis"`,
+				`"secrets":[{"app":"web"}],"deliveries":[{"delivered":{"web":{"hash":"h"}}}],"orphans":[{"secret":"s"}],"basis"`,
+				1,
+			),
+		),
+	)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := Decode(bytes.NewReader(data))
 		if err != nil {

@@ -12,7 +12,10 @@ const (
 	freeValueCount   = 10_000
 )
 
-var errTooManyElements = fmt.Errorf("has more than one value for every %d bytes, which no saved plan has", minBytesPerValue)
+var errTooManyElements = fmt.Errorf(
+	"has more than one value for every %d bytes, which no saved plan has",
+	minBytesPerValue,
+)
 
 // newCountLimit returns an unmarshal function that is called for every value, and leaves each to the default decoding.
 func newCountLimit() func(*jsontext.Decoder, any) error {

@@ -27,7 +27,9 @@ func (f *File) ListTenants() []string {
 func (f *File) ListTenantOptions() map[string]reconcile.TenantOptions {
 	options := make(map[string]reconcile.TenantOptions, len(f.Plans))
 	for _, saved := range f.Plans {
-		options[saved.Subject.Tenant] = reconcile.TenantOptions{SavedVersions: append([]string{}, saved.Basis.SourceVersions...)}
+		options[saved.Subject.Tenant] = reconcile.TenantOptions{
+			SavedVersions: append([]string{}, saved.Basis.SourceVersions...),
+		}
 	}
 	return options
 }
@@ -37,13 +39,23 @@ func (f *File) ListTenantOptions() map[string]reconcile.TenantOptions {
 // It limits the deletions of computed to those of the saved plan,
 // and to the earlier values that retention no longer needs, which a preview does not list.
 func (f *File) Review(in plan.Input, computed *plan.Plan) error {
-	index, found := slices.BinarySearchFunc(f.Plans, computed.Subject.Tenant, func(saved plan.Plan, tenant string) int { return cmp.Compare(saved.Subject.Tenant, tenant) })
+	index, found := slices.BinarySearchFunc(
+		f.Plans,
+		computed.Subject.Tenant,
+		func(saved plan.Plan, tenant string) int { return cmp.Compare(saved.Subject.Tenant, tenant) },
+	)
 	if !found {
 		return usererror.New("the plan does not cover %s", computed.Subject.Tenant).Hint(newPlanHint)
 	}
 	saved := f.Plans[index]
-	if reason := cmp.Or(compareTarget(saved, *computed), compareRevision(saved, in), compareApps(saved, *computed, in)); reason != "" {
-		return usererror.New("the plan is outdated: %s", reason).Hint(newPlanHint + ", with the same config and flags, and review it")
+	reason := cmp.Or(
+		compareTarget(saved, *computed),
+		compareRevision(saved, in),
+		compareApps(saved, *computed, in),
+	)
+	if reason != "" {
+		return usererror.New("the plan is outdated: %s", reason).
+			Hint(newPlanHint + ", with the same config and flags, and review it")
 	}
 	isDeletable := make(map[string]bool, len(saved.Orphans))
 	for _, orphan := range saved.Orphans {
@@ -72,8 +84,8 @@ func compareTarget(saved, computed plan.Plan) string {
 	}
 }
 
-// compareRevision accepts a later revision if it is a rotation, or if a run of this plan can have recorded it: an import,
-// a revert, or one at the plan's versions.
+// compareRevision accepts a later revision if it is a rotation, or if a run of this plan can have recorded it: an
+// import, a revert, or one at the plan's versions.
 func compareRevision(saved plan.Plan, in plan.Input) string {
 	before, revisions := saved.Subject.Revision, in.Snapshot.State.Revisions
 	isWrittenByOtherRun := func(revision state.Revision) bool {
@@ -94,9 +106,13 @@ func compareRevision(saved plan.Plan, in plan.Input) string {
 }
 
 func hasPlanVersions(revision state.Revision, tiers snapshot.Tiers) bool {
-	return slices.EqualFunc(revision.Sources, tiers.ListExisting(), func(version source.Version, tier snapshot.Tier) bool {
-		return version.Equal(tier.Version) || tier.Config.Rotates && version.HasSameSource(tier.Version)
-	})
+	return slices.EqualFunc(
+		revision.Sources,
+		tiers.ListExisting(),
+		func(version source.Version, tier snapshot.Tier) bool {
+			return version.Equal(tier.Version) || tier.Config.Rotates && version.HasSameSource(tier.Version)
+		},
+	)
 }
 
 // compareApps accepts the hashes of the later revisions, which compareRevision has accepted.
@@ -106,7 +122,8 @@ func compareApps(saved, computed plan.Plan, in plan.Input) string {
 	}
 	for index, change := range computed.Secrets {
 		app, reviewed := change.App, saved.Secrets[index]
-		isRotated := in.Resolution.ReviewedHashes[app] != "" && in.Resolution.ReviewedHashes[app] == reviewed.Injection.Hash
+		isRotated := in.Resolution.ReviewedHashes[app] != "" &&
+			in.Resolution.ReviewedHashes[app] == reviewed.Injection.Hash
 		if reviewed.App != app || reviewed.Injection != change.Injection && !isRotated {
 			return fmt.Sprintf("%s would get another value than the reviewed one", app)
 		}
@@ -117,7 +134,10 @@ func compareApps(saved, computed plan.Plan, in plan.Input) string {
 			}
 		}
 		hash := computed.Basis.CurrentHashes[app]
-		isAccepted := slices.ContainsFunc(accepted, func(injection naming.Injection) bool { return injection.Hash == hash })
+		isAccepted := slices.ContainsFunc(
+			accepted,
+			func(injection naming.Injection) bool { return injection.Hash == hash },
+		)
 		if hash != saved.Basis.CurrentHashes[app] && !isAccepted {
 			return fmt.Sprintf("the Secret of %s has changed", app)
 		}

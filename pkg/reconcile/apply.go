@@ -38,10 +38,12 @@ type execution struct {
 	overwritten map[string]payload.Payload
 }
 
-// Apply executes the plans, and returns each tenant's attempt at its index in batch.Tenants. A tenant that fails stops no other.
+// Apply executes the plans, and returns each tenant's attempt at its index in batch.Tenants. A tenant that fails stops
+// no other.
 //
 // Runs can overlap without a lock. Every write is conditional on what the plan read, and the source versions are read
-// again after each stage that acted: if an older run finished last without that, the tenant would stay on the older version.
+// again after each stage that acted: if an older run finished last without that, the tenant would stay on the older
+// version.
 func (r *Reconciler) Apply(ctx context.Context, batch *Batch) []Attempt {
 	executions := make([]*execution, len(batch.Tenants))
 	for index, tenant := range batch.Tenants {
@@ -55,7 +57,12 @@ func (r *Reconciler) Apply(ctx context.Context, batch *Batch) []Attempt {
 	}
 	r.runStage(ctx, "", executions, (*execution).completeRevision)
 	if batch.request.Operation.Kind.Prunes() { // last, because the deliveries are what frees an orphan
-		r.runStage(ctx, "", executions, func(e *execution, ctx context.Context) error { return e.selectDeletions(ctx, r.Planner) })
+		r.runStage(
+			ctx,
+			"",
+			executions,
+			func(e *execution, ctx context.Context) error { return e.selectDeletions(ctx, r.Planner) },
+		)
 		r.verifyVersions(ctx, executions)
 		r.runStage(ctx, "pruned", executions, (*execution).prune)
 	}
@@ -99,7 +106,12 @@ func (e *execution) newAttempt() Attempt {
 }
 
 // runStage runs step for each execution that has not failed.
-func (r *Reconciler) runStage(ctx context.Context, name string, executions []*execution, step func(*execution, context.Context) error) {
+func (r *Reconciler) runStage(
+	ctx context.Context,
+	name string,
+	executions []*execution,
+	step func(*execution, context.Context) error,
+) {
 	active := slices.DeleteFunc(slices.Clone(executions), func(e *execution) bool { return e.err != nil })
 	for index, err := range parallel.EachWithProgress(ctx, r.Parallelism, active, r.newProgress(name), func(e *execution) error { return step(e, ctx) }) {
 		active[index].err = err
@@ -112,7 +124,10 @@ func (r *Reconciler) verifyVersions(ctx context.Context, executions []*execution
 		if !e.mustVerify || len(e.Plan.ExpectedVersions) == 0 || e.isDryRun() {
 			return nil
 		}
-		refs := slices.SortedFunc(maps.Keys(e.Plan.ExpectedVersions), func(a, b source.Ref) int { return cmp.Compare(a.Name, b.Name) })
+		refs := slices.SortedFunc(
+			maps.Keys(e.Plan.ExpectedVersions),
+			func(a, b source.Ref) int { return cmp.Compare(a.Name, b.Name) },
+		)
 		versions, err := reader.ReadVersionIDs(ctx, e.Tenant, refs)
 		if err != nil {
 			return err
@@ -153,7 +168,13 @@ func deliver(ctx context.Context, session delivery.Session, executions []*execut
 }
 
 func (e *execution) newJob(sessionIndex int) delivery.Job {
-	return delivery.Job{Tenant: e.Tenant, Subject: e.Plan.Subject, Plan: e.Plan.Deliveries[sessionIndex], BlockedApps: e.blockedApps, Log: &e.log}
+	return delivery.Job{
+		Tenant:      e.Tenant,
+		Subject:     e.Plan.Subject,
+		Plan:        e.Plan.Deliveries[sessionIndex],
+		BlockedApps: e.blockedApps,
+		Log:         &e.log,
+	}
 }
 
 // record logs the outcome of a write to the cluster, and returns err.

@@ -61,7 +61,15 @@ func (r *recorder) newRequest(tenants ...string) reconcile.Request {
 		Policy: plan.Policy{WriteSecrets: true, Prune: true}, Deliveries: []delivery.Delivery{r},
 		SelectTenants: func() (selected []config.Tenant, _ error) {
 			for _, name := range tenants {
-				selected = append(selected, config.Tenant{Name: name, Namespace: name, Names: naming.NewDefaultScheme(), Tiers: make([]config.Tier, 1)})
+				selected = append(
+					selected,
+					config.Tenant{
+						Name:      name,
+						Namespace: name,
+						Names:     naming.NewDefaultScheme(),
+						Tiers:     make([]config.Tier, 1),
+					},
+				)
 			}
 			return selected, nil
 		},
@@ -80,25 +88,47 @@ func (o fakeObserver) Observe(_ context.Context, request observe.Request) (*obse
 	o.mutex.Unlock()
 	data := sensitive.New([]byte(`{"a":"CANARY"}`))
 	value := document.Value{JSON: data, Hash: data.Hash()}
-	orphan := &secret.Observed{Name: names.FormatFixedName(name, "old"), Tenant: name, App: "old", RecordedHash: value.Hash}
+	orphan := &secret.Observed{
+		Name:         names.FormatFixedName(name, "old"),
+		Tenant:       name,
+		App:          "old",
+		RecordedHash: value.Hash,
+	}
 	return &observe.Snapshot{
 		Bindings: []observe.Binding{{Session: request.Sessions[0], Target: o.recorder}},
 		Input: plan.Input{
 			Subject: plan.Subject{Tenant: name}, Policy: request.Operation, State: state.Observed{HasPayload: true},
 			Secrets: plan.NewInventory(name, []naming.Scheme{names}, []*secret.Observed{orphan}),
 			Desired: plan.Desired{
-				Config: state.Config{Names: names}, Apps: []string{"api", "web"}, Values: map[string]document.Value{"api": value, "web": value},
-				Cause: state.CauseUpdate, ExpectedVersions: []string{"v1"},
+				Config: state.Config{
+					Names: names,
+				},
+				Apps:             []string{"api", "web"},
+				Values:           map[string]document.Value{"api": value, "web": value},
+				Cause:            state.CauseUpdate,
+				ExpectedVersions: []string{"v1"},
 			},
-			Deliveries: []plan.Delivery{{
-				Name: "fake", Deploys: true,
-				Changes: []plan.DeliveryChange{{ID: plan.ChangeID{Kind: plan.KindEntry, Name: "web"}}}, Removals: []plan.DeliveryChange{{}},
-			}},
+			Deliveries: []plan.Delivery{
+				{
+					Name:    "fake",
+					Deploys: true,
+					Changes: []plan.DeliveryChange{
+						{ID: plan.ChangeID{Kind: plan.KindEntry, Name: "web"}},
+					},
+					Removals: []plan.DeliveryChange{{}},
+				},
+			},
 		},
 	}, err
 }
 
-func (o fakeObserver) ListReferences(_ context.Context, tenant config.Tenant, _ []observe.Binding, _ []string, _ func(string)) (plan.References, error) {
+func (o fakeObserver) ListReferences(
+	_ context.Context,
+	tenant config.Tenant,
+	_ []observe.Binding,
+	_ []string,
+	_ func(string),
+) (plan.References, error) {
 	return o.references, o.record("list references %s", tenant.Name)
 }
 
@@ -120,7 +150,14 @@ func (r *recorder) CreateNamespace(_ context.Context, name string, _ bool) (stri
 	return "uid", r.record("create namespace %s", name)
 }
 
-func (r *recorder) WriteSecret(_ context.Context, _ string, write secret.Write, _ *secret.Observed, _ payload.Payload, _ bool) error {
+func (r *recorder) WriteSecret(
+	_ context.Context,
+	_ string,
+	write secret.Write,
+	_ *secret.Observed,
+	_ payload.Payload,
+	_ bool,
+) error {
 	return r.record("write %s", write.Name)
 }
 
@@ -128,7 +165,13 @@ func (r *recorder) DeleteSecret(_ context.Context, _, name string, _ secret.Prec
 	return r.record("delete %s", name)
 }
 
-func (r *recorder) WriteState(_ context.Context, _, tenant string, next state.State, _ secret.Precondition, _ bool) (secret.Precondition, error) {
+func (r *recorder) WriteState(
+	_ context.Context,
+	_, tenant string,
+	next state.State,
+	_ secret.Precondition,
+	_ bool,
+) (secret.Precondition, error) {
 	return secret.Precondition{}, r.record("write state %s pending=%t", tenant, next.Revisions.GetLatest().Pending)
 }
 

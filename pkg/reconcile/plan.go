@@ -34,7 +34,8 @@ func (*Reconciler) SelectTenants(ctx context.Context, request Request) ([]config
 }
 
 // planPass plans the tenants that earlier has no final result for, and writes nothing to the cluster or a remote.
-// A tenant's own error is in its TenantPlan. The returned error rejects the whole batch, which is still valid for reporting.
+// A tenant's own error is in its TenantPlan. The returned error rejects the whole batch, which is still valid for
+// reporting.
 func (r *Reconciler) planPass(ctx context.Context, request Request, earlier history) (*Batch, error) {
 	batch := &Batch{request: request}
 	tenants, err := batch.openSessions(ctx, earlier)
@@ -46,20 +47,28 @@ func (r *Reconciler) planPass(ctx context.Context, request Request, earlier hist
 		batch.Tenants = append(batch.Tenants, &TenantPlan{Tenant: tenant, Plan: plan.Plan{Subject: subject}})
 	}
 	loader, fleet := r.Planner.NewLoader(), &observe.Fleet{Tenants: request.Tenants}
-	errs := parallel.EachWithProgress(ctx, r.Parallelism, batch.Tenants, r.newProgress("planned"), func(planned *TenantPlan) error {
-		tenant := planned.Tenant
-		options, op := request.TenantOptions[tenant.Name], request.Operation
-		op.Versions.Saved, op.Changes.Revisions, op.Retry = options.SavedVersions, options.Revisions, earlier.describeRetry(tenant.Name)
-		*planned = r.Planner.PlanTenant(ctx, observe.Request{
-			Tenant:      tenant,
-			Operation:   op,
-			Sessions:    batch.sessions,
-			Loader:      loader,
-			Fleet:       fleet,
-			KnownValues: options.KnownValues,
-		}, request.Review)
-		return planned.Err
-	})
+	errs := parallel.EachWithProgress(
+		ctx,
+		r.Parallelism,
+		batch.Tenants,
+		r.newProgress("planned"),
+		func(planned *TenantPlan) error {
+			tenant := planned.Tenant
+			options, op := request.TenantOptions[tenant.Name], request.Operation
+			op.Versions.Saved, op.Changes.Revisions, op.Retry = options.SavedVersions, options.Revisions, earlier.describeRetry(
+				tenant.Name,
+			)
+			*planned = r.Planner.PlanTenant(ctx, observe.Request{
+				Tenant:      tenant,
+				Operation:   op,
+				Sessions:    batch.sessions,
+				Loader:      loader,
+				Fleet:       fleet,
+				KnownValues: options.KnownValues,
+			}, request.Review)
+			return planned.Err
+		},
+	)
 	for index, err := range errs {
 		batch.Tenants[index].Err = err
 	}

@@ -18,7 +18,13 @@ type Planner interface {
 	NewLoader() *observe.Loader
 	// PlanTenant returns a TenantPlan with the error, if there is one.
 	PlanTenant(ctx context.Context, request observe.Request, review pipeline.Review) TenantPlan
-	ListReferences(ctx context.Context, tenant config.Tenant, jobs []observe.SessionJob, secretNames []string, warn func(string)) (snapshot.References, error)
+	ListReferences(
+		ctx context.Context,
+		tenant config.Tenant,
+		jobs []observe.SessionJob,
+		secretNames []string,
+		warn func(string),
+	) (snapshot.References, error)
 }
 
 // TenantPlan is one tenant's plan with what applying it needs, or the reason why it has none.
@@ -46,7 +52,12 @@ func (p pipelinePlanner) PlanTenant(ctx context.Context, request observe.Request
 	run, err := pipeline.Start(ctx, p.Observer, request)
 	if err != nil {
 		subject := plan.NewSubject(run.Snapshot, request.Operation, resolve.Resolution{})
-		return TenantPlan{Tenant: request.Tenant, Plan: plan.Plan{Subject: subject}, Err: err, KnownApps: plan.ListKnownApps(run.Snapshot)}
+		return TenantPlan{
+			Tenant:    request.Tenant,
+			Plan:      plan.Plan{Subject: subject},
+			Err:       err,
+			KnownApps: plan.ListKnownApps(run.Snapshot),
+		}
 	}
 	decision, err := run.Decide(ctx, review)
 	cause := cmp.Or(err, decision.Rejection)

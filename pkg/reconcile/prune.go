@@ -16,15 +16,22 @@ import (
 
 // mayPrune is false after a failed write, except that deleting orphans is the remedy for a full quota.
 func (e *execution) mayPrune() bool {
-	return !slices.ContainsFunc(usererror.Split(e.writeErr), func(err error) bool { return !errors.Is(err, cluster.ErrQuotaExceeded) })
+	return !slices.ContainsFunc(
+		usererror.Split(e.writeErr),
+		func(err error) bool { return !errors.Is(err, cluster.ErrQuotaExceeded) },
+	)
 }
 
-// selectDeletions reads the references of the planned deletions, and keeps every orphan that has one. A failed read deletes nothing.
+// selectDeletions reads the references of the planned deletions, and keeps every orphan that has one. A failed read
+// deletes nothing.
 func (e *execution) selectDeletions(ctx context.Context, planner Planner) error {
 	if !e.mayPrune() {
 		return nil
 	}
-	candidates := slices.DeleteFunc(slices.Clone(e.Plan.Orphans), func(orphan plan.Orphan) bool { return !orphan.Delete })
+	candidates := slices.DeleteFunc(
+		slices.Clone(e.Plan.Orphans),
+		func(orphan plan.Orphan) bool { return !orphan.Delete },
+	)
 	if len(candidates) > 0 {
 		names := make([]string, len(candidates))
 		for index, orphan := range candidates {
@@ -39,14 +46,19 @@ func (e *execution) selectDeletions(ctx context.Context, planner Planner) error 
 			return err
 		}
 		for _, orphan := range candidates {
-			event := plan.Event{Change: plan.ChangeID{Kind: plan.KindDeletion, Name: orphan.Secret}, Outcome: plan.OutcomeKept, Detail: references[orphan.Secret].GetKeepReason()}
+			event := plan.Event{
+				Change:  plan.ChangeID{Kind: plan.KindDeletion, Name: orphan.Secret},
+				Outcome: plan.OutcomeKept,
+				Detail:  references[orphan.Secret].GetKeepReason(),
+			}
 			if event.Detail == "" {
 				event.Outcome, e.deletions = plan.OutcomePlanned, append(e.deletions, orphan)
 			}
 			e.log.Append(event)
 		}
 	}
-	if len(e.deletions) == 0 && !slices.ContainsFunc(e.Plan.Deliveries, func(planned plan.Delivery) bool { return len(planned.Removals) > 0 }) {
+	if len(e.deletions) == 0 &&
+		!slices.ContainsFunc(e.Plan.Deliveries, func(planned plan.Delivery) bool { return len(planned.Removals) > 0 }) {
 		return nil
 	}
 	e.mustVerify = true
@@ -64,7 +76,13 @@ func (e *execution) keepDeployed(ctx context.Context, sessionIndex int) error {
 	e.deletions = slices.DeleteFunc(e.deletions, func(orphan plan.Orphan) bool {
 		user, isUsed := users[orphan.Secret]
 		if isUsed {
-			e.log.Append(plan.Event{Change: plan.ChangeID{Kind: plan.KindDeletion, Name: orphan.Secret}, Outcome: plan.OutcomeKept, Detail: "used by " + user})
+			e.log.Append(
+				plan.Event{
+					Change:  plan.ChangeID{Kind: plan.KindDeletion, Name: orphan.Secret},
+					Outcome: plan.OutcomeKept,
+					Detail:  "used by " + user,
+				},
+			)
 		}
 		return isUsed
 	})
@@ -95,8 +113,16 @@ func (e *execution) prune(ctx context.Context) error {
 	case e.writeErr != nil && len(e.deletions) > 0 && !e.isDryRun():
 		return usererror.New("the Secret quota was full, and %w", errQuotaFreed).Hint("run the command again")
 	case e.Plan.StateDeletion != secret.Precondition{} && len(e.deletions) == len(e.Plan.Orphans):
-		return e.record(plan.ChangeID{Kind: plan.KindState},
-			e.cluster.DeleteSecret(ctx, e.Tenant.Namespace, state.FormatName(e.Tenant.Name), e.Plan.StateDeletion, e.isDryRun()))
+		return e.record(
+			plan.ChangeID{Kind: plan.KindState},
+			e.cluster.DeleteSecret(
+				ctx,
+				e.Tenant.Namespace,
+				state.FormatName(e.Tenant.Name),
+				e.Plan.StateDeletion,
+				e.isDryRun(),
+			),
+		)
 	default:
 		return nil
 	}

@@ -40,7 +40,14 @@ type VersionReader interface {
 type Cluster interface {
 	GetNamespaceUID(ctx context.Context, name string) (string, error)
 	CreateNamespace(ctx context.Context, name string, dryRun bool) (string, error)
-	WriteSecret(ctx context.Context, namespace string, write secret.Write, existing *secret.Observed, value payload.Payload, dryRun bool) error
+	WriteSecret(
+		ctx context.Context,
+		namespace string,
+		write secret.Write,
+		existing *secret.Observed,
+		value payload.Payload,
+		dryRun bool,
+	) error
 	DeleteSecret(ctx context.Context, namespace, name string, precondition secret.Precondition, dryRun bool) error
 	WriteState(ctx context.Context, namespace string, object *corev1.Secret, dryRun bool) (secret.Precondition, error)
 }
@@ -75,7 +82,8 @@ type Attempt struct {
 	Err    error
 	// IsRejected reports that Err is nothing but an invalid document or a guard, which no retry resolves.
 	IsRejected bool
-	// Overwritten has the values that a watched change replaced in place, by hash, so that its rollback needs no source.
+	// Overwritten has the values that a watched change replaced in place, by hash, so that its rollback needs no
+	// source.
 	Overwritten map[string]payload.Payload
 }
 
@@ -89,7 +97,11 @@ type Result struct {
 func (r Result) GetLastAttempt() Attempt { return r.Attempts[len(r.Attempts)-1] }
 
 // New returns a Reconciler over the real sources and clusters of observer.
-func New(observer *observe.Observer, parallelism int, reportProgress func(stage string, doneCount, totalCount int)) *Reconciler {
+func New(
+	observer *observe.Observer,
+	parallelism int,
+	reportProgress func(stage string, doneCount, totalCount int),
+) *Reconciler {
 	return &Reconciler{
 		Planner:          pipelinePlanner{observer},
 		GetCluster:       func(contextName string) (Cluster, error) { return observer.Clusters.GetClient(contextName) },

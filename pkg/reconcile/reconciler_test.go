@@ -46,8 +46,21 @@ func TestReconcileOrdersItsStages(t *testing.T) {
 	}
 	slices.Sort(r.calls[3:5]) // the writes are concurrent
 	expected := []string{
-		"observe a", "get namespace a", "create namespace a", "write a-api-info", writeWeb, pendingState, "verify a", deliverAll, finalState,
-		"list references a", "validate delivery", "verify a", "remove entries a", deleteOrphan, "verify a",
+		"observe a",
+		"get namespace a",
+		"create namespace a",
+		"write a-api-info",
+		writeWeb,
+		pendingState,
+		"verify a",
+		deliverAll,
+		finalState,
+		"list references a",
+		"validate delivery",
+		"verify a",
+		"remove entries a",
+		deleteOrphan,
+		"verify a",
 	}
 	if diff := cmp.Diff(expected, r.calls); diff != "" {
 		t.Error(diff)
@@ -100,8 +113,16 @@ func TestReconcileHandlesAFailedCall(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := &recorder{errs: testCase.errs, versions: testCase.versions}
 			results, err := runReconcile(t, r, r.newRequest("a"))
-			if err != nil || len(results[0].Attempts) != testCase.attemptCount || !errors.Is(results[0].GetLastAttempt().Err, testCase.expectedErr) {
-				t.Errorf("got %d attempts and %v, %v; expected %d and %v", len(results[0].Attempts), results[0].GetLastAttempt().Err, err, testCase.attemptCount, testCase.expectedErr)
+			if err != nil || len(results[0].Attempts) != testCase.attemptCount ||
+				!errors.Is(results[0].GetLastAttempt().Err, testCase.expectedErr) {
+				t.Errorf(
+					"got %d attempts and %v, %v; expected %d and %v",
+					len(results[0].Attempts),
+					results[0].GetLastAttempt().Err,
+					err,
+					testCase.attemptCount,
+					testCase.expectedErr,
+				)
 			}
 			for call, expected := range testCase.callCounts {
 				if actual := r.countCalls(call); actual != expected {
@@ -125,19 +146,27 @@ func TestReconcileKeepsAReferencedOrphan(t *testing.T) {
 
 func TestReconcileMayRecreateWhatItDeleted(t *testing.T) {
 	r := &recorder{versions: []string{"v1", "v1", "v2"}}
-	if _, err := runReconcile(t, r, r.newRequest("a")); err != nil || len(r.policies) != 2 || !slices.Equal(r.policies[1].Recreate, []string{"a-old-info"}) {
+	if _, err := runReconcile(
+		t,
+		r,
+		r.newRequest("a"),
+	); err != nil || len(r.policies) != 2 ||
+		!slices.Equal(r.policies[1].Recreate, []string{"a-old-info"}) {
 		t.Errorf("got the policies %+v and %v", r.policies, err)
 	}
 }
 
 func TestReconcilePlansAllTenantsFirstAndRetriesOnlyTheConflicted(t *testing.T) {
-	r := &recorder{errs: map[string][]error{"write b-web-info": {cluster.ErrConflict}, "observe c": {errors.New("denied")}}}
+	r := &recorder{
+		errs: map[string][]error{"write b-web-info": {cluster.ErrConflict}, "observe c": {errors.New("denied")}},
+	}
 	results, err := runReconcile(t, r, r.newRequest("a", "b", "c"))
 	if err != nil || !slices.Equal(r.calls[:3], []string{"observe a", "observe b", "observe c"}) {
 		t.Fatalf("got the calls %q and %v", r.calls, err)
 	}
 	for index, expected := range []int{1, 2, 1} {
-		if result := results[index]; len(result.Attempts) != expected || (result.GetLastAttempt().Err != nil) != (result.Tenant == "c") {
+		if result := results[index]; len(result.Attempts) != expected ||
+			(result.GetLastAttempt().Err != nil) != (result.Tenant == "c") {
 			t.Errorf("%s: got %d attempts and %v", result.Tenant, len(result.Attempts), result.GetLastAttempt().Err)
 		}
 	}
@@ -190,7 +219,11 @@ func TestReconcilerCanBeUsedConcurrently(t *testing.T) {
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
-			if results, err := reconciler.Reconcile(t.Context(), r.newRequest("a")); err != nil || len(results[0].Attempts) != 1 {
+			if results, err := reconciler.Reconcile(
+				t.Context(),
+				r.newRequest("a"),
+			); err != nil ||
+				len(results[0].Attempts) != 1 {
 				t.Error(results, err)
 			}
 		})

@@ -33,13 +33,17 @@ var errQuotaFreed = errors.New("orphans were deleted afterwards")
 // history has each tenant's attempts so far.
 type history map[string][]Attempt
 
-// Reconcile plans and, unless the operation is a preview, applies. It repeats both for the tenants that had a conflict, for
-// at most maxAttempts attempts. The results are sorted by tenant, and are valid even if the error stopped the whole run.
+// Reconcile plans and, unless the operation is a preview, applies. It repeats both for the tenants that had a conflict,
+// for at most maxAttempts attempts. The results are sorted by tenant, and are valid even if the error stopped the whole
+// run.
 func (r *Reconciler) Reconcile(ctx context.Context, request Request) ([]Result, error) {
 	attempts := history{}
 	for attemptCount := 1; ; attemptCount++ {
 		err := r.runPass(ctx, request, attempts)
-		isFinished := !slices.ContainsFunc(slices.Collect(maps.Keys(attempts)), func(tenant string) bool { return !attempts.isFinished(tenant) })
+		isFinished := !slices.ContainsFunc(
+			slices.Collect(maps.Keys(attempts)),
+			func(tenant string) bool { return !attempts.isFinished(tenant) },
+		)
 		if err != nil || isFinished || attemptCount == maxAttempts {
 			return attempts.listResults(), err
 		}
@@ -59,7 +63,10 @@ func (r *Reconciler) runPass(ctx context.Context, request Request, attempts hist
 		results = r.Apply(ctx, batch)
 	} else {
 		for _, tenant := range batch.Tenants {
-			results = append(results, Attempt{Plan: tenant.Plan, Err: cmp.Or(tenant.Err, tenant.Rejection), IsRejected: tenant.IsRejected})
+			results = append(
+				results,
+				Attempt{Plan: tenant.Plan, Err: cmp.Or(tenant.Err, tenant.Rejection), IsRejected: tenant.IsRejected},
+			)
 		}
 	}
 	for index, tenant := range batch.Tenants {

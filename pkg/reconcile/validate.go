@@ -15,18 +15,27 @@ func (b *Batch) validate(earlier history) error {
 	if len(earlier) > 0 {
 		return cmp.Or(b.validateNoCollisions(), b.validateRolloutCount(earlier))
 	}
-	return cmp.Or(b.validateAllReviewed(), b.validateOnly(), b.validateOffboarded(), b.validateNoCollisions(), b.validateRolloutCount(earlier))
+	return cmp.Or(
+		b.validateAllReviewed(),
+		b.validateOnly(),
+		b.validateOffboarded(),
+		b.validateNoCollisions(),
+		b.validateRolloutCount(earlier),
+	)
 }
 
 func (b *Batch) validateAllReviewed() error {
-	if b.request.Review != nil && len(b.Tenants) > 1 && slices.ContainsFunc(b.Tenants, func(tenant *TenantPlan) bool { return tenant.Err != nil }) {
-		return usererror.New("a saved plan applies to all of its tenants or to none, so nothing was written").Hint("fix the errors above, and make a new plan")
+	if b.request.Review != nil && len(b.Tenants) > 1 &&
+		slices.ContainsFunc(b.Tenants, func(tenant *TenantPlan) bool { return tenant.Err != nil }) {
+		return usererror.New("a saved plan applies to all of its tenants or to none, so nothing was written").
+			Hint("fix the errors above, and make a new plan")
 	}
 	return nil
 }
 
 func (b *Batch) validateOnly() error {
-	if b.request.Operation.Only == nil || !slices.ContainsFunc(b.Tenants, func(tenant *TenantPlan) bool { return tenant.Err == nil }) {
+	if b.request.Operation.Only == nil ||
+		!slices.ContainsFunc(b.Tenants, func(tenant *TenantPlan) bool { return tenant.Err == nil }) {
 		return nil
 	}
 	var knownApps []string
@@ -63,9 +72,17 @@ func (b *Batch) validateNoCollisions() error {
 				continue
 			}
 			// Tenants whose fixed names collide would collide whenever they have equal values.
-			key := secretKey{tenant.Server, tenant.Tenant.Namespace, tenant.Tenant.Names.FormatFixedName(name, change.App)}
+			key := secretKey{
+				tenant.Server,
+				tenant.Tenant.Namespace,
+				tenant.Tenant.Names.FormatFixedName(name, change.App),
+			}
 			if owner := assignOwner(secretOwners, key, name); owner != name {
-				return newCollisionError(owner, name, fmt.Sprintf("Secret %s/%s on %s", key.namespace, key.name, key.server))
+				return newCollisionError(
+					owner,
+					name,
+					fmt.Sprintf("Secret %s/%s on %s", key.namespace, key.name, key.server),
+				)
 			}
 		}
 		for _, delivery := range tenant.Plan.Deliveries {

@@ -40,7 +40,8 @@ func (e *execution) ensureNamespace(ctx context.Context) (exists bool, err error
 // writeSecrets returns only the errors that end the attempt. Any other failure blocks its own app and no other.
 func (e *execution) writeSecrets(ctx context.Context) error {
 	changes := slices.DeleteFunc(slices.Clone(e.Plan.Secrets), func(change plan.SecretChange) bool {
-		return e.blockedApps[change.App] || change.Write == nil && (!change.Terminating || !e.request.Operation.Kind.WritesSecrets())
+		return e.blockedApps[change.App] ||
+			change.Write == nil && (!change.Terminating || !e.request.Operation.Kind.WritesSecrets())
 	})
 	errs := parallel.Each(cluster.MaxInFlight, changes, func(_ int, change plan.SecretChange) error {
 		id, write := plan.ChangeID{Kind: plan.KindSecret, Name: change.Injection.Secret}, change.Write
@@ -48,7 +49,17 @@ func (e *execution) writeSecrets(ctx context.Context) error {
 			return e.record(id, usererror.New("Secret %s is terminating, so its hash is not delivered", id.Name).
 				Hint("let the controller of its finalizers finish, then run the command again, which creates it anew"))
 		}
-		return e.record(id, e.cluster.WriteSecret(ctx, e.Tenant.Namespace, *write, e.Payloads.Existing[write.Name], e.Payloads.Values[write.Hash], e.isDryRun()))
+		return e.record(
+			id,
+			e.cluster.WriteSecret(
+				ctx,
+				e.Tenant.Namespace,
+				*write,
+				e.Payloads.Existing[write.Name],
+				e.Payloads.Values[write.Hash],
+				e.isDryRun(),
+			),
+		)
 	})
 	e.Payloads, e.mustVerify = plan.Payloads{}, len(changes) > 0
 	for index, err := range errs {
@@ -75,7 +86,10 @@ func (e *execution) recordRevision(ctx context.Context) error {
 		return nil
 	}
 	e.statePrecondition = change.Precondition
-	awaitsDelivery := slices.ContainsFunc(e.Plan.Deliveries, func(planned plan.Delivery) bool { return planned.Deploys && planned.HasChanges() })
+	awaitsDelivery := slices.ContainsFunc(
+		e.Plan.Deliveries,
+		func(planned plan.Delivery) bool { return planned.Deploys && planned.HasChanges() },
+	)
 	next := change.Next
 	e.isStateFinal = !awaitsDelivery && e.writeErr == nil
 	if !e.isStateFinal {
@@ -85,7 +99,10 @@ func (e *execution) recordRevision(ctx context.Context) error {
 		}
 	}
 	err := e.writeState(ctx, next)
-	if errors.Is(err, cluster.ErrQuotaExceeded) { // nothing is delivered without the state, but pruning may make room for it
+	if errors.Is(
+		err,
+		cluster.ErrQuotaExceeded,
+	) { // nothing is delivered without the state, but pruning may make room for it
 		for _, secretChange := range e.Plan.Secrets {
 			e.blockedApps[secretChange.App] = true
 		}
@@ -109,7 +126,9 @@ func (e *execution) writeState(ctx context.Context, next state.State) error {
 		return err
 	}
 	if omittedCount > 0 {
-		e.log.Warn(fmt.Sprintf("only the last %d revisions fit into Secret %s", len(next.Revisions)-omittedCount, object.Name))
+		e.log.Warn(
+			fmt.Sprintf("only the last %d revisions fit into Secret %s", len(next.Revisions)-omittedCount, object.Name),
+		)
 	}
 	e.statePrecondition, err = e.cluster.WriteState(ctx, e.Tenant.Namespace, object, e.isDryRun())
 	return e.record(plan.ChangeID{Kind: plan.KindState}, err)

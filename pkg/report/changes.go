@@ -25,7 +25,8 @@ func (r Report) printChanges(w *textWriter, tenant TenantReport) {
 		if row.Action == plan.ActionCreate && !row.ReplacesSecret && (!r.isReadOnly() || r.Command == Restore) {
 			row.Changes = nil // every key is new
 		}
-		row.TriggersRollout = row.TriggersRollout && (tenant.Rollout == nil || row.Outcome == "") // the rollout's outcome follows
+		row.TriggersRollout = row.TriggersRollout &&
+			(tenant.Rollout == nil || row.Outcome == "") // the rollout's outcome follows
 		rows = append(rows, []string{getSymbol(row) + " " + row.App, row.Secret, r.describeSecret(row)})
 		differences = append(differences, inspect.AppDifference{App: row.App, Difference: row.Difference})
 	}
@@ -124,7 +125,8 @@ func (r Report) describeSecret(row summary.SecretRow) string {
 	if row.Reason == plan.ReasonDriftCorrection {
 		parts = append(parts, "as someone edited it")
 	}
-	if row.TriggersRollout && (r.isReadOnly() && row.Outcome == plan.OutcomePlanned || row.Outcome == plan.OutcomeDone || row.Outcome == "") {
+	if row.TriggersRollout &&
+		(r.isReadOnly() && row.Outcome == plan.OutcomePlanned || row.Outcome == plan.OutcomeDone || row.Outcome == "") {
 		parts = append(parts, "will roll out")
 	}
 	return strings.Join(parts, ", ")

@@ -32,14 +32,24 @@ type Console struct {
 
 // NewConsole returns a Console that redraws its progress on a terminal, and prints plain lines elsewhere.
 func NewConsole(out io.Writer) *Console {
-	return &Console{Writer: terminal.NewWriter(out), isInteractive: terminal.IsInteractive(out), lastProgress: time.Now(), lastWaiting: map[string]string{}}
+	return &Console{
+		Writer:        terminal.NewWriter(out),
+		isInteractive: terminal.IsInteractive(out),
+		lastProgress:  time.Now(),
+		lastWaiting:   map[string]string{},
+	}
 }
 
-// PrintProgress shows how many tenants of a fleet have completed a stage, until PrintWave is called. Calls must not be concurrent.
+// PrintProgress shows how many tenants of a fleet have completed a stage, until PrintWave is called. Calls must not be
+// concurrent.
 func (c *Console) PrintProgress(stage string, doneCount, totalCount int) {
-	if totalCount > 1 && c.lastWave.Stage == "" && (c.isInteractive || doneCount == totalCount || time.Since(c.lastProgress) > minProgressInterval) {
+	if totalCount > 1 && c.lastWave.Stage == "" &&
+		(c.isInteractive || doneCount == totalCount || time.Since(c.lastProgress) > minProgressInterval) {
 		c.lastProgress = time.Now()
-		c.Print(fmt.Sprintf("%s %d of %d tenants", stage, doneCount, totalCount), c.isInteractive && doneCount < totalCount)
+		c.Print(
+			fmt.Sprintf("%s %d of %d tenants", stage, doneCount, totalCount),
+			c.isInteractive && doneCount < totalCount,
+		)
 	}
 }
 
@@ -50,7 +60,13 @@ func (c *Console) PrintWaiting(result inspect.Result) {
 		if app.FirstFailedCondition == nil {
 			continue
 		}
-		text := fmt.Sprintf("%s: %d of %d apps up to date; waiting because %s", tenant, countUpToDate(apps), len(apps), app.FirstFailedCondition.Detail)
+		text := fmt.Sprintf(
+			"%s: %d of %d apps up to date; waiting because %s",
+			tenant,
+			countUpToDate(apps),
+			len(apps),
+			app.FirstFailedCondition.Detail,
+		)
 		if c.lastWaiting[tenant] != text {
 			c.lastWaiting[tenant] = text
 			c.Print(text, false)

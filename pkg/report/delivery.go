@@ -14,7 +14,10 @@ func (r Report) printEntries(w *textWriter, entries []summary.EntryRow) {
 	for _, entry := range entries {
 		switch entry.Action {
 		case plan.EntryRebind:
-			w.writeLine("~ published ConfigMap  %s to this namespace", r.describeOutcome(entry.Outcome, verb{"assign", "assigned"}))
+			w.writeLine(
+				"~ published ConfigMap  %s to this namespace",
+				r.describeOutcome(entry.Outcome, verb{"assign", "assigned"}),
+			)
 			continue
 		case plan.EntryRemove:
 			appsByLabel.add(r.describeOutcome(entry.Outcome, verb{"unpublish", "unpublished"}), entry.App)
@@ -22,7 +25,8 @@ func (r Report) printEntries(w *textWriter, entries []summary.EntryRow) {
 		case plan.EntryPublish:
 			appsByLabel.add(r.describeOutcome(entry.Outcome, verb{"publish", "published"}), entry.App)
 		}
-		if len(entry.Applications) == 0 && (r.isReadOnly() || entry.Refreshed == plan.OutcomeDone || entry.Refreshed == plan.OutcomeUnknown) {
+		if len(entry.Applications) == 0 &&
+			(r.isReadOnly() || entry.Refreshed == plan.OutcomeDone || entry.Refreshed == plan.OutcomeUnknown) {
 			appsByLabel.add("no Application uses the plugin for", entry.App)
 			continue
 		}
@@ -50,7 +54,13 @@ func (r Report) printEdits(w *textWriter, tenant TenantReport) {
 				file.Path = ""
 			}
 			symbol, action := describeEditAction(stamp.Action(edit.Action))
-			rows, files = append(rows, []string{symbol + " " + edit.App, file.Path, r.describeOutcome(edit.Outcome, action)}), append(files, file)
+			rows, files = append(
+				rows,
+				[]string{symbol + " " + edit.App, file.Path, r.describeOutcome(edit.Outcome, action)},
+			), append(
+				files,
+				file,
+			)
 		}
 	}
 	w.writeChangeTable(rows, func(int) bool { return showsLines }, func(rowIndex int) {
@@ -71,7 +81,12 @@ func printCommits(w *textWriter, commits []summary.Commit) {
 	for _, commit := range commits {
 		switch {
 		case commit.Pushed && commit.Branch != "":
-			w.writeLine("pushed commit %.*s to branch %s; merging it deploys the change", commitIDLength, commit.ID, commit.Branch)
+			w.writeLine(
+				"pushed commit %.*s to branch %s; merging it deploys the change",
+				commitIDLength,
+				commit.ID,
+				commit.Branch,
+			)
 		case commit.Pushed:
 			w.writeLine("pushed commit %.*s", commitIDLength, commit.ID)
 		default:
@@ -91,7 +106,8 @@ func describeEditAction(action stamp.Action) (symbol string, phrase verb) {
 	}
 }
 
-// printState omits what a preview's other rows imply, and the revision numbers of a fleet, which differ between tenants.
+// printState omits what a preview's other rows imply, and the revision numbers of a fleet, which differ between
+// tenants.
 func (r Report) printState(w *textWriter, tenant TenantReport) {
 	row := tenant.State
 	if row == nil || row.Deletes {
@@ -109,7 +125,8 @@ func (r Report) printState(w *textWriter, tenant TenantReport) {
 	switch {
 	case len(tenant.Reverts) > 0 && row.Revision > 0:
 		w.writeLine("%s: revision %d, %s", record, row.Revision, describeRollback("a rollback", tenant.Subject))
-	case r.isReadOnly() && withoutState.hasDifference(), w.omitsTenantNames && withoutState.HasOutcome(plan.OutcomeDone):
+	case r.isReadOnly() && withoutState.hasDifference(),
+		w.omitsTenantNames && withoutState.HasOutcome(plan.OutcomeDone):
 	case row.Revision > 0:
 		w.writeLine("%s: revision %d", record, row.Revision)
 	case !row.ChangesConfig && !row.ClearsHolds && !withoutState.HasOutcome(plan.OutcomeDone):

@@ -33,7 +33,11 @@ func (r Report) groupTenants(template textWriter) []tenantGroup {
 	}
 	var tenantsByKey orderedGroups[groupKey]
 	for _, tenant := range r.Tenants {
-		body, summary := &textWriter{useColor: template.useColor, showAll: template.showAll, omitsTenantNames: true}, "failed"
+		body, summary := &textWriter{
+			useColor:         template.useColor,
+			showAll:          template.showAll,
+			omitsTenantNames: true,
+		}, "failed"
 		switch {
 		case tenant.getRolloutOutcome() == rollout.OutcomeNotStarted && tenant.Err == nil && len(tenant.Apps) == 0:
 			body.writeLine("not started")
@@ -51,7 +55,12 @@ func (r Report) groupTenants(template textWriter) []tenantGroup {
 	}
 	groups := make([]tenantGroup, len(tenantsByKey.keys))
 	for index, key := range tenantsByKey.keys {
-		groups[index] = tenantGroup{wave: key.wave, tenants: tenantsByKey.names[key], body: key.body, summary: key.summary}
+		groups[index] = tenantGroup{
+			wave:    key.wave,
+			tenants: tenantsByKey.names[key],
+			body:    key.body,
+			summary: key.summary,
+		}
 	}
 	slices.SortStableFunc(groups, func(a, b tenantGroup) int { return cmp.Compare(a.wave, b.wave) })
 	return groups
@@ -79,8 +88,15 @@ func (r Report) formatFleetSummary() string {
 	if r.Command == Status || r.Command == Validate {
 		differingLabel, otherLabel = "with problems", "fine"
 	}
-	text := fmt.Sprintf("%s: %d %s, %d %s, %d failed", formatCount(totals.Tenants, "tenant"),
-		totals.Differing, differingLabel, totals.Tenants-totals.Differing-totals.Failed-totals.NotStarted, otherLabel, totals.Failed)
+	text := fmt.Sprintf(
+		"%s: %d %s, %d %s, %d failed",
+		formatCount(totals.Tenants, "tenant"),
+		totals.Differing,
+		differingLabel,
+		totals.Tenants-totals.Differing-totals.Failed-totals.NotStarted,
+		otherLabel,
+		totals.Failed,
+	)
 	if totals.NotStarted > 0 {
 		text += fmt.Sprintf(", %d not started", totals.NotStarted)
 	}

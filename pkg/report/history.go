@@ -27,7 +27,17 @@ func printRevisions(w *textWriter, tenant TenantReport) {
 		for _, read := range revision.Sources {
 			versions = append(versions, source.ShortenVersion(read.Version))
 		}
-		rows = append(rows, []string{strconv.Itoa(revision.Number), revision.Time.Format(time.RFC3339), cause, strings.Join(versions, ", "), changed, describeRevision(revision)})
+		rows = append(
+			rows,
+			[]string{
+				strconv.Itoa(revision.Number),
+				revision.Time.Format(time.RFC3339),
+				cause,
+				strings.Join(versions, ", "),
+				changed,
+				describeRevision(revision),
+			},
+		)
 	}
 	w.writeTable(rows, nil)
 	w.needsBlankLine = true

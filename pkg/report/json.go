@@ -27,7 +27,13 @@ type jsonError struct {
 
 // WriteJSON prints one document, of the same shape for one tenant as for many.
 func (r Report) WriteJSON(out io.Writer) error {
-	document := jsonReport{Command: r.Command, ReadOnly: r.isReadOnly(), Tenants: []jsonTenant{}, Summary: r.CountTotals(), Errors: convertErrors(r.Err)}
+	document := jsonReport{
+		Command:  r.Command,
+		ReadOnly: r.isReadOnly(),
+		Tenants:  []jsonTenant{},
+		Summary:  r.CountTotals(),
+		Errors:   convertErrors(r.Err),
+	}
 	for _, tenant := range r.Tenants {
 		document.Tenants = append(document.Tenants, jsonTenant{TenantReport: tenant, Errors: convertErrors(tenant.Err)})
 	}

@@ -10,7 +10,8 @@ import (
 // maxNamedApps is the number of apps up to which "all" is spelled out by name.
 const maxNamedApps = 3
 
-// printRowsWithKeys prints each row with the keys that changed for its app alone. Keys that changed for several apps follow once.
+// printRowsWithKeys prints each row with the keys that changed for its app alone. Keys that changed for several apps
+// follow once.
 func printRowsWithKeys(w *textWriter, rows [][]string, differences []inspect.AppDifference) {
 	linesByApps := groupKeyLines(differences)
 	hasOwnKeys := func(rowIndex int) bool { return len(linesByApps.names[differences[rowIndex].App]) > 0 }
@@ -45,7 +46,12 @@ func printKeyLines(w *textWriter, indent string, lines []string) {
 		case w.showAll || totalCounts[symbol] <= maxEqualLines || printedCounts[symbol] <= sampleLineCount:
 			w.writeLine("%s%s", indent, line)
 		case printedCounts[symbol] == sampleLineCount+1:
-			w.writeLine("%s%c and %d more keys; --show-all lists them", indent, symbol, totalCounts[symbol]-sampleLineCount)
+			w.writeLine(
+				"%s%c and %d more keys; --show-all lists them",
+				indent,
+				symbol,
+				totalCounts[symbol]-sampleLineCount,
+			)
 		}
 	}
 }

@@ -44,7 +44,10 @@ func (r Report) formatMarkdown(showAll bool) (text string, isComplete bool) {
 		// A code block is the one construct in which no text has a meaning: no link, mention, HTML or emoji.
 		fence := strings.Repeat("`", max(3, findLongestBacktickRun(section.body)+1))
 		body := section.body
-		if freeBytes := maxMarkdownBytes - markdownReserveBytes - markdown.Len() - 2*len(fence); len(body) > freeBytes || omittedCount > 0 {
+		if freeBytes := maxMarkdownBytes - markdownReserveBytes - markdown.Len() - 2*len(
+			fence,
+		); len(body) > freeBytes ||
+			omittedCount > 0 {
 			if body = body[:strings.LastIndexByte(body[:max(min(freeBytes, len(body)), 0)], '\n')+1]; omittedCount > 0 {
 				body = ""
 			}
@@ -57,10 +60,21 @@ func (r Report) formatMarkdown(showAll bool) (text string, isComplete bool) {
 		if len(sections) == 1 && strings.Count(body, "\n") <= maxOpenSectionLines {
 			tag += " open"
 		}
-		fmt.Fprintf(&markdown, "\n<%s><summary>%s</summary>\n\n%sdiff\n%s%[3]s\n\n</details>\n", tag, section.title, fence, body)
+		fmt.Fprintf(
+			&markdown,
+			"\n<%s><summary>%s</summary>\n\n%sdiff\n%s%[3]s\n\n</details>\n",
+			tag,
+			section.title,
+			fence,
+			body,
+		)
 	}
 	if omittedCount > 0 {
-		fmt.Fprintf(&markdown, "\n**%s did not fit in a comment.** `-o json` has all of them.\n", formatCount(omittedCount, "more line"))
+		fmt.Fprintf(
+			&markdown,
+			"\n**%s did not fit in a comment.** `-o json` has all of them.\n",
+			formatCount(omittedCount, "more line"),
+		)
 	}
 	return markdown.String(), omittedCount == 0
 }
@@ -86,7 +100,10 @@ func (r Report) listMarkdownSections(showAll bool) []markdownSection {
 	for _, group := range r.groupTenants(textWriter{showAll: showAll}) {
 		w := &textWriter{showAll: showAll}
 		w.writeList("tenants:", group.tenants, "")
-		sections = append(sections, markdownSection{group.formatTitle() + ": " + group.summary, w.text.String() + "\n" + group.body})
+		sections = append(
+			sections,
+			markdownSection{group.formatTitle() + ": " + group.summary, w.text.String() + "\n" + group.body},
+		)
 	}
 	return sections
 }

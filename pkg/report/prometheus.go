@@ -15,8 +15,14 @@ func (r Report) WritePrometheus(out io.Writer) error {
 	tenants := make([]metrics.Tenant, len(r.Tenants))
 	for index, tenant := range r.Tenants {
 		tenants[index] = metrics.Tenant{
-			Name: tenant.Tenant, IsFailing: tenant.Err != nil, HoldCount: len(tenant.Holds), Revision: tenant.Revision,
-			IsRejected: slices.ContainsFunc(tenant.Status, func(app status.App) bool { return app.HasState(status.StateInvalid) }),
+			Name:      tenant.Tenant,
+			IsFailing: tenant.Err != nil,
+			HoldCount: len(tenant.Holds),
+			Revision:  tenant.Revision,
+			IsRejected: slices.ContainsFunc(
+				tenant.Status,
+				func(app status.App) bool { return app.HasState(status.StateInvalid) },
+			),
 		}
 		if tenant.AwaitsWave || slices.ContainsFunc(tenant.Status, status.App.IsUnapplied) {
 			tenants[index].UnappliedSince = cmp.Or(tenant.SavedAt, time.Now()) // a file has no version time

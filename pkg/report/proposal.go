@@ -11,14 +11,25 @@ import (
 // WriteProposal prints each app of init's proposal with its targets. configPath is the file that was written, or "".
 func WriteProposal(out io.Writer, proposal detect.Proposal, configPath string) error {
 	w := &textWriter{}
-	w.writeLine("%s from %s, inspected as tenant %s", formatCount(len(proposal.Results), "app"), proposal.AppPath, proposal.Tenant)
+	w.writeLine(
+		"%s from %s, inspected as tenant %s",
+		formatCount(len(proposal.Results), "app"),
+		proposal.AppPath,
+		proposal.Tenant,
+	)
 	w.needsBlankLine = true
 	rows := [][]string{{"APP", "WORKLOAD", "CONTAINER"}}
 	// details has the lines that follow each row.
 	details := [][]string{nil}
 	for _, result := range proposal.Results {
 		for _, target := range result.Targets {
-			rows, details = append(rows, []string{result.App, target.Workload, strings.Join(target.Containers, ", ")}), append(details, nil)
+			rows, details = append(
+				rows,
+				[]string{result.App, target.Workload, strings.Join(target.Containers, ", ")},
+			), append(
+				details,
+				nil,
+			)
 		}
 		if len(result.Targets) == 0 {
 			rows, details = append(rows, []string{result.App, "-", "-"}), append(details, nil)

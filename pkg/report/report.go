@@ -96,7 +96,10 @@ func describeInterrupt(err error) error {
 	if !errors.Is(err, context.Canceled) {
 		return err
 	}
-	others := slices.DeleteFunc(usererror.Split(err), func(part error) bool { return errors.Is(part, context.Canceled) })
+	others := slices.DeleteFunc(
+		usererror.Split(err),
+		func(part error) bool { return errors.Is(part, context.Canceled) },
+	)
 	return errors.Join(append(others, usererror.New("interrupted").Hint("running the command again completes it"))...)
 }
 

@@ -54,7 +54,13 @@ func TestManyErrorsShareOneHint(t *testing.T) {
 	}
 	var out strings.Builder
 	NewConsole(&out).PrintProblems(Report{Tenants: []TenantReport{{Err: errors.Join(errs...)}}})
-	if expected := fmt.Sprintf("error: Secret %d\nerror: and 3 more like these\nhint: the fix\n", maxErrorsPerHint-1); !strings.HasSuffix(out.String(), expected) {
+	if expected := fmt.Sprintf(
+		"error: Secret %d\nerror: and 3 more like these\nhint: the fix\n",
+		maxErrorsPerHint-1,
+	); !strings.HasSuffix(
+		out.String(),
+		expected,
+	) {
 		t.Errorf("got %q", out.String())
 	}
 }
@@ -68,16 +74,34 @@ func newChangedTenant(name string, appCount, keyCount int, formatKey func(index 
 	difference.Changes = append(difference.Changes, document.Change{Op: document.Removed, Path: "last"})
 	for index := range appCount {
 		tenant.Apps = append(tenant.Apps, summary.SecretRow{
-			App: fmt.Sprint("app", index), Secret: "name", Action: plan.ActionUpdate, Outcome: plan.OutcomePlanned, TriggersRollout: true, Difference: difference,
+			App: fmt.Sprint(
+				"app",
+				index,
+			),
+			Secret:          "name",
+			Action:          plan.ActionUpdate,
+			Outcome:         plan.OutcomePlanned,
+			TriggersRollout: true,
+			Difference:      difference,
 		})
 	}
 	return tenant
 }
 
 func TestWriteTextCollapsesEqualChanges(t *testing.T) {
-	r := Report{Command: Diff, ReadOnly: true, Tenants: []TenantReport{newChangedTenant("a", 9, 20, func(index int) string { return fmt.Sprint("k", index) })}}
+	r := Report{
+		Command:  Diff,
+		ReadOnly: true,
+		Tenants: []TenantReport{
+			newChangedTenant("a", 9, 20, func(index int) string { return fmt.Sprint("k", index) }),
+		},
+	}
 	var collapsed, complete strings.Builder
-	if err := errors.Join(r.WriteText(&collapsed, TextOptions{}), r.WriteText(&complete, TextOptions{ShowAll: true})); err != nil {
+	err := errors.Join(
+		r.WriteText(&collapsed, TextOptions{}),
+		r.WriteText(&complete, TextOptions{ShowAll: true}),
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	const expected = `a
@@ -98,7 +122,8 @@ in all 9:
 	if collapsed.String() != expected {
 		t.Errorf("got\n%s\nexpected\n%s", collapsed.String(), expected)
 	}
-	if !strings.Contains(complete.String(), "~ app8  name  will roll out\n") || !strings.Contains(complete.String(), "~ k19\n") {
+	if !strings.Contains(complete.String(), "~ app8  name  will roll out\n") ||
+		!strings.Contains(complete.String(), "~ k19\n") {
 		t.Errorf("ShowAll omitted a line:\n%s", complete.String())
 	}
 }
@@ -116,9 +141,12 @@ func TestWriteMarkdownFitsInAComment(t *testing.T) {
 	} {
 		r := Report{Command: Diff, ReadOnly: true}
 		for tenantIndex := range test.tenantCount {
-			r.Tenants = append(r.Tenants, newChangedTenant(fmt.Sprint("t", tenantIndex), 1, test.keyCount, func(index int) string {
-				return fmt.Sprintf("%s-%d-%d", test.key, tenantIndex, index)
-			}))
+			r.Tenants = append(
+				r.Tenants,
+				newChangedTenant(fmt.Sprint("t", tenantIndex), 1, test.keyCount, func(index int) string {
+					return fmt.Sprintf("%s-%d-%d", test.key, tenantIndex, index)
+				}),
+			)
 		}
 		r.Tenants[len(r.Tenants)-1].Warnings = []string{"the last warning"}
 		var out strings.Builder
@@ -126,7 +154,8 @@ func TestWriteMarkdownFitsInAComment(t *testing.T) {
 			t.Fatal(err)
 		}
 		text := out.String()
-		if len(text) > maxMarkdownBytes || !utf8.ValidString(text) || strings.Count(text, "<details") != strings.Count(text, "</details>") {
+		if len(text) > maxMarkdownBytes || !utf8.ValidString(text) ||
+			strings.Count(text, "<details") != strings.Count(text, "</details>") {
 			t.Errorf("%s: got %d bytes, or incomplete markup", name, len(text))
 		}
 		if !strings.Contains(text, test.expected) || !strings.Contains(text, "the last warning") {
@@ -145,7 +174,9 @@ func TestWaveProgressIsRedrawnOnlyOnATerminal(t *testing.T) {
 			console := NewConsole(&out)
 			console.isInteractive = isInteractive
 			for doneCount, stage := range []rollout.Stage{rollout.StageRollingOut, rollout.StageRollingOut, rollout.StagePassed} {
-				console.PrintWave(rollout.Progress{Wave: 1, WaveCount: 2, Stage: stage, DoneCount: doneCount, TotalCount: 2})
+				console.PrintWave(
+					rollout.Progress{Wave: 1, WaveCount: 2, Stage: stage, DoneCount: doneCount, TotalCount: 2},
+				)
 			}
 			if out.String() != expected {
 				t.Errorf("got %q, expected %q", out.String(), expected)

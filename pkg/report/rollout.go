@@ -24,12 +24,17 @@ type RolloutRow struct {
 func (r *Report) AddRollouts(results []rollout.Result) {
 	for _, result := range results {
 		tenant := newTenantReport(result.Delivery, r.Operation)
-		tenant.Tenant, tenant.Wave, tenant.Err = result.Tenant, result.Wave, errors.Join(tenant.Err, describeInterrupt(result.Err))
+		tenant.Tenant, tenant.Wave, tenant.Err = result.Tenant, result.Wave, errors.Join(
+			tenant.Err,
+			describeInterrupt(result.Err),
+		)
 		if result.Outcome != "" {
 			tenant.Rollout = &RolloutRow{Outcome: result.Outcome, Notes: result.Notes}
 		}
 		if len(result.Rollback.Attempts) > 0 {
-			tenant.Rollout.Rollback = new(newTenantReport(result.Rollback, operation.Operation{Kind: operation.Rollback}))
+			tenant.Rollout.Rollback = new(
+				newTenantReport(result.Rollback, operation.Operation{Kind: operation.Rollback}),
+			)
 		}
 		r.Tenants = append(r.Tenants, tenant)
 	}
@@ -77,7 +82,8 @@ func printRollout(w *textWriter, tenant TenantReport) {
 	}
 }
 
-// describeRollback completes phrase with the revision that a rollback returns to, or else with those that it takes back.
+// describeRollback completes phrase with the revision that a rollback returns to, or else with those that it takes
+// back.
 func describeRollback(phrase string, subject plan.Subject) string {
 	if subject.RollbackTo > 0 {
 		return fmt.Sprintf("%s to revision %d", phrase, subject.RollbackTo)

@@ -18,7 +18,10 @@ func printStatus(w *textWriter, tenant TenantReport) {
 			row = append(row, string(condition.State))
 		}
 		if rows = append(rows, row); app.FirstFailedCondition != nil {
-			appsByFailure.add(failure{app.FirstFailedCondition.Name, app.FirstFailedCondition.Detail, app.FirstFailedCondition.Fix}, app.App)
+			appsByFailure.add(
+				failure{app.FirstFailedCondition.Name, app.FirstFailedCondition.Detail, app.FirstFailedCondition.Fix},
+				app.App,
+			)
 		}
 	}
 	if !w.omitsTenantNames && (len(rows) > 1 || !hidesUpToDate) {
@@ -46,7 +49,11 @@ func printKeyStatus(w *textWriter, tenant TenantReport) {
 	}
 	w.writeList("! pods with an outdated value:", outdatedApps, "")
 	w.writeList("! pods whose value is in no Secret and no source version:", unknownApps, "")
-	w.writeLine("%d of %s with the key are up to date", len(tenant.Key)-len(outdatedApps)-len(unknownApps), formatCount(len(tenant.Key), "app"))
+	w.writeLine(
+		"%d of %s with the key are up to date",
+		len(tenant.Key)-len(outdatedApps)-len(unknownApps),
+		formatCount(len(tenant.Key), "app"),
+	)
 }
 
 func countUpToDate(apps []status.App) int {

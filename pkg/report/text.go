@@ -55,7 +55,20 @@ func (r Report) printTenant(w *textWriter, tenant TenantReport) {
 }
 
 func (r Report) hasOnlyError(tenant TenantReport) bool {
-	return (tenant.Err != nil || r.Err != nil) && len(tenant.Apps)+len(tenant.Orphans)+len(tenant.Entries)+len(tenant.Edits)+len(tenant.Status)+len(tenant.Key) == 0
+	return (tenant.Err != nil || r.Err != nil) &&
+		len(
+			tenant.Apps,
+		)+len(
+			tenant.Orphans,
+		)+len(
+			tenant.Entries,
+		)+len(
+			tenant.Edits,
+		)+len(
+			tenant.Status,
+		)+len(
+			tenant.Key,
+		) == 0
 }
 
 func (r Report) printBody(w *textWriter, tenant TenantReport) {

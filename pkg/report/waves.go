@@ -11,11 +11,15 @@ import (
 func (c *Console) PrintWave(progress rollout.Progress) {
 	previous := c.lastWave
 	isSameStage := previous.Wave == progress.Wave && previous.Stage == progress.Stage
-	if isSameStage && (previous.DoneCount == progress.DoneCount || !c.isInteractive && time.Since(c.lastProgress) < minProgressInterval) {
+	if isSameStage &&
+		(previous.DoneCount == progress.DoneCount || !c.isInteractive && time.Since(c.lastProgress) < minProgressInterval) {
 		return
 	}
 	c.lastWave, c.lastProgress = progress, time.Now()
-	c.Print(formatWave(progress), c.isInteractive && progress.Stage != rollout.StagePassed && progress.Stage != rollout.StageRollingBack)
+	c.Print(
+		formatWave(progress),
+		c.isInteractive && progress.Stage != rollout.StagePassed && progress.Stage != rollout.StageRollingBack,
+	)
 }
 
 func formatWave(progress rollout.Progress) string {

@@ -87,7 +87,11 @@ func (w *textWriter) writeTable(rows [][]string, afterRow func(rowIndex int)) {
 
 // writeChangeTable writes rows of a symbol with an app, a name, and a description. Many rows
 // with the same symbol and description become one list of apps, except those that have details.
-func (w *textWriter) writeChangeTable(rows [][]string, hasDetails func(rowIndex int) bool, afterRow func(rowIndex int)) {
+func (w *textWriter) writeChangeTable(
+	rows [][]string,
+	hasDetails func(rowIndex int) bool,
+	afterRow func(rowIndex int),
+) {
 	type change struct{ symbol, description string }
 	var appsByChange orderedGroups[change]
 	changes := make([]change, len(rows))

@@ -43,7 +43,11 @@ func replaceRotatingKeys(base []state.RotatingKey, keys []document.Key, donor []
 
 // describeChanges returns the keys at which next differs from the latest revision.
 // It omits an app whose current value no Secret retains, because a search is not worth that record.
-func describeChanges(p *pass, next assignment, findSource func(app string, key document.Key) string) state.ByApp[state.Change] {
+func describeChanges(
+	p *pass,
+	next assignment,
+	findSource func(app string, key document.Key) string,
+) state.ByApp[state.Change] {
 	latest := p.getLatest()
 	changes := map[string][]state.Change{}
 	for _, app := range p.listSelectedApps() {

@@ -66,7 +66,10 @@ func (a attributor) findSource(app string, key document.Key) string {
 }
 
 func (a attributor) isChangedAbove(tierIndex int) bool {
-	return slices.ContainsFunc(a.changedNames, func(name string) bool { return findTierIndex(a.desired.tiers, name) > tierIndex })
+	return slices.ContainsFunc(
+		a.changedNames,
+		func(name string) bool { return findTierIndex(a.desired.tiers, name) > tierIndex },
+	)
 }
 
 // isCausedBy reports whether the key would be different had the named source not changed. It can tell that only of a

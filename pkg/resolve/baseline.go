@@ -20,10 +20,16 @@ func loadBaseline(p *pass) state.State {
 	baseline := recorded.State
 	switch {
 	case recorded.Exists() && !recorded.IsValid:
-		p.warn("Secret %s is corrupt, so the earlier revisions are lost; the next write rebuilds it from the tenant's Secrets", name)
+		p.warn(
+			"Secret %s is corrupt, so the earlier revisions are lost; the next write rebuilds it from the tenant's Secrets",
+			name,
+		)
 	case isOutdated(p.snapshot):
-		p.warn("Secret %s is older than the tenant's other Secrets, as a backup would be, so its revisions are not used; "+
-			"the next write rebuilds it", name)
+		p.warn(
+			"Secret %s is older than the tenant's other Secrets, as a backup would be, so its revisions are not used; "+
+				"the next write rebuilds it",
+			name,
+		)
 		baseline.Revisions, baseline.Progress = nil, baseline.Progress.Finish()
 	}
 	if len(baseline.Revisions) == 0 && !p.snapshot.Secrets.IsEmpty() {
@@ -43,16 +49,20 @@ func isOutdated(s *snapshot.Reader) bool {
 		return true
 	}
 	// A run that is interrupted before it records its revision leaves such Secrets too, but it has delivered none.
-	return latest.IsDelivered() && len(latest.Deliveries) > 0 && slices.ContainsFunc(latest.ListApps(), func(app string) bool {
-		current := s.Secrets.GetCurrent(app)
-		if current == nil || current.Basis.Revision != latest.Number || current.RecordedHash == latest.Apps[app].Hash {
-			return false
-		}
-		injection := naming.Injection{Secret: current.Name, Hash: current.RecordedHash}
-		_, isRecorded := revisions.FindLast(func(revision state.Revision) bool { return revision.Apps[app] == injection })
-		mayBeReverted := isRecorded && s.IsRevertible
-		return !mayBeReverted && slices.Contains(s.ListDelivered(app), injection)
-	})
+	return latest.IsDelivered() && len(latest.Deliveries) > 0 &&
+		slices.ContainsFunc(latest.ListApps(), func(app string) bool {
+			current := s.Secrets.GetCurrent(app)
+			if current == nil || current.Basis.Revision != latest.Number ||
+				current.RecordedHash == latest.Apps[app].Hash {
+				return false
+			}
+			injection := naming.Injection{Secret: current.Name, Hash: current.RecordedHash}
+			_, isRecorded := revisions.FindLast(
+				func(revision state.Revision) bool { return revision.Apps[app] == injection },
+			)
+			mayBeReverted := isRecorded && s.IsRevertible
+			return !mayBeReverted && slices.Contains(s.ListDelivered(app), injection)
+		})
 }
 
 // isImported reports whether the baseline's revision describes the existing Secrets, and is not recorded yet.
@@ -61,7 +71,12 @@ func isImported(p *pass) bool {
 }
 
 func importSecrets(s *snapshot.Snapshot) state.Revision {
-	imported := state.Revision{Cause: state.CauseImport, Apps: state.Injections{}, IsPinned: true, Formats: s.Tenant.Formats}
+	imported := state.Revision{
+		Cause:    state.CauseImport,
+		Apps:     state.Injections{},
+		IsPinned: true,
+		Formats:  s.Tenant.Formats,
+	}
 	imported.Number = max(s.Secrets.GetNewestBasis().Revision, s.State.Revisions.GetLatest().Number) + 1
 	var newest []*secret.Observed
 	for _, app := range s.Secrets.ListApps() {
@@ -133,7 +148,11 @@ func inferLostHold(p *pass, desired *evaluation) state.Holds {
 		})
 		wasMovedOff := p.snapshot.Secrets.HasHeld(app, hash) && !isSavedSince
 		isFromSameVersions := current.Basis.Revision > 0 && !p.operation.Lifts(operation.GuardConfig) &&
-			slices.EqualFunc(versions, current.Versions, func(version source.Version, id string) bool { return version.ID == id })
+			slices.EqualFunc(
+				versions,
+				current.Versions,
+				func(version source.Version, id string) bool { return version.ID == id },
+			)
 		if wasMovedOff || isFromSameVersions {
 			apps = append(apps, app)
 		}

@@ -16,7 +16,8 @@ func listChanges(p *pass, revision state.Revision) (map[string][]state.Change, e
 	changes := map[string][]state.Change{}
 	var unrecorded []string
 	for _, app := range p.snapshot.Apps {
-		if !parent.HasApp(app) || !revision.HasApp(app) || naming.IsSameHash(parent.Apps[app].Hash, revision.Apps[app].Hash) {
+		if !parent.HasApp(app) || !revision.HasApp(app) ||
+			naming.IsSameHash(parent.Apps[app].Hash, revision.Apps[app].Hash) {
 			continue
 		}
 		if recorded := revision.Changes.List(app); len(recorded) > 0 {
@@ -37,7 +38,10 @@ func deriveChanges(p *pass, app string, parent, revision state.Revision) []state
 	changedNames := revision.Sources.ListChangedNames(parent.Sources)
 	before, after := parent.RotatingKeys.List(app), revision.RotatingKeys.List(app)
 	editedNames := slices.DeleteFunc(slices.Clone(changedNames), func(name string) bool {
-		return slices.ContainsFunc(revision.RotatingKeys.ListAll(), func(rotating state.RotatingKey) bool { return rotating.Source == name })
+		return slices.ContainsFunc(
+			revision.RotatingKeys.ListAll(),
+			func(rotating state.RotatingKey) bool { return rotating.Source == name },
+		)
 	})
 	var changes []state.Change
 	for _, key := range p.values.listChangedKeys(p.values.get(parent.Apps[app].Hash), p.values.get(revision.Apps[app].Hash)) {

@@ -6,15 +6,16 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
-// listHistoricalCombinations returns the versions that were the newest at the same time, going back one version at a time.
-// Each history is newest first and not empty.
+// listHistoricalCombinations returns the versions that were the newest at the same time, going back one version at a
+// time. Each history is newest first and not empty.
 func listHistoricalCombinations(histories [][]source.HistoryEntry) [][]string {
 	var combinations [][]string
 	for indexes := make([]int, len(histories)); ; {
 		combinations = append(combinations, selectVersions(histories, indexes))
 		newestTier := -1
 		for tier, history := range histories {
-			if indexes[tier]+1 < len(history) && (newestTier < 0 || history[indexes[tier]].CreatedAt.After(histories[newestTier][indexes[newestTier]].CreatedAt)) {
+			if indexes[tier]+1 < len(history) &&
+				(newestTier < 0 || history[indexes[tier]].CreatedAt.After(histories[newestTier][indexes[newestTier]].CreatedAt)) {
 				newestTier = tier
 			}
 		}

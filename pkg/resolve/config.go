@@ -47,7 +47,11 @@ func buildArgoCD(s *snapshot.Snapshot) state.ArgoCD {
 	if settings == nil {
 		return state.ArgoCD{}
 	}
-	return state.ArgoCD{PublishAs: settings.PublishAs, Namespace: settings.Namespace, Server: s.State.Config.ArgoCD.Server}
+	return state.ArgoCD{
+		PublishAs: settings.PublishAs,
+		Namespace: settings.Namespace,
+		Server:    s.State.Config.ArgoCD.Server,
+	}
 }
 
 func buildTier(tier snapshot.Tier, recordedPin string) state.Tier {

@@ -44,7 +44,9 @@ func (e *evaluation) getValue(app string) *sourcedValue {
 	return e.indexed.get(layerKey, func() *sourcedValue {
 		value := &sourcedValue{KeyedValue: e.stack.IndexKeys(app, e.values[app])}
 		value.getOrigins = sync.OnceValue(func() map[document.Key]int { return e.listOrigins(app, value.KeyedValue) })
-		value.getRotatingKeys = sync.OnceValue(func() []state.RotatingKey { return e.selectRotating(value.getOrigins()) })
+		value.getRotatingKeys = sync.OnceValue(
+			func() []state.RotatingKey { return e.selectRotating(value.getOrigins()) },
+		)
 		return value
 	})
 }
@@ -69,7 +71,10 @@ func (e *evaluation) selectRotating(origins map[document.Key]int) []state.Rotati
 	var keys []state.RotatingKey
 	for key, index := range origins {
 		if tier := e.tiers[index]; tier.Config.Rotates && !key.IsVariable() {
-			keys = append(keys, state.RotatingKey{Key: key, Source: tier.Version.GetName(), Mapping: findMapping(tier, key)})
+			keys = append(
+				keys,
+				state.RotatingKey{Key: key, Source: tier.Version.GetName(), Mapping: findMapping(tier, key)},
+			)
 		}
 	}
 	slices.SortFunc(keys, func(a, b state.RotatingKey) int { return cmp.Compare(a.Key, b.Key) })

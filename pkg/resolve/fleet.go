@@ -43,7 +43,8 @@ func isSameRelease(a, b source.Version) bool {
 	return a.Equal(b)
 }
 
-// FindLatestChange returns the newest change of the named source among the tenants. Its Tenants are empty if there is none.
+// FindLatestChange returns the newest change of the named source among the tenants. Its Tenants are empty if there is
+// none.
 func FindLatestChange(fleet map[string]state.Revisions, name string) SourceChange {
 	var changes []SourceChange
 	for _, tenant := range slices.Sorted(maps.Keys(fleet)) {
@@ -54,7 +55,10 @@ func FindLatestChange(fleet map[string]state.Revisions, name string) SourceChang
 			continue
 		}
 		revision := lineage[index]
-		changeIndex := slices.IndexFunc(changes, func(change SourceChange) bool { return isSameRelease(change.Version, version) })
+		changeIndex := slices.IndexFunc(
+			changes,
+			func(change SourceChange) bool { return isSameRelease(change.Version, version) },
+		)
 		if changeIndex < 0 {
 			changeIndex, changes = len(changes), append(changes, SourceChange{Version: version, Time: revision.Time})
 		}
@@ -63,7 +67,8 @@ func FindLatestChange(fleet map[string]state.Revisions, name string) SourceChang
 		if revision.Time.Before(change.Time) {
 			change.Time = revision.Time
 		}
-		if latest := lineage[findLatestChange(lineage, 0)]; latest.Number == revision.Number || slices.Contains(latest.Reverts, revision.Number) {
+		if latest := lineage[findLatestChange(lineage, 0)]; latest.Number == revision.Number ||
+			slices.Contains(latest.Reverts, revision.Number) {
 			change.latestCount++
 		}
 	}
@@ -81,7 +86,8 @@ func SelectTierChange(fleet map[string]state.Revisions, names []string, name str
 	}
 	change := FindLatestChange(fleet, name)
 	if len(change.Tenants) == 0 {
-		return source.Version{}, usererror.New("no recorded revision has a change of %s", name).Hint("history lists a tenant's revisions")
+		return source.Version{}, usererror.New("no recorded revision has a change of %s", name).
+			Hint("history lists a tenant's revisions")
 	}
 	return change.Version, nil
 }

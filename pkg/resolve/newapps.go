@@ -22,9 +22,16 @@ type inheritance struct {
 //
 // Content that some apps have to themselves must not reach another app. So a key is not inherited if an existing app
 // has the rejected content without being held, or if it is merely absent and one app's removal is all that is held.
-func (i inheritance) apply(hold state.Hold, app string, value document.KeyedValue) (next document.KeyedValue, inherited []state.HeldKey, ambiguous []document.Key) {
+func (i inheritance) apply(
+	hold state.Hold,
+	app string,
+	value document.KeyedValue,
+) (next document.KeyedValue, inherited []state.HeldKey, ambiguous []document.Key) {
 	for _, group := range hold.Keys {
-		holders := slices.DeleteFunc(slices.Clone(i.existingApps), func(other string) bool { return !group.Apps.Contains(other) })
+		holders := slices.DeleteFunc(
+			slices.Clone(i.existingApps),
+			func(other string) bool { return !group.Apps.Contains(other) },
+		)
 		if len(holders) == 0 {
 			continue
 		}
@@ -35,7 +42,10 @@ func (i inheritance) apply(hold state.Hold, app string, value document.KeyedValu
 			if !hold.Rejects(held, i.getRejected(app)) || isOwnRemoval || i.isUsedUnheld(hold, held, group.Apps) {
 				continue
 			}
-			if slices.ContainsFunc(holders, func(other string) bool { return !i.getKept(other).IsEqualAt(donor, held.Key) }) {
+			if slices.ContainsFunc(
+				holders,
+				func(other string) bool { return !i.getKept(other).IsEqualAt(donor, held.Key) },
+			) {
 				ambiguous = append(ambiguous, held.Key)
 				continue
 			}
@@ -50,7 +60,8 @@ func (i inheritance) apply(hold state.Hold, app string, value document.KeyedValu
 
 func (i inheritance) isUsedUnheld(hold state.Hold, held state.HeldKey, holders state.AppList) bool {
 	return slices.ContainsFunc(i.existingApps, func(app string) bool {
-		return !holders.Contains(app) && !i.isFormer(app) && i.getRejected(app).Hash != "" && hold.Rejects(held, i.getRejected(app))
+		return !holders.Contains(app) && !i.isFormer(app) && i.getRejected(app).Hash != "" &&
+			hold.Rejects(held, i.getRejected(app))
 	})
 }
 
@@ -94,10 +105,17 @@ func holdNewApps(p *pass, desired *evaluation, next assignment) {
 			var ambiguous []document.Key
 			value, inherited, ambiguous = rule.apply(hold, app, value)
 			if len(ambiguous) > 0 {
-				p.warn("the new app %s gets the rejected value of %s, because the other apps keep different ones", app, formatKeys(ambiguous))
+				p.warn(
+					"the new app %s gets the rejected value of %s, because the other apps keep different ones",
+					app,
+					formatKeys(ambiguous),
+				)
 			}
 			if len(inherited) > 0 {
-				recordedIndex := slices.IndexFunc(p.result.Holds, func(recorded state.Hold) bool { return recorded.Keys.Equal(hold.Keys) })
+				recordedIndex := slices.IndexFunc(
+					p.result.Holds,
+					func(recorded state.Hold) bool { return recorded.Keys.Equal(hold.Keys) },
+				)
 				p.result.ActiveHolds[index] = extendHold(hold, app, inherited)
 				p.result.Holds[recordedIndex], p.result.ChangesHolds = p.result.ActiveHolds[index], true
 			}

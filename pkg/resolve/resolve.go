@@ -18,7 +18,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
-// Resolution is what a tenant should have. After an error, its Tiers, Findings, ActiveHolds and Warnings are still valid.
+// Resolution is what a tenant should have. After an error, its Tiers, Findings, ActiveHolds and Warnings are still
+// valid.
 type Resolution struct {
 	// Values has the apps that are assigned a value; the zero Value means no config.
 	// The payload may be absent if the app's current Secret holds the hash.

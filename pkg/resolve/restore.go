@@ -14,7 +14,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
-// resolveRestore assigns each app the value whose hash is already delivered, and holds the keys at which the sources differ.
+// resolveRestore assigns each app the value whose hash is already delivered, and holds the keys at which the sources
+// differ.
 func resolveRestore(p *pass) error {
 	tiers, result := p.snapshot.GetTiers(), &p.result
 	injections, err := listDeployedInjections(p)
@@ -44,7 +45,10 @@ func resolveRestore(p *pass) error {
 		current := injections[app][0]
 		result.Values[app], result.SecretNames[app] = p.values.found[current.Hash], current.Secret
 		for _, injection := range injections[app][1:] {
-			result.LiveValues = append(result.LiveValues, LiveValue{app, injection.Secret, p.values.found[injection.Hash]})
+			result.LiveValues = append(
+				result.LiveValues,
+				LiveValue{app, injection.Secret, p.values.found[injection.Hash]},
+			)
 		}
 	}
 	holdRestoredValues(p, tiers)
@@ -60,7 +64,10 @@ func hasSearchResult(p *pass, hash string) bool {
 func isIntact(p *pass, injections map[string][]naming.Injection) bool {
 	for _, appInjections := range injections {
 		for _, injection := range appInjections {
-			if existing := p.snapshot.Secrets.Get(injection.Secret); existing == nil || existing.Hash != injection.Hash {
+			if existing := p.snapshot.Secrets.Get(
+				injection.Secret,
+			); existing == nil ||
+				existing.Hash != injection.Hash {
 				return false
 			}
 		}
@@ -126,11 +133,15 @@ func findBestEvaluation(p *pass, current snapshot.Tiers) *evaluation {
 	return best
 }
 
-// listDeployedInjections returns, for each selected app, the injection in its delivery and then the others in live pod templates.
+// listDeployedInjections returns, for each selected app, the injection in its delivery and then the others in live pod
+// templates.
 func listDeployedInjections(p *pass) (map[string][]naming.Injection, error) {
 	injections, tenant := map[string][]naming.Injection{}, p.snapshot.Tenant
 	add := func(app string, injection naming.Injection) {
-		isListed := slices.ContainsFunc(injections[app], func(known naming.Injection) bool { return known.Secret == injection.Secret })
+		isListed := slices.ContainsFunc(
+			injections[app],
+			func(known naming.Injection) bool { return known.Secret == injection.Secret },
+		)
 		isComplete := injection.Secret != "" && injection.Hash != ""
 		if isComplete && !isListed && p.snapshot.HasApp(app) && p.operation.Selects(app) {
 			injections[app] = append(injections[app], injection)

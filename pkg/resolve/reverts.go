@@ -127,7 +127,9 @@ func findRevert(p *pass, app string, delivered naming.Injection) (revert, bool) 
 	revisions := p.getRevisions()
 	isDelivered := func(revision state.Revision) bool { return naming.IsSameHash(revision.Apps[app].Hash, delivered.Hash) }
 	to, _ := revisions.FindLast(isDelivered)
-	_, wasGood := revisions.FindLast(func(revision state.Revision) bool { return isDelivered(revision) && revisions.IsGood(revision) })
+	_, wasGood := revisions.FindLast(
+		func(revision state.Revision) bool { return isDelivered(revision) && revisions.IsGood(revision) },
+	)
 	if !wasGood || !p.getLatest().HasApp(app) {
 		return revert{}, false
 	}
@@ -157,10 +159,17 @@ func newPastDelivery(revisions state.Revisions, start int, app string) snapshot.
 		}
 	}
 	slices.Sort(deliveries)
-	// Git records whole seconds, so this skips one that may instead have the commit of an earlier revision with the hash.
+	// Git records whole seconds, so this skips one that may instead have the commit of an earlier revision with the
+	// hash.
 	since := revisions[start].Time.Unix()
-	if len(deliveries) == 0 && slices.ContainsFunc(revisions[:start], hasHash) && revisions[start-1].Time.Unix() >= since {
+	if len(deliveries) == 0 && slices.ContainsFunc(revisions[:start], hasHash) &&
+		revisions[start-1].Time.Unix() >= since {
 		since++
 	}
-	return snapshot.PastDelivery{App: app, Hash: hash, Since: since, RecordedBy: strings.Join(slices.Compact(deliveries), " ")}
+	return snapshot.PastDelivery{
+		App:        app,
+		Hash:       hash,
+		Since:      since,
+		RecordedBy: strings.Join(slices.Compact(deliveries), " "),
+	}
 }

@@ -188,7 +188,8 @@ func (r *rollback) revertApp(app string, reversals []reversal) {
 	for _, donorRevision := range r.lineage {
 		var keys []document.Key
 		for _, undone := range reversals {
-			if undone.to.Number != donorRevision.Number || current.IsEqualAt(r.values.get(donorRevision.Apps[app].Hash), undone.Key) {
+			if undone.to.Number != donorRevision.Number ||
+				current.IsEqualAt(r.values.get(donorRevision.Apps[app].Hash), undone.Key) {
 				continue
 			}
 			keys, r.changes[app] = append(keys, undone.Key), append(r.changes[app], undone.Change)
@@ -205,7 +206,12 @@ func (r *rollback) revertApp(app string, reversals []reversal) {
 
 // replaceKeys consults the sources only for the nesting of variables that return to a format with JSON, and that the
 // earlier value does not have.
-func (r *rollback) replaceKeys(app string, value document.KeyedValue, keys []document.Key, donor document.KeyedValue) document.KeyedValue {
+func (r *rollback) replaceKeys(
+	app string,
+	value document.KeyedValue,
+	keys []document.Key,
+	donor document.KeyedValue,
+) document.KeyedValue {
 	if !value.NeedsTemplate(keys, donor) {
 		return r.values.replace(value, keys, donor)
 	}
@@ -240,7 +246,9 @@ func (r *rollback) recordHold(hold state.Hold) {
 		return isChanged && earlier.Rejects(held, r.values.index(value))
 	})
 	r.result.ActiveHolds, r.result.ChangesHolds = r.result.Holds, true
-	hold.Keys = hold.Keys.Filter(func(app string, held state.HeldKey) bool { return !slices.Contains(existing.ListKeys(app), held.Key) })
+	hold.Keys = hold.Keys.Filter(
+		func(app string, held state.HeldKey) bool { return !slices.Contains(existing.ListKeys(app), held.Key) },
+	)
 	addHold(r.pass, hold)
 }
 
@@ -251,7 +259,11 @@ func (r *rollback) describeRevision(reversals map[string][]reversal) state.Revis
 		hashes[app] = naming.Injection{Hash: value.Hash}
 	}
 	model := r.deployed
-	if index := slices.IndexFunc(r.lineage, func(revision state.Revision) bool { return !revision.Apps.HasDifferentHash(hashes) }); index > 0 {
+	index := slices.IndexFunc(
+		r.lineage,
+		func(revision state.Revision) bool { return !revision.Apps.HasDifferentHash(hashes) },
+	)
+	if index > 0 {
 		model = r.lineage[index]
 	}
 	revision := state.Revision{
@@ -266,11 +278,12 @@ func (r *rollback) describeRevision(reversals map[string][]reversal) state.Revis
 	}
 	for _, reverted := range slices.Backward(r.listAffectedRevisions()) {
 		_, isSelected := r.keysByRevision[reverted.Number]
-		if isSelected && slices.ContainsFunc(slices.Collect(maps.Values(reversals)), func(appReversals []reversal) bool {
-			return slices.ContainsFunc(appReversals, func(undone reversal) bool {
-				return undone.to.Number < reverted.Number && reverted.Number <= undone.from.Number
-			})
-		}) {
+		if isSelected &&
+			slices.ContainsFunc(slices.Collect(maps.Values(reversals)), func(appReversals []reversal) bool {
+				return slices.ContainsFunc(appReversals, func(undone reversal) bool {
+					return undone.to.Number < reverted.Number && reverted.Number <= undone.from.Number
+				})
+			}) {
 			revision.Reverts = append(revision.Reverts, reverted.Number)
 		}
 	}

@@ -37,9 +37,12 @@ func (r *rollback) revertAddedApps(hold state.Hold, addedApps []string) state.Ho
 			r.values.findRetained(r.deployed.Apps[app].Hash)
 			return r.values.get(r.deployed.Apps[app].Hash)
 		},
-		getKept:      func(app string) document.KeyedValue { return r.values.index(r.next.values[app]) },
-		existingApps: slices.DeleteFunc(r.deployed.ListApps(), func(app string) bool { return slices.Contains(addedApps, app) }),
-		isFormer:     func(app string) bool { return !r.snapshot.HasApp(app) },
+		getKept: func(app string) document.KeyedValue { return r.values.index(r.next.values[app]) },
+		existingApps: slices.DeleteFunc(
+			r.deployed.ListApps(),
+			func(app string) bool { return slices.Contains(addedApps, app) },
+		),
+		isFormer: func(app string) bool { return !r.snapshot.HasApp(app) },
 	}
 	for _, app := range addedApps {
 		value, isReverted := r.next.values[app]
@@ -47,7 +50,10 @@ func (r *rollback) revertAddedApps(hold state.Hold, addedApps []string) state.Ho
 			value = rule.getRejected(app).Value
 		}
 		next, inherited, ambiguous := rule.apply(hold, app, r.values.index(value))
-		inherited = slices.DeleteFunc(inherited, func(held state.HeldKey) bool { return slices.Contains(hold.Keys.List(app), held) })
+		inherited = slices.DeleteFunc(
+			inherited,
+			func(held state.HeldKey) bool { return slices.Contains(hold.Keys.List(app), held) },
+		)
 		for _, held := range inherited {
 			r.changes[app] = append(r.changes[app], state.Change{Key: held.Key, Source: held.Source})
 		}
@@ -61,7 +67,10 @@ func (r *rollback) revertAddedApps(hold state.Hold, addedApps []string) state.Ho
 		}
 	}
 	if apps := r.result.UnrevertedApps; len(apps) > 0 {
-		r.warn("%s is new in this change and has no earlier value, so it keeps its own; correct it in the source", wording.FormatList(apps))
+		r.warn(
+			"%s is new in this change and has no earlier value, so it keeps its own; correct it in the source",
+			wording.FormatList(apps),
+		)
 	}
 	return hold
 }
@@ -70,7 +79,10 @@ func (r *rollback) revertAddedApps(hold state.Hold, addedApps []string) state.Ho
 func (r *rollback) wasUsedBefore(hash string) bool {
 	affected := r.listAffectedRevisions()
 	before, _ := r.getRevisions().Find(affected[len(affected)-1].Parent)
-	return slices.ContainsFunc(before.ListApps(), func(app string) bool { return naming.IsSameHash(before.Apps[app].Hash, hash) })
+	return slices.ContainsFunc(
+		before.ListApps(),
+		func(app string) bool { return naming.IsSameHash(before.Apps[app].Hash, hash) },
+	)
 }
 
 // explainNoChange returns why a rollback has nothing to take back, or nil if that is no error.
@@ -107,7 +119,12 @@ func (r *rollback) suggestCommands(rotations []document.Key) string {
 	for index := len(r.listAffectedRevisions()); index < len(r.lineage)-1 && !r.lineage[index].Cause.IsReversal(); index++ {
 		changes, err := listChanges(r.pass, r.lineage[index])
 		if err != nil || len(changes) > 0 && !isOnlyRotation(changes) {
-			return fmt.Sprintf("`%s --to-revision %d` takes back the edit before it, and keeps the rotation; %s", command, r.lineage[index].Parent, hint)
+			return fmt.Sprintf(
+				"`%s --to-revision %d` takes back the edit before it, and keeps the rotation; %s",
+				command,
+				r.lineage[index].Parent,
+				hint,
+			)
 		}
 	}
 	return hint

@@ -19,7 +19,10 @@ func resolveRotations(p *pass) error {
 	}
 	latest, result := p.getLatest(), &p.result
 	apps := slices.DeleteFunc(p.listSelectedApps(), func(app string) bool { return !latest.HasApp(app) })
-	rotatingApps := slices.DeleteFunc(slices.Clone(apps), func(app string) bool { return len(latest.RotatingKeys.List(app)) == 0 })
+	rotatingApps := slices.DeleteFunc(
+		slices.Clone(apps),
+		func(app string) bool { return len(latest.RotatingKeys.List(app)) == 0 },
+	)
 	next := newAssignment()
 	next.values, err = p.values.keepValues(latest, apps, result.Config)
 	if err = cmp.Or(err, p.values.requireRevisions(rotatingApps, latest)); err != nil || p.snapshot.IsIncomplete() {
@@ -27,7 +30,13 @@ func resolveRotations(p *pass) error {
 	}
 	for _, app := range rotatingApps {
 		next.rotating[app] = latest.RotatingKeys.List(app)
-		next.values[app] = renewRotatingKeys(p, app, p.values.get(latest.Apps[app].Hash), next.rotating[app], tiers).Value
+		next.values[app] = renewRotatingKeys(
+			p,
+			app,
+			p.values.get(latest.Apps[app].Hash),
+			next.rotating[app],
+			tiers,
+		).Value
 	}
 	result.Tiers, result.Values = tiers, next.values
 	result.Revision = state.Revision{
@@ -60,7 +69,8 @@ func renewVersions(versions source.Versions, tiers snapshot.Tiers) source.Versio
 	return versions
 }
 
-// renewSavedRotations replaces the rotating keys of a saved plan's values, because the reviewed ones may no longer work.
+// renewSavedRotations replaces the rotating keys of a saved plan's values, because the reviewed ones may no longer
+// work.
 func renewSavedRotations(p *pass, next assignment) {
 	current := slices.Clone(p.snapshot.GetTiers())
 	for index, tier := range current {
@@ -89,7 +99,13 @@ func renewSavedRotations(p *pass, next assignment) {
 
 // renewRotatingKeys returns the app's value with the content that each key's source has in tiers. A key stays as it is
 // if its source is no longer read with the same mapping, is invalid, or has a content that a hold rejects.
-func renewRotatingKeys(p *pass, app string, value document.KeyedValue, keys []state.RotatingKey, tiers snapshot.Tiers) document.KeyedValue {
+func renewRotatingKeys(
+	p *pass,
+	app string,
+	value document.KeyedValue,
+	keys []state.RotatingKey,
+	tiers snapshot.Tiers,
+) document.KeyedValue {
 	for _, tier := range tiers {
 		isReceived := tier.Config.Apps == nil || slices.Contains(tier.Config.Apps, app)
 		_, isRecorded := p.snapshot.State.Config.FindTier(tier.Version.Source)

@@ -27,8 +27,12 @@ func determineHeldKeys(p *pass, tiers snapshot.Tiers) error {
 	}
 	latest, rejected := p.getLatest(), p.values.evaluate(rejectedTiers)
 	apps := slices.DeleteFunc(slices.Clone(p.snapshot.Apps), func(app string) bool {
-		isInScope := slices.ContainsFunc(scoped, func(hold state.Hold) bool { return hold.Scope.Apps == nil || hold.Scope.Apps.Contains(app) })
-		return !isInScope || !latest.HasApp(app) || rejected.values == nil || rejected.values[app].Hash == latest.Apps[app].Hash
+		isInScope := slices.ContainsFunc(
+			scoped,
+			func(hold state.Hold) bool { return hold.Scope.Apps == nil || hold.Scope.Apps.Contains(app) },
+		)
+		return !isInScope || !latest.HasApp(app) || rejected.values == nil ||
+			rejected.values[app].Hash == latest.Apps[app].Hash
 	})
 	if err := p.values.requireRevisions(apps, latest); err != nil {
 		return err
@@ -83,8 +87,8 @@ func selectRejectedTiers(p *pass, tiers snapshot.Tiers, scoped state.Holds) (sna
 	return selected, scoped, nil
 }
 
-// findDefaultSource names the source that a removed key is attributed to: the highest document among candidates, or else
-// the highest that is the tenant's own.
+// findDefaultSource names the source that a removed key is attributed to: the highest document among candidates, or
+// else the highest that is the tenant's own.
 func findDefaultSource(tiers snapshot.Tiers, candidates source.Versions) string {
 	var own string
 	for _, tier := range slices.Backward(tiers) {
@@ -103,7 +107,12 @@ func findDefaultSource(tiers snapshot.Tiers, candidates source.Versions) string 
 
 // holdDifferences returns a hold for each source that sets a key at which an app's kept value differs from the rejected
 // one, in the order of the sources' names. Rotating keys are not held.
-func holdDifferences(p *pass, kept map[string]document.Value, rejected *evaluation, defaultSource string) []*holdBuilder {
+func holdDifferences(
+	p *pass,
+	kept map[string]document.Value,
+	rejected *evaluation,
+	defaultSource string,
+) []*holdBuilder {
 	builders := map[string]*holdBuilder{}
 	for _, app := range slices.Sorted(maps.Keys(kept)) {
 		value := rejected.getValue(app).KeyedValue

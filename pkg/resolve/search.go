@@ -140,7 +140,9 @@ func (s *search) tryPoint(at point) *evaluation {
 
 // listApps includes an app that has left the tenant, if its value is searched for.
 func (s *search) listApps() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(s.snapshot.Apps), maps.Keys(s.remaining)))))
+	return slices.Compact(
+		slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(s.snapshot.Apps), maps.Keys(s.remaining)))),
+	)
 }
 
 // offer records value if it is one of those that the app needs.
@@ -169,7 +171,10 @@ func (s *search) getCurrentPoint() point {
 
 func (s *search) hasRemainingHash(revision state.Revision) bool {
 	for app, hashes := range s.remaining {
-		if slices.ContainsFunc(hashes, func(hash string) bool { return naming.IsSameHash(hash, revision.Apps[app].Hash) }) {
+		if slices.ContainsFunc(
+			hashes,
+			func(hash string) bool { return naming.IsSameHash(hash, revision.Apps[app].Hash) },
+		) {
 			return true
 		}
 	}
@@ -205,7 +210,10 @@ func (s *search) newHistoryStage(versionCount int) searchStage {
 		case len(history) == 0:
 			history = []source.HistoryEntry{{ID: tier.Version.GetLabel()}}
 		}
-		histories[index] = slices.Concat(history[:min(len(history), versionCount)], []source.HistoryEntry{{ID: absentID}})
+		histories[index] = slices.Concat(
+			history[:min(len(history), versionCount)],
+			[]source.HistoryEntry{{ID: absentID}},
+		)
 	}
 	return searchStage{
 		points:   s.convertCombinations(listAllCombinations(histories)),

@@ -17,7 +17,8 @@ var ErrOnlyRotation = errors.New("only a rotation")
 
 // selection is the changes that a rollback takes back.
 type selection struct {
-	// keysByRevision has the selected revisions, each with the key paths that the operator named for it, or none for all.
+	// keysByRevision has the selected revisions, each with the key paths that the operator named for it, or none for
+	// all.
 	keysByRevision map[int][]string
 	// source limits the changes to those of one source, unless it is empty.
 	source string
@@ -94,8 +95,8 @@ func (s selector) selectChanges() (selection, error) {
 	}
 }
 
-// addDeployment selects the revision at index, with the undelivered ones before it, which reached the pods as part of it.
-// It returns the revision that preceded them, which is zero if none is retained.
+// addDeployment selects the revision at index, with the undelivered ones before it, which reached the pods as part of
+// it. It returns the revision that preceded them, which is zero if none is retained.
 func (s selector) addDeployment(selected *selection, index int, keys []string) state.Revision {
 	if selected.keysByRevision == nil {
 		selected.keysByRevision = map[int][]string{}
@@ -146,7 +147,12 @@ func (s selector) selectRevisions(numbers []int) selection {
 	if len(selected.keysByRevision) == 0 {
 		return s.selectRepetition(numbers)
 	}
-	if len(selected.keysByRevision) == slices.IndexFunc(s.lineage, func(revision state.Revision) bool { return revision.Number == base.Number }) {
+	if len(
+		selected.keysByRevision,
+	) == slices.IndexFunc(
+		s.lineage,
+		func(revision state.Revision) bool { return revision.Number == base.Number },
+	) {
 		selected.base = base.Number
 	}
 	return selected
@@ -174,7 +180,8 @@ func (s selector) selectAfter(number int, keys []string) (selection, error) {
 		return selection{}, usererror.New("revision %d is not recorded: the revisions are %d to %d", number, first, last).
 			Hint("the nearest: %d; history lists them", max(min(number, last-1), first))
 	case index < 0:
-		return selection{}, usererror.New("revision %d was proposed, and never merged", number).Hint("history lists the revisions")
+		return selection{}, usererror.New("revision %d was proposed, and never merged", number).
+			Hint("history lists the revisions")
 	}
 	selected := selection{keysByRevision: map[int][]string{}}
 	for _, revision := range s.lineage[:index] {
@@ -245,12 +252,16 @@ func (s selector) selectTier(version source.Version, keys []string) (selection, 
 	}
 	hasSeveralSources := len(revision.Changes) == 0 && len(s.getRevisions().ListChangedSources(revision)) > 1
 	for _, appChanges := range changes {
-		if hasSeveralSources && slices.ContainsFunc(appChanges, func(change state.Change) bool { return change.Source == "" }) {
+		if hasSeveralSources &&
+			slices.ContainsFunc(appChanges, func(change state.Change) bool { return change.Source == "" }) {
 			return selection{}, usererror.New("revision %d changed several sources, and does not record which keys came from %s", revision.Number, version.GetName()).
 				Hint("name the keys with `%s --key PATH`", s.operation.FormatCommand("rollback", s.snapshot.Tenant.Name))
 		}
 	}
-	if repetition := s.selectRepetition([]int{revision.Number}); repetition.repeated != nil && s.hasReverted(*repetition.repeated, version) {
+	if repetition := s.selectRepetition(
+		[]int{revision.Number},
+	); repetition.repeated != nil &&
+		s.hasReverted(*repetition.repeated, version) {
 		return repetition, nil
 	}
 	selected := selection{source: version.GetName()}
@@ -260,5 +271,6 @@ func (s selector) selectTier(version source.Version, keys []string) (selection, 
 
 // hasReverted reports whether the reversal took back keys of the version's source, and of no other.
 func (s selector) hasReverted(reversal state.Revision, version source.Version) bool {
-	return reversal.RollbackTo > 0 && slices.Equal(s.getRevisions().ListChangedSources(reversal), []string{version.GetName()})
+	return reversal.RollbackTo > 0 &&
+		slices.Equal(s.getRevisions().ListChangedSources(reversal), []string{version.GetName()})
 }

@@ -121,7 +121,11 @@ func describeTiers(p *pass, tiers snapshot.Tiers) state.Revision {
 			suggestion = "; run rollback now to keep these values"
 		}
 		if tier.Config.PinnedForRun && p.operation.Kind.WritesSecrets() && p.operation.Mode == operation.ModeApply {
-			p.warn("%s is pinned for this run only: the next plain run will return to its current version%s", tier.Config.Ref, suggestion)
+			p.warn(
+				"%s is pinned for this run only: the next plain run will return to its current version%s",
+				tier.Config.Ref,
+				suggestion,
+			)
 		}
 	}
 	return revision

@@ -101,11 +101,18 @@ func (s valueStore) index(value document.Value) document.KeyedValue {
 
 // listChangedKeys is KeyedValue.ListChangedKeys, computed once for the apps that share both values.
 func (s valueStore) listChangedKeys(earlier, later document.KeyedValue) []document.Key {
-	return s.changedKeys.get(earlier.Hash+" "+later.Hash, func() []document.Key { return later.ListChangedKeys(earlier) })
+	return s.changedKeys.get(
+		earlier.Hash+" "+later.Hash,
+		func() []document.Key { return later.ListChangedKeys(earlier) },
+	)
 }
 
 // replace is KeyedValue.Replace, computed once for the apps that share its arguments.
-func (s valueStore) replace(base document.KeyedValue, keys []document.Key, donor document.KeyedValue) document.KeyedValue {
+func (s valueStore) replace(
+	base document.KeyedValue,
+	keys []document.Key,
+	donor document.KeyedValue,
+) document.KeyedValue {
 	if len(keys) == 0 {
 		return base
 	}
@@ -114,7 +121,11 @@ func (s valueStore) replace(base document.KeyedValue, keys []document.Key, donor
 }
 
 // keepValues returns the revision's value of each of apps. It has only the hash if no Secret needs to be written.
-func (s valueStore) keepValues(revision state.Revision, apps []string, config state.Config) (map[string]document.Value, error) {
+func (s valueStore) keepValues(
+	revision state.Revision,
+	apps []string,
+	config state.Config,
+) (map[string]document.Value, error) {
 	values, required := map[string]document.Value{}, map[string][]string{}
 	tenant := s.snapshot.Tenant
 	for _, app := range apps {

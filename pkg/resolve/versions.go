@@ -66,7 +66,8 @@ func selectSharedVersion(p *pass, tier snapshot.Tier, newestID string) string {
 // findInitialVersion returns the ID of the source's version that the last wave runs, or "" if no tenant has a record.
 func findInitialVersion(fleet []state.State, anyVersion source.Version) string {
 	for _, other := range fleet {
-		recorded, isRecorded := slices.Concat(other.Holds.ListVersions(), other.Progress.SharedVersions).Find(anyVersion)
+		recorded, isRecorded := slices.Concat(other.Holds.ListVersions(), other.Progress.SharedVersions).
+			Find(anyVersion)
 		if hold, isRejected := other.Holds.FindRejecting(recorded); isRejected {
 			recorded, isRecorded = hold.EarlierVersions.Find(anyVersion)
 		}
@@ -106,7 +107,9 @@ func isPinnedBack(revisions state.Revisions, tier snapshot.Tier) bool {
 		return revisions.GetLatest().Cause == state.CausePin
 	}
 	if recorded.CreatedAt.IsZero() || recorded.CreatedAt.Equal(tier.Version.CreatedAt) {
-		_, wasUsed := revisions.FindLast(func(revision state.Revision) bool { return revision.Sources.Contains(tier.Version) })
+		_, wasUsed := revisions.FindLast(
+			func(revision state.Revision) bool { return revision.Sources.Contains(tier.Version) },
+		)
 		return wasUsed
 	}
 	return tier.Version.CreatedAt.Before(recorded.CreatedAt)

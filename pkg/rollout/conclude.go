@@ -50,7 +50,10 @@ func (r *run) rollBack(ctx context.Context, w wave, changes []change, verdicts [
 
 // selectRollback also takes back what the run's earlier attempts delivered, because the pods saw it as one change.
 func (r *run) selectRollback(c change) reconcile.TenantOptions {
-	options := reconcile.TenantOptions{Revisions: slices.Clone(c.plan.Progress.Revisions), KnownValues: map[string]payload.Payload{}}
+	options := reconcile.TenantOptions{
+		Revisions:   slices.Clone(c.plan.Progress.Revisions),
+		KnownValues: map[string]payload.Payload{},
+	}
 	for _, attempt := range r.results[c.tenant.Name].Delivery.Attempts {
 		maps.Copy(options.KnownValues, attempt.Overwritten)
 		isRecorded := slices.ContainsFunc(attempt.Events, func(event plan.Event) bool {
@@ -75,12 +78,21 @@ func (r *Result) recordRollback(rollback reconcile.Result) {
 	}
 }
 
-func (r *run) reconcileChanges(ctx context.Context, kind operation.Kind, changes []change, getOptions func(change) reconcile.TenantOptions) ([]reconcile.Result, error) {
+func (r *run) reconcileChanges(
+	ctx context.Context,
+	kind operation.Kind,
+	changes []change,
+	getOptions func(change) reconcile.TenantOptions,
+) ([]reconcile.Result, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
 	request := reconcile.Request{
-		Operation:     operation.Operation{Kind: kind, LiftedGuards: []operation.Guard{operation.GuardEmpty}, HintFlags: r.request.Operation.HintFlags},
+		Operation: operation.Operation{
+			Kind:         kind,
+			LiftedGuards: []operation.Guard{operation.GuardEmpty},
+			HintFlags:    r.request.Operation.HintFlags,
+		},
 		TenantOptions: map[string]reconcile.TenantOptions{},
 	}
 	if !kind.UpdatesOnlyState() {
@@ -101,5 +113,8 @@ func (r *run) selectOnly(tenants []config.Tenant) config.TenantSelector {
 	for _, tenant := range tenants {
 		isSelected[tenant.Name] = true
 	}
-	return config.FilteredSelector{TenantSelector: r.request.Tenants, IsSelected: func(tenant string) bool { return isSelected[tenant] }}
+	return config.FilteredSelector{
+		TenantSelector: r.request.Tenants,
+		IsSelected:     func(tenant string) bool { return isSelected[tenant] },
+	}
 }

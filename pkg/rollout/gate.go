@@ -34,13 +34,25 @@ type gate struct {
 }
 
 // newGate takes the candidates from options, if they are a saved plan's.
-func newGate(ctx context.Context, inspector *inspect.Inspector, fleet, own []config.Tenant, options map[string]reconcile.TenantOptions) (*gate, error) {
-	g := &gate{inspector: inspector, fleet: fleet, isOwn: map[string]bool{}, candidates: map[source.Ref]source.Version{}, states: map[string]state.State{}}
+func newGate(
+	ctx context.Context,
+	inspector *inspect.Inspector,
+	fleet, own []config.Tenant,
+	options map[string]reconcile.TenantOptions,
+) (*gate, error) {
+	g := &gate{
+		inspector:  inspector,
+		fleet:      fleet,
+		isOwn:      map[string]bool{},
+		candidates: map[source.Ref]source.Version{},
+		states:     map[string]state.State{},
+	}
 	loader := inspector.Observer.NewLoader()
 	for _, tenant := range own {
 		g.isOwn[tenant.Name] = true
 		for index, settings := range tenant.Tiers {
-			if _, isKnown := g.candidates[settings.Ref]; isKnown || !settings.Shared || !settings.Ref.IsAWS() || settings.PinnedForRun {
+			if _, isKnown := g.candidates[settings.Ref]; isKnown || !settings.Shared || !settings.Ref.IsAWS() ||
+				settings.PinnedForRun {
 				continue
 			}
 			// A source that cannot be read fails its own tenants when they are planned, and no others.
@@ -91,17 +103,26 @@ func (g *gate) admit(ctx context.Context, w wave, report func(Progress)) (map[so
 	deadline := time.Now().Add(time.Duration(w.number-1) * (w.timeout + w.bakeTime))
 	for ref := range admitted {
 		candidate := g.candidates[ref]
-		if !slices.ContainsFunc(w.tenants, func(tenant config.Tenant) bool { return usesSource(tenant, ref) && !g.isAdmitted(tenant, candidate) }) {
+		if !slices.ContainsFunc(
+			w.tenants,
+			func(tenant config.Tenant) bool { return usesSource(tenant, ref) && !g.isAdmitted(tenant, candidate) },
+		) {
 			continue
 		}
-		earlier := slices.DeleteFunc(slices.Clone(g.fleet), func(tenant config.Tenant) bool { return tenant.Rollout.Wave >= w.number || !usesSource(tenant, ref) })
+		earlier := slices.DeleteFunc(
+			slices.Clone(g.fleet),
+			func(tenant config.Tenant) bool { return tenant.Rollout.Wave >= w.number || !usesSource(tenant, ref) },
+		)
 		for interval := minShardPollInterval; ; interval = min(2*interval, maxShardPollInterval) {
 			g.readStates(ctx, g.listUnpassed(earlier, candidate))
 			if tenant := g.findRejectingTenant(candidate); tenant != "" {
 				return nil, usererror.New("%s has rolled back version %s of %s, so wave %d does not start", tenant, source.ShortenVersion(candidate.ID), ref, w.number).
 					Hint("save a corrected version of the source, and run the command again")
 			}
-			awaited := slices.DeleteFunc(g.listUnpassed(earlier, candidate), func(tenant config.Tenant) bool { return g.isOwn[tenant.Name] })
+			awaited := slices.DeleteFunc(
+				g.listUnpassed(earlier, candidate),
+				func(tenant config.Tenant) bool { return g.isOwn[tenant.Name] },
+			)
 			if len(awaited) == 0 || time.Now().After(deadline) {
 				break
 			}
@@ -133,7 +154,10 @@ func (g *gate) hasPassed(tenant config.Tenant, candidate source.Version) bool {
 }
 
 func (g *gate) listUnpassed(tenants []config.Tenant, candidate source.Version) []config.Tenant {
-	return slices.DeleteFunc(slices.Clone(tenants), func(tenant config.Tenant) bool { return g.hasPassed(tenant, candidate) })
+	return slices.DeleteFunc(
+		slices.Clone(tenants),
+		func(tenant config.Tenant) bool { return g.hasPassed(tenant, candidate) },
+	)
 }
 
 // findUnverifiedWave returns the first wave of tenants in which none has passed, or 0. One that has is enough,

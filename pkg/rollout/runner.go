@@ -81,8 +81,8 @@ type run struct {
 	results map[string]*Result
 }
 
-// Run returns a result for each of the request's tenants, sorted by name. They are valid even if the error stopped the run.
-// For a preview or a dry run it plans all waves at once, and waits for nothing.
+// Run returns a result for each of the request's tenants, sorted by name. They are valid even if the error stopped the
+// run. For a preview or a dry run it plans all waves at once, and waits for nothing.
 func (r *Runner) Run(ctx context.Context, request reconcile.Request, options Options) ([]Result, error) {
 	current := &run{Runner: r, request: request, options: options, results: map[string]*Result{}}
 	var err error
@@ -98,7 +98,8 @@ func (r *Runner) Run(ctx context.Context, request reconcile.Request, options Opt
 	return results, err
 }
 
-// hasLocalWaves does not pull. If a pull brings the first waves, shared sources stay at their recorded versions until the next run.
+// hasLocalWaves does not pull. If a pull brings the first waves, shared sources stay at their recorded versions until
+// the next run.
 func (r *run) hasLocalWaves() bool {
 	return r.options.UsesWaves && r.request.Tenants.HasWaves()
 }
@@ -137,7 +138,8 @@ func (r *run) runWaves(ctx context.Context) error {
 		_, err := r.runWave(ctx, r.newWave(0, r.tenants), request)
 		return err
 	}
-	if request.Operation.MaxRollouts != nil || request.Review != nil { // both apply to the whole run, before its first write
+	if request.Operation.MaxRollouts != nil ||
+		request.Review != nil { // both apply to the whole run, before its first write
 		request.Operation.Mode = operation.ModeDryRun
 		if request.Operation.Kind == operation.Sync {
 			request.Operation.Kind = operation.Apply
@@ -148,7 +150,13 @@ func (r *run) runWaves(ctx context.Context) error {
 		}
 	}
 	for number := 1; number <= r.tenants[0].Rollout.WaveCount; number++ {
-		wave := r.newWave(number, slices.DeleteFunc(slices.Clone(r.tenants), func(tenant config.Tenant) bool { return tenant.Rollout.Wave != number }))
+		wave := r.newWave(
+			number,
+			slices.DeleteFunc(
+				slices.Clone(r.tenants),
+				func(tenant config.Tenant) bool { return tenant.Rollout.Wave != number },
+			),
+		)
 		if len(wave.tenants) == 0 {
 			continue
 		}
@@ -176,7 +184,10 @@ func (r *run) reconcileUnwatched(ctx context.Context, request reconcile.Request)
 // storeDeliveries also adds the tenants that a pull has brought in.
 func (r *run) storeDeliveries(results []reconcile.Result) {
 	for _, result := range results {
-		r.results[result.Tenant] = cmp.Or(r.results[result.Tenant], &Result{Tenant: result.Tenant, Outcome: OutcomeNotStarted})
+		r.results[result.Tenant] = cmp.Or(
+			r.results[result.Tenant],
+			&Result{Tenant: result.Tenant, Outcome: OutcomeNotStarted},
+		)
 		r.results[result.Tenant].Delivery = result
 	}
 }

@@ -27,7 +27,8 @@ type verdict struct {
 type timeouts struct {
 	// ofSync ends the wait for a sync that Argo CD has deferred.
 	ofSync bool
-	// ofRollout fails an app that is still rolling out. Unlike ofSync, it restarts whenever a change with an outcome becomes unready.
+	// ofRollout fails an app that is still rolling out. Unlike ofSync, it restarts whenever a change with an outcome
+	// becomes unready.
 	ofRollout bool
 }
 
@@ -47,11 +48,24 @@ func evaluateChange(progress state.Progress, apps []inspect.AppStatus, expired t
 		name, condition := app.App.App, app.FirstFailedCondition
 		switch {
 		case app.AwaitsManualSync:
-			result.notes, unsyncedCount = append(result.notes, name+" waits for a manual sync in Argo CD"), unsyncedCount+1
+			result.notes, unsyncedCount = append(
+				result.notes,
+				name+" waits for a manual sync in Argo CD",
+			), unsyncedCount+1
 		case app.IsSyncDeferred && expired.ofSync:
-			result.notes, unsyncedCount = append(result.notes, name+" is not deployed, because Argo CD has not started its sync"), unsyncedCount+1
+			result.notes, unsyncedCount = append(
+				result.notes,
+				name+" is not deployed, because Argo CD has not started its sync",
+			), unsyncedCount+1
 		case slices.Contains(progress.FailingApps, name):
-			result.notes = append(result.notes, fmt.Sprintf("%s was not running before the change, so it is not waited for: %s", name, condition.Detail))
+			result.notes = append(
+				result.notes,
+				fmt.Sprintf(
+					"%s was not running before the change, so it is not waited for: %s",
+					name,
+					condition.Detail,
+				),
+			)
 		case condition.State == status.StatePaused, !app.IsTerminal() && !app.IsTransient(): // it waits for an operator
 			result.notes = append(result.notes, fmt.Sprintf("%s: %s", name, condition.Detail))
 			verifiedCount++
@@ -76,5 +90,6 @@ func evaluateChange(progress state.Progress, apps []inspect.AppStatus, expired t
 }
 
 func newFailure(format, app string, condition *status.Condition) error {
-	return usererror.New(format, app, condition.Detail).Hint("history shows what changed; save a corrected version of the source, and run the command again")
+	return usererror.New(format, app, condition.Detail).
+		Hint("history shows what changed; save a corrected version of the source, and run the command again")
 }

@@ -14,9 +14,18 @@ import (
 func evaluateApp(name, deployedHash string, phase workloadstate.Phase, isCrashing bool) inspect.AppStatus {
 	names, secretName := naming.NewDefaultScheme(), "t-"+name+"-info"
 	template := workloadstate.Template{
-		Annotations: map[string]string{names.Annotation: deployedHash}, Variables: []workloadstate.Variable{{Container: name, Name: names.Env, Secret: secretName}},
+		Annotations: map[string]string{
+			names.Annotation: deployedHash,
+		},
+		Variables: []workloadstate.Variable{{Container: name, Name: names.Env, Secret: secretName}},
 	}
-	workload := workloadstate.Object{Kind: workloadstate.KindRollout, Name: name, Template: template, Replicas: 1, Phase: phase}
+	workload := workloadstate.Object{
+		Kind:     workloadstate.KindRollout,
+		Name:     name,
+		Template: template,
+		Replicas: 1,
+		Phase:    phase,
+	}
 	pod := workloadstate.Object{
 		Kind: workloadstate.KindPod, Name: name, Template: template, Owner: workload.Ref,
 		Ready: !isCrashing, Containers: []workloadstate.Container{{Name: name, CrashLooping: isCrashing}},
@@ -32,7 +41,17 @@ func TestEvaluateChange(t *testing.T) {
 	crashing := func(name string) inspect.AppStatus {
 		return evaluateApp(name, "new", workloadstate.PhaseProgressing, true)
 	}
-	healthy, undeployed := evaluateApp("api", "new", workloadstate.PhaseComplete, false), evaluateApp("web", "old", workloadstate.PhaseComplete, false)
+	healthy, undeployed := evaluateApp(
+		"api",
+		"new",
+		workloadstate.PhaseComplete,
+		false,
+	), evaluateApp(
+		"web",
+		"old",
+		workloadstate.PhaseComplete,
+		false,
+	)
 	manual, deferred := undeployed, undeployed
 	manual.AwaitsManualSync, deferred.IsSyncDeferred = true, true
 	for name, test := range map[string]struct {
@@ -53,9 +72,19 @@ func TestEvaluateChange(t *testing.T) {
 		"sync window":               {[]inspect.AppStatus{deferred}, [2]Outcome{"", OutcomeWaiting}},
 	} {
 		for index, isTimedOut := range []bool{false, true} {
-			actual := evaluateChange(state.Progress{Apps: []string{"api", "broken", "web"}, FailingApps: []string{"broken"}}, test.apps, timeouts{isTimedOut, isTimedOut})
+			actual := evaluateChange(
+				state.Progress{Apps: []string{"api", "broken", "web"}, FailingApps: []string{"broken"}},
+				test.apps,
+				timeouts{isTimedOut, isTimedOut},
+			)
 			if actual.outcome != test.expected[index] || actual.isCausedByChange != (actual.outcome == OutcomeFailed) {
-				t.Errorf("%s, isTimedOut %t: got %+v, expected the outcome %q", name, isTimedOut, actual, test.expected[index])
+				t.Errorf(
+					"%s, isTimedOut %t: got %+v, expected the outcome %q",
+					name,
+					isTimedOut,
+					actual,
+					test.expected[index],
+				)
 			}
 		}
 	}

@@ -15,22 +15,38 @@ type update struct {
 	verdict verdict
 }
 
-// watch returns each change's verdict once all have an outcome and have baked. In a run with waves, the first failure ends it.
+// watch returns each change's verdict once all have an outcome and have baked. In a run with waves, the first failure
+// ends it.
 func (r *run) watch(ctx context.Context, w wave, changes []change) []verdict {
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
 	watchCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	updates, startSlots, deadline := make(chan update), make(chan struct{}, r.Inspector.Parallelism), time.Now().Add(w.timeout)
+	updates, startSlots, deadline := make(
+		chan update,
+	), make(
+		chan struct{},
+		r.Inspector.Parallelism,
+	), time.Now().
+		Add(w.timeout)
 	for index, change := range changes {
-		watcher := &tenantWatcher{change: change, deadline: deadline, syncDeadline: deadline, timeout: w.timeout, send: func(v verdict) {
-			select {
-			case updates <- update{index, v}:
-			case <-watchCtx.Done():
-			}
-		}}
+		watcher := &tenantWatcher{
+			change:       change,
+			deadline:     deadline,
+			syncDeadline: deadline,
+			timeout:      w.timeout,
+			send: func(v verdict) {
+				select {
+				case updates <- update{index, v}:
+				case <-watchCtx.Done():
+				}
+			},
+		}
 		watchers.Go(func() {
-			if err := usererror.Catch(func() error { return watcher.run(watchCtx, r.Inspector, r.request.Operation.HintFlags, startSlots) }); err != nil {
+			err := usererror.Catch(
+				func() error { return watcher.run(watchCtx, r.Inspector, r.request.Operation.HintFlags, startSlots) },
+			)
+			if err != nil {
 				watcher.send(verdict{outcome: OutcomeFailed, err: err})
 			}
 		})
@@ -47,7 +63,8 @@ func (r *run) collectVerdicts(ctx context.Context, w wave, count int, updates <-
 		r.report(progress)
 		select {
 		case next := <-updates:
-			if hasOutcomeNow[next.index] = next.verdict.outcome != ""; hasOutcomeNow[next.index] && verdicts[next.index].err == nil {
+			if hasOutcomeNow[next.index] = next.verdict.outcome != ""; hasOutcomeNow[next.index] &&
+				verdicts[next.index].err == nil {
 				verdicts[next.index] = next.verdict
 			}
 		case <-bakeEnd:
@@ -60,7 +77,9 @@ func (r *run) collectVerdicts(ctx context.Context, w wave, count int, updates <-
 		case <-ctx.Done():
 			return abandonVerdicts(verdicts, ctx.Err())
 		}
-		progress.DoneCount = len(slices.DeleteFunc(slices.Clone(verdicts), func(v verdict) bool { return v.outcome == "" }))
+		progress.DoneCount = len(
+			slices.DeleteFunc(slices.Clone(verdicts), func(v verdict) bool { return v.outcome == "" }),
+		)
 		switch {
 		case w.number > 0 && slices.ContainsFunc(verdicts, func(v verdict) bool { return v.err != nil }):
 			return abandonVerdicts(verdicts, nil)

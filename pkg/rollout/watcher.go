@@ -29,11 +29,21 @@ type tenantWatcher struct {
 	send                   func(verdict)
 }
 
-// run returns when the change has failed or ctx ends. startSlots limits how many watchers read their tenant concurrently.
-func (t *tenantWatcher) run(ctx context.Context, inspector *inspect.Inspector, hintFlags string, startSlots chan struct{}) error {
+// run returns when the change has failed or ctx ends. startSlots limits how many watchers read their tenant
+// concurrently.
+func (t *tenantWatcher) run(
+	ctx context.Context,
+	inspector *inspect.Inspector,
+	hintFlags string,
+	startSlots chan struct{},
+) error {
 	startSlots <- struct{}{}
 	guards := []operation.Guard{operation.GuardEmpty, operation.GuardUnknownApps}
-	follower, err := inspector.StartFollowing(ctx, t.tenant, operation.Operation{LiftedGuards: guards, HintFlags: hintFlags})
+	follower, err := inspector.StartFollowing(
+		ctx,
+		t.tenant,
+		operation.Operation{LiftedGuards: guards, HintFlags: hintFlags},
+	)
 	<-startSlots
 	if err != nil {
 		return newWatchError(err)
@@ -44,7 +54,9 @@ func (t *tenantWatcher) run(ctx context.Context, inspector *inspect.Inspector, h
 			t.deadline = time.Now().Add(t.timeout)
 		}
 		current, err := t.evaluate(ctx, follower, false)
-		if isReloadDue := current.hasUndeployedApp && time.Now().After(reloadAt); err == nil && (current.err != nil || isReloadDue) {
+		if isReloadDue := current.hasUndeployedApp &&
+			time.Now().After(reloadAt); err == nil &&
+			(current.err != nil || isReloadDue) {
 			// Another run may have delivered a newer value, against which the pods must be compared.
 			current, err = t.evaluate(ctx, follower, true)
 			reloadDelay, reloadAt = 2*reloadDelay, time.Now().Add(2*reloadDelay)
@@ -79,7 +91,11 @@ func (t *tenantWatcher) evaluate(ctx context.Context, follower *inspect.Follower
 		reloadErr = follower.Reload(ctx)
 	}
 	apps, err := follower.Evaluate()
-	current := evaluateChange(t.plan.Progress, apps, timeouts{ofSync: time.Now().After(t.syncDeadline), ofRollout: time.Now().After(t.deadline)})
+	current := evaluateChange(
+		t.plan.Progress,
+		apps,
+		timeouts{ofSync: time.Now().After(t.syncDeadline), ofRollout: time.Now().After(t.deadline)},
+	)
 	if current.isCausedByChange && err == nil {
 		return current, nil // a failure counts even if the source cannot be read again
 	}

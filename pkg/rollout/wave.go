@@ -63,7 +63,8 @@ type change struct {
 	plan   plan.Plan
 }
 
-// runWave delivers, waits and records the verdict. A tenant that cannot be delivered stops neither the others nor the next wave.
+// runWave delivers, waits and records the verdict. A tenant that cannot be delivered stops neither the others nor the
+// next wave.
 func (r *run) runWave(ctx context.Context, w wave, request reconcile.Request) (mayContinue bool, err error) {
 	r.report(w.newProgress(StageDelivering, 0, len(w.tenants)))
 	request.Operation.AwaitsRollout = true

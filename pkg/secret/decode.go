@@ -48,7 +48,9 @@ func (d *Decoder) Decode(object *corev1.Secret) *Observed {
 // decodeData sets Value, Hash and OtherKeys. A value that equals the previous Secret's shares its buffer and its hash.
 func (d *Decoder) decodeData(observed *Observed, data map[string][]byte) {
 	projection, previous := observed.Value.Projection, d.previous
-	if content := data[d.key]; len(content) > 0 && previous != nil && projection.IsZero() && previous.Value.Projection.IsZero() && bytes.Equal(content, previous.Value.JSON.Reveal()) {
+	if content := data[d.key]; len(content) > 0 && previous != nil && projection.IsZero() &&
+		previous.Value.Projection.IsZero() &&
+		bytes.Equal(content, previous.Value.JSON.Reveal()) {
 		observed.Value, observed.Hash, data[d.key] = previous.Value, previous.Hash, previous.Value.JSON.Reveal()
 	} else {
 		observed.Value = payload.FromData(projection, d.key, data)
@@ -64,7 +66,8 @@ func (d *Decoder) decodeData(observed *Observed, data map[string][]byte) {
 }
 
 // DecodeMetadata converts a Secret whose data was not downloaded. It returns false unless managedFields shows that
-// tiersecret is the only writer of the data, in which case the recorded hash is the hash of the data. It does not retain metadata.
+// tiersecret is the only writer of the data, in which case the recorded hash is the hash of the data. It does not
+// retain metadata.
 func (d *Decoder) DecodeMetadata(metadata *metav1.ObjectMeta) (*Observed, bool) {
 	observed, dataFields := d.decodeAnnotations(metadata), d.getProjectionRecord(metadata).dataFields
 	for _, entry := range metadata.ManagedFields {

@@ -40,7 +40,8 @@ func (h History) Contains(hash string) bool {
 	return slices.ContainsFunc(h, func(entry HistoryEntry) bool { return entry.Hash == hash })
 }
 
-// HadDifferentHashDuring reports whether the history shows only hashes other than hash for the whole interval from start to end.
+// HadDifferentHashDuring reports whether the history shows only hashes other than hash for the whole interval from
+// start to end.
 func (h History) HadDifferentHashDuring(hash string, start, end time.Time) bool {
 	for _, entry := range h {
 		switch {

@@ -41,7 +41,10 @@ func (m CustomMetadata) isEmpty() bool { return len(m.Labels)+len(m.Annotations)
 
 // copyCustomMetadata returns the labels and annotations that this package does not set.
 func copyCustomMetadata(metadata *metav1.ObjectMeta) CustomMetadata {
-	return CustomMetadata{Labels: copyCustomEntries(metadata.Labels), Annotations: copyCustomEntries(metadata.Annotations)}
+	return CustomMetadata{
+		Labels:      copyCustomEntries(metadata.Labels),
+		Annotations: copyCustomEntries(metadata.Annotations),
+	}
 }
 
 func copyCustomEntries(entries map[string]string) (custom map[string]string) {

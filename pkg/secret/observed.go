@@ -74,5 +74,8 @@ func (o *Observed) HasUnmanagedKeys(schemes []naming.Scheme) bool {
 
 // SortNewestFirst orders Secrets by the time at which each last became its app's current Secret.
 func SortNewestFirst(secrets []*Observed) {
-	slices.SortStableFunc(secrets, func(a, b *Observed) int { return b.History.GetLatestTime().Compare(a.History.GetLatestTime()) })
+	slices.SortStableFunc(
+		secrets,
+		func(a, b *Observed) int { return b.History.GetLatestTime().Compare(a.History.GetLatestTime()) },
+	)
 }

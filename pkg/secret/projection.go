@@ -26,7 +26,10 @@ func (d *Decoder) getProjectionRecord(metadata *metav1.ObjectMeta) projectionRec
 		if text != "" && (json.Unmarshal([]byte(text), &projection) != nil || projection.Validate() != nil) {
 			projection = naming.Projection{}
 		}
-		return projectionRecord{projection, `"f:data":{".":{},"f:` + strings.Join(projection.ListDataKeys(d.key), `":{},"f:`) + `":{}}`}
+		return projectionRecord{
+			projection,
+			`"f:data":{".":{},"f:` + strings.Join(projection.ListDataKeys(d.key), `":{},"f:`) + `":{}}`,
+		}
 	})
 }
 

@@ -14,15 +14,32 @@ import (
 
 func TestProjectionIsStored(t *testing.T) {
 	value := payload.Payload{
-		Projection: naming.Projection{Format: naming.FormatEnv, Variables: []string{"A"}, Files: []string{"/etc/b.p12"}},
-		Entries:    map[string]sensitive.Bytes{"A": sensitive.New([]byte("1")), "file.etc.b.p12": sensitive.New([]byte{0, 0xff})},
+		Projection: naming.Projection{
+			Format:    naming.FormatEnv,
+			Variables: []string{"A"},
+			Files:     []string{"/etc/b.p12"},
+		},
+		Entries: map[string]sensitive.Bytes{
+			"A":              sensitive.New([]byte("1")),
+			"file.etc.b.p12": sensitive.New([]byte{0, 0xff}),
+		},
 	}
-	write := secret.Write{Name: "tenant-a-web-info", Tenant: "tenant-a", App: "web", Key: dataKey, Hash: value.ComputeHash(), Versions: []string{"v1", "v2"}, Since: newTime(0)}
+	write := secret.Write{
+		Name:     "tenant-a-web-info",
+		Tenant:   "tenant-a",
+		App:      "web",
+		Key:      dataKey,
+		Hash:     value.ComputeHash(),
+		Versions: []string{"v1", "v2"},
+		Since:    newTime(0),
+	}
 	created, err := write.BuildObject(nil, value)
 	if diff := cmp.Diff(readFixture(t, "format-2-projection.yaml"), created); diff != "" || err != nil {
 		t.Errorf("create: %v\n%s", err, diff)
 	}
-	if observed := secret.NewDecoder(dataKey).Decode(created); observed.Hash != write.Hash || len(observed.OtherKeys) > 0 {
+	if observed := secret.NewDecoder(dataKey).
+		Decode(created); observed.Hash != write.Hash ||
+		len(observed.OtherKeys) > 0 {
 		t.Errorf("got %+v", observed)
 	}
 	const written = `{"f:data":{".":{},"f:A":{},"f:file.etc.b.p12":{}}}`
@@ -31,8 +48,13 @@ func TestProjectionIsStored(t *testing.T) {
 		{`{"f:data":{".":{},"f:A":{}}}`, `{}`}: false,
 		{written, `{"f:metadata":{"f:annotations":{"f:tiersecret/projection":{}}}}`}: false,
 	} {
-		created.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: secret.Manager, FieldsV1: metav1.NewFieldsV1(fields[0])}, {Manager: "kubectl", FieldsV1: metav1.NewFieldsV1(fields[1])}}
-		if observed, isVerified := secret.NewDecoder(dataKey).DecodeMetadata(&created.ObjectMeta); isVerified != expected || isVerified && !cmp.Equal(observed.Value.Projection, value.Projection) {
+		created.ManagedFields = []metav1.ManagedFieldsEntry{
+			{Manager: secret.Manager, FieldsV1: metav1.NewFieldsV1(fields[0])},
+			{Manager: "kubectl", FieldsV1: metav1.NewFieldsV1(fields[1])},
+		}
+		if observed, isVerified := secret.NewDecoder(dataKey).
+			DecodeMetadata(&created.ObjectMeta); isVerified != expected ||
+			isVerified && !cmp.Equal(observed.Value.Projection, value.Projection) {
 			t.Errorf("%s: got %t, %+v", fields, isVerified, observed)
 		}
 	}

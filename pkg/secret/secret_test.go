@@ -20,7 +20,8 @@ const dataKey = "SPRING_APPLICATION_JSON"
 
 func newTime(second int) time.Time { return time.Date(2027, 1, 4, 9, 0, second, 0, time.UTC) }
 
-// readFixture returns a Secret as users have it. Fixtures are never edited: a new format gets a new one, and a migration.
+// readFixture returns a Secret as users have it. Fixtures are never edited: a new format gets a new one, and a
+// migration.
 func readFixture(t *testing.T, name string) *corev1.Secret {
 	t.Helper()
 	text, err := os.ReadFile("testdata/" + name)
@@ -35,8 +36,10 @@ func TestDecodeReadsEveryFormat(t *testing.T) {
 	schemes := []naming.Scheme{naming.NewDefaultScheme()}
 	for _, name := range []string{"format-1.yaml", "format-2.yaml"} {
 		observed := secret.NewDecoder(dataKey).Decode(readFixture(t, name))
-		if !observed.BelongsTo("tenant-a", schemes) || observed.Hash != observed.RecordedHash || !observed.Immutable || observed.HasUnmanagedKeys(schemes) ||
-			!observed.History.GetLatestTime().Equal(newTime(0)) || !cmp.Equal(observed.Versions, []string{"file", "v2"}) {
+		if !observed.BelongsTo("tenant-a", schemes) || observed.Hash != observed.RecordedHash || !observed.Immutable ||
+			observed.HasUnmanagedKeys(schemes) ||
+			!observed.History.GetLatestTime().Equal(newTime(0)) ||
+			!cmp.Equal(observed.Versions, []string{"file", "v2"}) {
 			t.Errorf("%s: got %+v", name, observed)
 		}
 		if config := observed.Format1; (config != nil) != (name == "format-1.yaml") {
@@ -50,15 +53,26 @@ func TestDecodeReadsEveryFormat(t *testing.T) {
 func TestBuildObjectWritesFormat2(t *testing.T) {
 	value := sensitive.New([]byte(`{"a":1}`))
 	write := secret.Write{
-		Name: naming.NewDefaultScheme().FormatImmutableName("tenant-a", "web", value.Hash()), Tenant: "tenant-a", App: "web",
-		Key: dataKey, Hash: value.Hash(), Immutable: true, HasHashLabel: true, Versions: []string{"file", "v2"}, Since: newTime(0),
+		Name: naming.NewDefaultScheme().
+			FormatImmutableName("tenant-a", "web", value.Hash()),
+		Tenant:       "tenant-a",
+		App:          "web",
+		Key:          dataKey,
+		Hash:         value.Hash(),
+		Immutable:    true,
+		HasHashLabel: true,
+		Versions:     []string{"file", "v2"},
+		Since:        newTime(0),
 	}
 	created, err := write.BuildObject(nil, payload.Payload{JSON: value})
 	if diff := cmp.Diff(readFixture(t, "format-2.yaml"), created); diff != "" || err != nil {
 		t.Errorf("create: %v\n%s", err, diff)
 	}
 	write.Since = time.Time{}
-	migrated, err := write.BuildObject(secret.NewDecoder(dataKey).Decode(readFixture(t, "format-1.yaml")), payload.Payload{})
+	migrated, err := write.BuildObject(
+		secret.NewDecoder(dataKey).Decode(readFixture(t, "format-1.yaml")),
+		payload.Payload{},
+	)
 	expected := readFixture(t, "format-2.yaml")
 	delete(expected.Labels, "tiersecret/short-hash")
 	if diff := cmp.Diff(expected, migrated); diff != "" || err != nil {
@@ -86,7 +100,8 @@ func TestDecodeMetadataTrustsOnlyTheSoleWriter(t *testing.T) {
 		metadata := readFixture(t, "format-2.yaml").ObjectMeta
 		metadata.ManagedFields = testCase.entries
 		observed, isVerified := secret.NewDecoder(dataKey).DecodeMetadata(&metadata)
-		if isVerified != testCase.expected || isVerified && (observed.Hash != observed.RecordedHash || !observed.Immutable || observed.HasPayload()) {
+		if isVerified != testCase.expected ||
+			isVerified && (observed.Hash != observed.RecordedHash || !observed.Immutable || observed.HasPayload()) {
 			t.Errorf("%s: got %t, %+v", name, isVerified, observed)
 		}
 	}
@@ -96,7 +111,14 @@ func TestHistoryKeepsFiveEntriesInOrderDespiteClockSkew(t *testing.T) {
 	var observed *secret.Observed
 	for index, second := range []int{10, 20, 5, 5, 30, 40, 1} {
 		value := sensitive.New([]byte{byte(index)})
-		object, err := secret.Write{Key: dataKey, Hash: value.Hash(), Since: newTime(second)}.BuildObject(observed, payload.Payload{JSON: value})
+		object, err := secret.Write{
+			Key:   dataKey,
+			Hash:  value.Hash(),
+			Since: newTime(second),
+		}.BuildObject(
+			observed,
+			payload.Payload{JSON: value},
+		)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -113,7 +135,11 @@ func TestHistoryKeepsFiveEntriesInOrderDespiteClockSkew(t *testing.T) {
 }
 
 func TestHadDifferentHashDuring(t *testing.T) {
-	history := secret.History{{Hash: "a", Since: newTime(30)}, {Hash: "b", Since: newTime(20)}, {Hash: "a", Since: newTime(10)}}
+	history := secret.History{
+		{Hash: "a", Since: newTime(30)},
+		{Hash: "b", Since: newTime(20)},
+		{Hash: "a", Since: newTime(10)},
+	}
 	for second, expected := range map[int]bool{5: false, 15: false, 19: false, 20: true, 25: true, 29: false, 35: false} {
 		if actual := history.HadDifferentHashDuring("a", newTime(second), newTime(second+1)); actual != expected {
 			t.Errorf("a start in second %d: got %t, expected %t", second, actual, expected)

@@ -59,7 +59,10 @@ func (i Inventory) Replace(names []string, found []*secret.Observed) Inventory {
 	for _, name := range names {
 		isReplaced[name] = true
 	}
-	kept := slices.DeleteFunc(slices.Clone(i.all), func(observed *secret.Observed) bool { return isReplaced[observed.Name] })
+	kept := slices.DeleteFunc(
+		slices.Clone(i.all),
+		func(observed *secret.Observed) bool { return isReplaced[observed.Name] },
+	)
 	return NewInventory(i.tenant, i.schemes, append(kept, found...))
 }
 
@@ -85,7 +88,10 @@ func (i Inventory) IsEmpty() bool { return len(i.byApp) == 0 }
 
 // HasHeld reports whether one of the app's Secrets holds the hash, or has held it.
 func (i Inventory) HasHeld(app, hash string) bool {
-	return slices.ContainsFunc(i.byApp[app], func(observed *secret.Observed) bool { return observed.History.Contains(hash) })
+	return slices.ContainsFunc(
+		i.byApp[app],
+		func(observed *secret.Observed) bool { return observed.History.Contains(hash) },
+	)
 }
 
 // HasUnmanagedKeys reports whether the Secret has a data key that none of the tenant's schemes uses.
@@ -97,7 +103,8 @@ func (i Inventory) HasUnmanagedKeys(observed *secret.Observed) bool {
 func (i Inventory) ListFormat1Configs() []*secret.Format1Config {
 	var configs []*secret.Format1Config
 	for _, observed := range i.all {
-		if observed.Format1 != nil && !slices.Contains(configs, observed.Format1) && observed.BelongsTo(i.tenant, i.schemes) {
+		if observed.Format1 != nil && !slices.Contains(configs, observed.Format1) &&
+			observed.BelongsTo(i.tenant, i.schemes) {
 			configs = append(configs, observed.Format1)
 		}
 	}

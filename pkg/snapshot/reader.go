@@ -103,7 +103,8 @@ func (r *Reader) ListDelivered(app string) []naming.Injection {
 func (r *Reader) IsCarried(revision state.Revision) bool {
 	for _, name := range revision.Deliveries {
 		if !slices.ContainsFunc(r.GetDeliveries(), func(delivery Delivery) bool {
-			return delivery.Name == name && len(delivery.Injections) > 0 && !revision.Apps.HasDifferentHash(delivery.Injections)
+			return delivery.Name == name && len(delivery.Injections) > 0 &&
+				!revision.Apps.HasDifferentHash(delivery.Injections)
 		}) {
 			return false
 		}

@@ -21,7 +21,8 @@ import (
 // Snapshot is immutable. It contains secret values.
 type Snapshot struct {
 	Tenant config.Tenant
-	// Context is the display name of the cluster's context, and Server its address. Server is empty if no cluster was read.
+	// Context is the display name of the cluster's context, and Server its address. Server is empty if no cluster was
+	// read.
 	Context, Server string
 	Now             time.Time
 	// Salt is random text for the digests of new holds.
@@ -177,7 +178,10 @@ func (s *Snapshot) BuildStack(tiers Tiers, op operation.Operation) document.Stac
 			file.Exists, file.Content = tier.Exists(), tier.Data
 			stack.Files = append(stack.Files, file)
 		} else if tier.Exists() {
-			stack.Tiers = append(stack.Tiers, document.Tier{Document: tier.Document, Apps: settings.Apps, Shared: settings.Shared})
+			stack.Tiers = append(
+				stack.Tiers,
+				document.Tier{Document: tier.Document, Apps: settings.Apps, Shared: settings.Shared},
+			)
 		}
 	}
 	return stack

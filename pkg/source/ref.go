@@ -48,7 +48,8 @@ func Parse(text string) (Ref, error) {
 	case !isURL:
 		return Ref{Kind: File, Name: text}, nil
 	case Kind(scheme) != SecretsManager && Kind(scheme) != ParameterStore:
-		return Ref{}, usererror.New("unknown source scheme %q", scheme).Hint("pass aws-sm://NAME, aws-ssm://NAME, a file or -")
+		return Ref{}, usererror.New("unknown source scheme %q", scheme).
+			Hint("pass aws-sm://NAME, aws-ssm://NAME, a file or -")
 	}
 	name, query, _ := strings.Cut(rest, "?")
 	if name == "" {
@@ -60,7 +61,8 @@ func Parse(text string) (Ref, error) {
 		key, value, _ := strings.Cut(option, "=")
 		field := map[string]*string{"version": &ref.Version, "stage": &ref.Stage, "region": &ref.Region, "role": &ref.Role}[key]
 		if field == nil || value == "" {
-			return Ref{}, usererror.New("%s: option %q is unknown or empty", ref, key).Hint("the options are version, stage, region and role")
+			return Ref{}, usererror.New("%s: option %q is unknown or empty", ref, key).
+				Hint("the options are version, stage, region and role")
 		}
 		*field = value
 	}
@@ -76,7 +78,8 @@ func (r Ref) Pin(version, stage string) (Ref, error) {
 	case version != "" && stage != "":
 		return Ref{}, usererror.New("%s is pinned to both a version and a stage", r).Hint("pass only one of them")
 	case !r.IsAWS() && version+stage != "":
-		return Ref{}, usererror.New("%s has no versions", r).Hint("versions and stages apply to aws-sm:// and aws-ssm:// sources")
+		return Ref{}, usererror.New("%s has no versions", r).
+			Hint("versions and stages apply to aws-sm:// and aws-ssm:// sources")
 	}
 	r.Version, r.Stage = version, stage
 	return r, nil

@@ -36,7 +36,10 @@ func TestParse(t *testing.T) {
 		}
 	}
 	for _, text := range []string{"", "aws-sm://", "s3://a", arn, "aws-sm://a?verison=1", "aws-sm://a?version=", "aws-sm://a?version=1&stage=X", ` {"a":"CANARY"}`} {
-		if _, err := source.Parse(text); err == nil || usererror.GetHint(err) == "" || strings.Contains(err.Error(), "CANARY") {
+		if _, err := source.Parse(
+			text,
+		); err == nil || usererror.GetHint(err) == "" ||
+			strings.Contains(err.Error(), "CANARY") {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}

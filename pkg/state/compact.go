@@ -11,9 +11,9 @@ import (
 	"slices"
 )
 
-// The compact encoding fits 20 revisions of 2,000 distinct values into one Secret, which their hashes alone would exceed.
-// It is the plain JSON, compressed, with two differences: a hash that the latest revision does not have is abbreviated,
-// and an app's name is replaced by its index once it has occurred.
+// The compact encoding fits 20 revisions of 2,000 distinct values into one Secret, which their hashes alone would
+// exceed. It is the plain JSON, compressed, with two differences: a hash that the latest revision does not have is
+// abbreviated, and an app's name is replaced by its index once it has occurred.
 
 const (
 	abbreviatedHashLength = 20

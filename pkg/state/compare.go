@@ -32,17 +32,32 @@ func (c Config) Compare(recorded Config) ConfigDifference {
 		difference.Missing = append(difference.Missing, "the waves of a rollout section")
 	}
 	if !maps.Equal(c.AppImmutable, recorded.AppImmutable) {
-		difference.Edited = append(difference.Edited, fmt.Sprintf("the per-app immutable settings %v", recorded.AppImmutable))
+		difference.Edited = append(
+			difference.Edited,
+			fmt.Sprintf("the per-app immutable settings %v", recorded.AppImmutable),
+		)
 	}
 	if !c.Formats.Equal(recorded.Formats) {
 		difference.Edited = append(difference.Edited, recorded.Formats.Describe())
 	}
-	if argo := recorded.ArgoCD; argo != (ArgoCD{}) && (argo.PublishAs != c.ArgoCD.PublishAs || argo.Namespace != c.ArgoCD.Namespace) {
-		difference.Missing = append(difference.Missing, fmt.Sprintf("--argocd (--publish-as %s --argocd-namespace %s)", argo.PublishAs, argo.Namespace))
+	if argo := recorded.ArgoCD; argo != (ArgoCD{}) &&
+		(argo.PublishAs != c.ArgoCD.PublishAs || argo.Namespace != c.ArgoCD.Namespace) {
+		difference.Missing = append(
+			difference.Missing,
+			fmt.Sprintf("--argocd (--publish-as %s --argocd-namespace %s)", argo.PublishAs, argo.Namespace),
+		)
 	}
 	if names := recorded.Names; names != c.Names {
-		difference.Missing = append(difference.Missing,
-			fmt.Sprintf("the config's names (secret %s, key %s, env %s, annotation %s)", names.Secret, names.Key, names.Env, names.Annotation))
+		difference.Missing = append(
+			difference.Missing,
+			fmt.Sprintf(
+				"the config's names (secret %s, key %s, env %s, annotation %s)",
+				names.Secret,
+				names.Key,
+				names.Env,
+				names.Annotation,
+			),
+		)
 	}
 	return difference
 }
@@ -109,7 +124,12 @@ func describeMissingSource(identity source.Identity, tiers []Tier) string {
 		case tier.Source == identity:
 			return identity.String() + " as a higher tier"
 		case tier.Source.URL == identity.URL:
-			return fmt.Sprintf("%s, not that in account %s, region %s", identity, tier.Source.Account, tier.Source.Region)
+			return fmt.Sprintf(
+				"%s, not that in account %s, region %s",
+				identity,
+				tier.Source.Account,
+				tier.Source.Region,
+			)
 		}
 	}
 	return identity.String()

@@ -42,7 +42,8 @@ type Tier struct {
 type ArgoCD struct {
 	PublishAs string `json:"publishAs"`
 	Namespace string `json:"namespace"`
-	// Server is the address of Argo CD's cluster as the first publishing run saw it. Other runs may use another address.
+	// Server is the address of Argo CD's cluster as the first publishing run saw it. Other runs may use another
+	// address.
 	Server string `json:"server,omitempty"`
 }
 
@@ -66,10 +67,12 @@ func (c Config) FindTier(identity source.Identity) (Tier, bool) {
 // Equal reports whether both configurations are the same.
 func (c Config) Equal(other Config) bool {
 	return c.Names == other.Names && c.Immutable == other.Immutable && c.ArgoCD == other.ArgoCD && c.UsesWaves == other.UsesWaves &&
-		c.Formats.Equal(other.Formats) && maps.Equal(c.AppImmutable, other.AppImmutable) && slices.EqualFunc(c.Tiers, other.Tiers, Tier.equal)
+		c.Formats.Equal(other.Formats) && maps.Equal(c.AppImmutable, other.AppImmutable) &&
+		slices.EqualFunc(c.Tiers, other.Tiers, Tier.equal)
 }
 
 func (t Tier) equal(other Tier) bool {
 	return t.Source == other.Source && t.Pin == other.Pin && t.Rotates == other.Rotates && (t.Group == nil) == (other.Group == nil) && slices.Equal(t.Group, other.Group) &&
-		maps.Equal(t.Map, other.Map) && maps.EqualFunc(t.MountPaths, other.MountPaths, slices.Equal)
+		maps.Equal(t.Map, other.Map) &&
+		maps.EqualFunc(t.MountPaths, other.MountPaths, slices.Equal)
 }

@@ -190,8 +190,13 @@ func (h format2Header) convertHolds(revisions Revisions) Holds {
 
 func (h format2Header) convertProgress(revisions Revisions) Progress {
 	stored := h.Progress
-	progress := Progress{SharedVersions: stored.SharedVersions.convert(), Apps: stored.Apps, FailingApps: stored.FailingApps}
-	// Format 2 recorded the version that a hold read instead. The tenant now reads the rejected one, with its keys held.
+	progress := Progress{
+		SharedVersions: stored.SharedVersions.convert(),
+		Apps:           stored.Apps,
+		FailingApps:    stored.FailingApps,
+	}
+	// Format 2 recorded the version that a hold read instead. The tenant now reads the rejected one, with its keys
+	// held.
 	for index, version := range progress.SharedVersions {
 		for _, hold := range h.Holds.Sources {
 			if hold.Source == version.Source && len(hold.RejectedVersions) > 0 {

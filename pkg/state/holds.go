@@ -18,8 +18,8 @@ type Hold struct {
 	Cause Cause          `json:"cause"`
 	Salt  string         `json:"salt,omitempty"`
 	Keys  ByApp[HeldKey] `json:"keys,omitempty"`
-	// Versions are those that have the rejected content, oldest first. EarlierVersions preceded them, where that is known.
-	// Both serve reports and waves. Whether a key is held does not depend on them.
+	// Versions are those that have the rejected content, oldest first. EarlierVersions preceded them, where that is
+	// known. Both serve reports and waves. Whether a key is held does not depend on them.
 	Versions        source.Versions `json:"versions,omitempty"`
 	EarlierVersions source.Versions `json:"earlierVersions,omitempty"`
 	// Scope is set instead of Keys until a run that reads the sources has determined them.

@@ -25,7 +25,8 @@ func (p Progress) IsDeploying() bool { return len(p.Apps) > 0 }
 // Finish returns the progress without its unfinished change.
 func (p Progress) Finish() Progress { return Progress{SharedVersions: p.SharedVersions} }
 
-// AddChange returns the progress after apps change. The apps of an unfinished change do not count as having failed before.
+// AddChange returns the progress after apps change. The apps of an unfinished change do not count as having failed
+// before.
 func (p Progress) AddChange(apps, failingApps []string) Progress {
 	failingApps = slices.DeleteFunc(slices.Clone(failingApps), func(app string) bool {
 		return !slices.Contains(apps, app) || slices.Contains(p.Apps, app)

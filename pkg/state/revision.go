@@ -44,7 +44,8 @@ type Revision struct {
 	Apps     Injections `json:"apps"`
 	// Formats are those that were configured at the time. Re-creating the revision's Secrets needs them.
 	Formats naming.Formats `json:"formats,omitzero"`
-	// Changes are the keys that differ from Parent. They omit an app that is new, or whose earlier value was not at hand.
+	// Changes are the keys that differ from Parent. They omit an app that is new, or whose earlier value was not at
+	// hand.
 	Changes ByApp[Change] `json:"changes,omitempty"`
 	// RotatingKeys are the keys whose content came from a rotating source.
 	RotatingKeys ByApp[RotatingKey] `json:"rotating,omitempty"`
@@ -114,6 +115,7 @@ func (r Revision) IsRotation() bool {
 }
 
 func (r Revision) isRetryOf(earlier Revision) bool {
-	isSameChange := r.Cause == earlier.Cause && slices.Equal(r.Reverts, earlier.Reverts) && r.Sources.Equal(earlier.Sources)
+	isSameChange := r.Cause == earlier.Cause && slices.Equal(r.Reverts, earlier.Reverts) &&
+		r.Sources.Equal(earlier.Sources)
 	return earlier.Pending && isSameChange && r.Parent == earlier.Number && slices.Equal(r.Branches, earlier.Branches)
 }

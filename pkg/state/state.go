@@ -1,5 +1,6 @@
 // Package state defines what tiersecret records about a tenant: its effective configuration, its revisions and its
-// holds. It is pure. It contains no secret value, but it has digests of values, so it is stored only in a Secret's data.
+// holds. It is pure. It contains no secret value, but it has digests of values, so it is stored only in a Secret's
+// data.
 package state
 
 import (

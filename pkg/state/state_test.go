@@ -21,7 +21,10 @@ func newIdentity(name string) state.Identity {
 }
 
 func newVersions(platform, own string) state.SourceVersions {
-	return state.SourceVersions{{Source: newIdentity("platform"), Version: platform}, {Source: newIdentity("own"), Version: own}}
+	return state.SourceVersions{
+		{Source: newIdentity("platform"), Version: platform},
+		{Source: newIdentity("own"), Version: own},
+	}
 }
 
 func newInjection(app string, number int) naming.Injection {
@@ -39,11 +42,24 @@ func newFixtureState() state.State {
 			ArgoCD: state.ArgoCD{PublishAs: "tenant-a", Namespace: "argocd", Server: "https://hub.example.com"},
 			Tiers: []state.Tier{
 				{Source: state.Identity{URL: "file"}, Group: []string{}},
-				{Source: newIdentity("platform"), Group: []string{"api"}, Pin: "stage=stable"}, {Source: newIdentity("own")},
+				{
+					Source: newIdentity("platform"),
+					Group:  []string{"api"},
+					Pin:    "stage=stable",
+				},
+				{Source: newIdentity("own")},
 			},
 		},
-		FormerSchemes: []naming.Scheme{formerNames}, FormerApps: []string{"old"}, SupersededHashes: []string{"0000000002"},
-		Holds: state.Holds{}.Reject([]state.SourceVersions{newVersions("p1", "t2")}, newVersions("p1", "t1"), []string{"api", "web"}),
+		FormerSchemes: []naming.Scheme{
+			formerNames,
+		},
+		FormerApps:       []string{"old"},
+		SupersededHashes: []string{"0000000002"},
+		Holds: state.Holds{}.Reject(
+			[]state.SourceVersions{newVersions("p1", "t2")},
+			newVersions("p1", "t1"),
+			[]string{"api", "web"},
+		),
 		Revisions: state.Revisions{
 			{
 				Number: 2, Time: revisionTime, Cause: state.CauseUpdate, Deliveries: []string{"argocd"},
@@ -51,14 +67,24 @@ func newFixtureState() state.State {
 				Apps:    state.Injections{"api": newInjection("api", 2), "web": newInjection("web", 2), "docs": {}},
 			},
 			{
-				Number: 3, Time: revisionTime.Add(time.Hour), Cause: state.CauseRollback, RollbackFrom: 2, RollbackTo: 1, Pending: true,
-				Sources: newVersions("p1", "t1"), Apps: state.Injections{"a": newInjection("a", 1), "web": newInjection("web", 1)},
+				Number:       3,
+				Time:         revisionTime.Add(time.Hour),
+				Cause:        state.CauseRollback,
+				RollbackFrom: 2,
+				RollbackTo:   1,
+				Pending:      true,
+				Sources: newVersions(
+					"p1",
+					"t1",
+				),
+				Apps: state.Injections{"a": newInjection("a", 1), "web": newInjection("web", 1)},
 			},
 		},
 	}
 }
 
-// readFixture returns a state Secret as users have it. It is never edited: a new format gets a new fixture, and a migration.
+// readFixture returns a state Secret as users have it. It is never edited: a new format gets a new fixture, and a
+// migration.
 func readFixture(tb testing.TB) *corev1.Secret {
 	tb.Helper()
 	text, err := os.ReadFile("testdata/format-2.yaml")
@@ -66,7 +92,9 @@ func readFixture(tb testing.TB) *corev1.Secret {
 	if err != nil || yaml.UnmarshalStrict(text, &stored) != nil {
 		tb.Fatal("cannot read the fixture", err)
 	}
-	stored.Data, stored.StringData = map[string][]byte{"revisions.json": []byte(stored.StringData["revisions.json"])}, nil
+	stored.Data, stored.StringData = map[string][]byte{
+		"revisions.json": []byte(stored.StringData["revisions.json"]),
+	}, nil
 	return &stored
 }
 
@@ -76,12 +104,17 @@ func TestStoredFormat(t *testing.T) {
 		t.Errorf("writing: %v\n%s", err, diff)
 	}
 	observed, err := state.Decode(readFixture(t))
-	if diff := cmp.Diff(newFixtureState(), observed.State); diff != "" || err != nil || !observed.IsValid || observed.Latest.Number != 3 {
+	if diff := cmp.Diff(
+		newFixtureState(),
+		observed.State,
+	); diff != "" || err != nil || !observed.IsValid ||
+		observed.Latest.Number != 3 {
 		t.Errorf("reading: %v\n%s", err, diff)
 	}
 }
 
-// Whatever a state Secret contains, decoding it either fails or gives a state that can be rolled back and written again.
+// Whatever a state Secret contains, decoding it either fails or gives a state that can be rolled back and written
+// again.
 func FuzzDecode(f *testing.F) {
 	stored := readFixture(f)
 	f.Add(stored.Annotations["tiersecret/state"], stored.Data["revisions.json"])
@@ -124,15 +157,26 @@ func TestRevisionsAreBoundedInNumberAndSize(t *testing.T) {
 			t.Fatal(err)
 		}
 		observed, err := state.Decode(object)
-		if err != nil || len(observed.Revisions) != expected || observed.Latest.Number != 25 || len(object.Data["revisions.json"]) > 1<<20 {
-			t.Errorf("%d apps: got %d revisions up to %d, and %v", appCount, len(observed.Revisions), observed.Latest.Number, err)
+		if err != nil || len(observed.Revisions) != expected || observed.Latest.Number != 25 ||
+			len(object.Data["revisions.json"]) > 1<<20 {
+			t.Errorf(
+				"%d apps: got %d revisions up to %d, and %v",
+				appCount,
+				len(observed.Revisions),
+				observed.Latest.Number,
+				err,
+			)
 		}
 	}
 }
 
 func TestSelectRollback(t *testing.T) {
 	newRevision := func(number, value int) state.Revision {
-		return state.Revision{Number: number, Cause: state.CauseUpdate, Apps: state.Injections{"web": newInjection("web", value)}}
+		return state.Revision{
+			Number: number,
+			Cause:  state.CauseUpdate,
+			Apps:   state.Injections{"web": newInjection("web", value)},
+		}
 	}
 	pending, withNewApp, rollback := newRevision(2, 2), newRevision(3, 2), newRevision(3, 1)
 	pending.Pending, withNewApp.Apps["api"] = true, newInjection("api", 1)
@@ -151,18 +195,28 @@ func TestSelectRollback(t *testing.T) {
 		"not an unknown revision":    {state.Revisions{newRevision(1, 1), newRevision(2, 2)}, 5, [2]int{}},
 	} {
 		from, to, err := testCase.revisions.SelectRollback(testCase.number)
-		if actual := [2]int{from.Number, to.Number}; actual != testCase.expected || (err != nil) != (actual == [2]int{}) {
+		if actual := [2]int{
+			from.Number,
+			to.Number,
+		}; actual != testCase.expected ||
+			(err != nil) != (actual == [2]int{}) {
 			t.Errorf("%s: got %v and %v, expected %v", name, actual, err, testCase.expected)
 		}
 	}
 }
 
 func TestRejectAccumulatesVersions(t *testing.T) {
-	holds := state.Holds{}.Reject([]state.SourceVersions{newVersions("p3", "t1"), newVersions("p4", "t2")}, newVersions("p2", "t1"), nil)
+	holds := state.Holds{}.Reject(
+		[]state.SourceVersions{newVersions("p3", "t1"), newVersions("p4", "t2")},
+		newVersions("p2", "t1"),
+		nil,
+	)
 	holds = holds.Reject([]state.SourceVersions{newVersions("p2", "t3")}, newVersions("p1", "t3"), []string{"web"})
 	expected := state.Holds{
-		Sources: []state.SourceHold{{Source: newIdentity("platform"), RejectedVersions: []string{"p3", "p4", "p2"}, Version: "p1"}},
-		Apps:    state.AppHold{Apps: []string{"web"}, Sources: newVersions("p1", "t3")},
+		Sources: []state.SourceHold{
+			{Source: newIdentity("platform"), RejectedVersions: []string{"p3", "p4", "p2"}, Version: "p1"},
+		},
+		Apps: state.AppHold{Apps: []string{"web"}, Sources: newVersions("p1", "t3")},
 	}
 	if diff := cmp.Diff(expected, holds); diff != "" {
 		t.Error(diff)
@@ -185,7 +239,12 @@ func TestCompareFindsMissingSources(t *testing.T) {
 		"tiers swapped":         {"b a", "a b", 1},
 		"one of two files":      {"file", "file file", 1},
 	} {
-		if actual := newConfig(testCase.run).Compare(newConfig(testCase.recorded)).Missing; len(actual) != testCase.missingCount {
+		if actual := newConfig(
+			testCase.run,
+		).Compare(newConfig(testCase.recorded)).
+			Missing; len(
+			actual,
+		) != testCase.missingCount {
 			t.Errorf("%s: got %q", name, actual)
 		}
 	}

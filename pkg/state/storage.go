@@ -86,7 +86,8 @@ func (s State) isWellFormed() bool {
 	return s.Config.Names.Validate() == nil
 }
 
-// BuildObject returns the tenant's state Secret, and the number of oldest revisions that it omits because they do not fit.
+// BuildObject returns the tenant's state Secret, and the number of oldest revisions that it omits because they do not
+// fit.
 func (s State) BuildObject(tenant string, precondition secret.Precondition) (*corev1.Secret, int, error) {
 	key, omittedCount := plainKey, 0
 	data, err := json.Marshal(s, json.Deterministic(true))

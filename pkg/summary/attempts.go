@@ -21,7 +21,12 @@ func Summarize(result reconcile.Result, op operation.Operation) Summary {
 
 func summarizeAttempt(attempt reconcile.Attempt, op operation.Operation) Summary {
 	p, log := attempt.Plan, make(attemptLog, len(attempt.Events))
-	s := Summary{Subject: p.Subject, Warnings: slices.Clone(p.Warnings), Err: attempt.Err, IsRejected: attempt.IsRejected}
+	s := Summary{
+		Subject:    p.Subject,
+		Warnings:   slices.Clone(p.Warnings),
+		Err:        attempt.Err,
+		IsRejected: attempt.IsRejected,
+	}
 	for _, event := range attempt.Events {
 		isStateRewritten := event.Change.Kind == plan.KindState && log[event.Change].Outcome == plan.OutcomeDone
 		switch {
@@ -62,7 +67,10 @@ func (s Summary) filterCompleted() Summary {
 	completed := Summary{
 		Apps:    slices.DeleteFunc(s.Apps, func(row SecretRow) bool { return isIncomplete(row.Outcome) }),
 		Orphans: slices.DeleteFunc(s.Orphans, func(row SecretRow) bool { return isIncomplete(row.Outcome) }),
-		Entries: slices.DeleteFunc(s.Entries, func(row EntryRow) bool { return isIncomplete(row.Outcome) && isIncomplete(row.Refreshed) }),
+		Entries: slices.DeleteFunc(
+			s.Entries,
+			func(row EntryRow) bool { return isIncomplete(row.Outcome) && isIncomplete(row.Refreshed) },
+		),
 		Edits:   slices.DeleteFunc(s.Edits, func(row EditRow) bool { return isIncomplete(row.Outcome) }),
 		Commits: s.Commits,
 	}
@@ -88,7 +96,11 @@ func (s Summary) mergeCompleted(completed Summary) Summary {
 	s.Entries = mergeRows(completed.Entries, s.Entries, func(row EntryRow) (string, plan.Outcome) {
 		return row.App, cmp.Or(row.Outcome, row.Refreshed)
 	})
-	s.Edits = mergeRows(completed.Edits, s.Edits, func(row EditRow) (string, plan.Outcome) { return row.App, row.Outcome })
+	s.Edits = mergeRows(
+		completed.Edits,
+		s.Edits,
+		func(row EditRow) (string, plan.Outcome) { return row.App, row.Outcome },
+	)
 	s.Commits = slices.Concat(completed.Commits, s.Commits)
 	s.CreateNamespace = cmp.Or(completed.CreateNamespace, s.CreateNamespace)
 	if completed.State != nil && (s.State == nil || s.State.Revision == 0) {
@@ -97,7 +109,8 @@ func (s Summary) mergeCompleted(completed Summary) Summary {
 	return s
 }
 
-// mergeRows replaces a later row that did nothing with the earlier one, and drops an earlier row whose later one was done.
+// mergeRows replaces a later row that did nothing with the earlier one, and drops an earlier row whose later one was
+// done.
 func mergeRows[T any](earlier, later []T, describe func(T) (key string, outcome plan.Outcome)) []T {
 	if len(earlier) == 0 {
 		return later

@@ -82,9 +82,16 @@ func (l attemptLog) getOutcome(kind plan.Kind, name string) plan.Outcome {
 
 func (l attemptLog) newSecretRow(change plan.SecretChange) SecretRow {
 	row := SecretRow{
-		App: change.App, Secret: change.Injection.Secret, Action: change.Action, Reason: change.Reason, Hash: change.Injection.Hash,
-		TriggersRollout: change.TriggersRollout, SkipReason: change.SkipReason, Undelivered: change.Undelivered, Terminating: change.Terminating,
-		ReplacesSecret: change.ReplacesSecret,
+		App:             change.App,
+		Secret:          change.Injection.Secret,
+		Action:          change.Action,
+		Reason:          change.Reason,
+		Hash:            change.Injection.Hash,
+		TriggersRollout: change.TriggersRollout,
+		SkipReason:      change.SkipReason,
+		Undelivered:     change.Undelivered,
+		Terminating:     change.Terminating,
+		ReplacesSecret:  change.ReplacesSecret,
 	}
 	switch {
 	case change.SkipReason != "":
@@ -99,7 +106,14 @@ func (l attemptLog) newSecretRow(change plan.SecretChange) SecretRow {
 
 func (l attemptLog) newOrphanRow(orphan plan.Orphan, isPreview bool) SecretRow {
 	event := l[plan.ChangeID{Kind: plan.KindDeletion, Name: orphan.Secret}]
-	row := SecretRow{App: orphan.App, Secret: orphan.Secret, Action: plan.ActionOrphan, Superseded: orphan.Superseded, Outcome: event.Outcome, SkipReason: event.Detail}
+	row := SecretRow{
+		App:        orphan.App,
+		Secret:     orphan.Secret,
+		Action:     plan.ActionOrphan,
+		Superseded: orphan.Superseded,
+		Outcome:    event.Outcome,
+		SkipReason: event.Detail,
+	}
 	if orphan.KeepReason != "" {
 		row.Outcome, row.SkipReason = plan.OutcomeKept, orphan.KeepReason
 	} else if orphan.Delete && isPreview {

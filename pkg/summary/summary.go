@@ -9,7 +9,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 )
 
-// Summary is what was planned for one tenant, and what became of it. Its JSON form is part of the command-line interface.
+// Summary is what was planned for one tenant, and what became of it. Its JSON form is part of the command-line
+// interface.
 type Summary struct {
 	plan.Subject
 	CreateNamespace plan.Outcome `json:"createNamespace,omitempty"`
@@ -30,7 +31,10 @@ func (s Summary) HasOutcome(outcome plan.Outcome) bool {
 	isSecretOutcome := func(row SecretRow) bool { return row.Outcome == outcome }
 	return slices.ContainsFunc(s.Apps, isSecretOutcome) || slices.ContainsFunc(s.Orphans, isSecretOutcome) ||
 		slices.ContainsFunc(s.Edits, func(row EditRow) bool { return row.Outcome == outcome }) ||
-		slices.ContainsFunc(s.Entries, func(row EntryRow) bool { return row.Outcome == outcome || row.Refreshed == outcome }) ||
+		slices.ContainsFunc(
+			s.Entries,
+			func(row EntryRow) bool { return row.Outcome == outcome || row.Refreshed == outcome },
+		) ||
 		s.State != nil && s.State.Outcome == outcome
 }
 
@@ -88,7 +92,8 @@ func (s Summary) ListChangedApps() []string {
 	return slices.Sorted(maps.Keys(isChanged))
 }
 
-// CountRollouts counts the apps that roll out. Unless the run was only to be displayed, their changes must have been made.
+// CountRollouts counts the apps that roll out. Unless the run was only to be displayed, their changes must have been
+// made.
 func (s Summary) CountRollouts(isReadOnly bool) int {
 	counts := func(outcome plan.Outcome) bool { return isReadOnly || outcome == "" || outcome == plan.OutcomeDone }
 	rollsOut := map[string]bool{}

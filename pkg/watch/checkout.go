@@ -29,16 +29,24 @@ type checkoutGuard struct {
 }
 
 func newCheckoutGuard(inventory *inventory, updatesCheckouts bool) *checkoutGuard {
-	guard := &checkoutGuard{inventory: inventory, lock: semaphore.NewWeighted(exclusiveWeight), passWeight: sharedWeight}
+	guard := &checkoutGuard{
+		inventory:  inventory,
+		lock:       semaphore.NewWeighted(exclusiveWeight),
+		passWeight: sharedWeight,
+	}
 	if updatesCheckouts {
 		guard.passWeight = exclusiveWeight
 	}
 	return guard
 }
 
-// wrapPass returns deliveries in which the first, Git's, holds the lock from Open to Close and reloads the configuration.
+// wrapPass returns deliveries in which the first, Git's, holds the lock from Open to Close and reloads the
+// configuration.
 func (g *checkoutGuard) wrapPass(deliveries []delivery.Delivery) []delivery.Delivery {
-	return slices.Concat([]delivery.Delivery{lockedDelivery{reloadingDelivery{deliveries[0], g.inventory}, g.lock, g.passWeight}}, deliveries[1:])
+	return slices.Concat(
+		[]delivery.Delivery{lockedDelivery{reloadingDelivery{deliveries[0], g.inventory}, g.lock, g.passWeight}},
+		deliveries[1:],
+	)
 }
 
 // wrapReader is wrapPass for deliveries that only read. They share the lock, and reload nothing.
@@ -52,7 +60,11 @@ type lockedDelivery struct {
 	weight int64
 }
 
-func (d lockedDelivery) Open(ctx context.Context, tenants []config.Tenant, op operation.Operation) (delivery.Session, error) {
+func (d lockedDelivery) Open(
+	ctx context.Context,
+	tenants []config.Tenant,
+	op operation.Operation,
+) (delivery.Session, error) {
 	if err := d.lock.Acquire(ctx, d.weight); err != nil {
 		return nil, err
 	}
@@ -81,7 +93,11 @@ type reloadingDelivery struct {
 	inventory *inventory
 }
 
-func (d reloadingDelivery) Open(ctx context.Context, tenants []config.Tenant, op operation.Operation) (delivery.Session, error) {
+func (d reloadingDelivery) Open(
+	ctx context.Context,
+	tenants []config.Tenant,
+	op operation.Operation,
+) (delivery.Session, error) {
 	if len(tenants) == 0 { // an empty shard must still pull, or it would never see its first tenant
 		tenants = d.inventory.listFleet()
 	}

@@ -16,7 +16,8 @@ import (
 const (
 	// maxPendingReceives bounds the results of Receive that await their pass. Further messages stay in the queue.
 	maxPendingReceives = 100
-	// consistencyDelay precedes one more pass for a tenant that did not read its event's version, because Secrets Manager is eventually consistent.
+	// consistencyDelay precedes one more pass for a tenant that did not read its event's version, because Secrets
+	// Manager is eventually consistent.
 	consistencyDelay = 2 * time.Second
 )
 
@@ -41,16 +42,26 @@ func (l *loop) consumeEvents(ctx context.Context, queue Queue, messages []awssou
 		if messages, err = queue.Receive(ctx, awssource.MaxQueueWait); ctx.Err() != nil {
 			break
 		}
-		if l.receiveError.record(l.Logger, err, "cannot receive events; the interval still applies", "receiving events again"); err == nil {
+		l.receiveError.record(
+			l.Logger,
+			err,
+			"cannot receive events; the interval still applies",
+			"receiving events again",
+		)
+		if err == nil {
 			backoff.Forget("")
-		} else if parallel.Sleep(ctx, backoff.When("")) == nil {
+		} else if parallel.Sleep(
+			ctx,
+			backoff.When(""),
+		) == nil {
 			queue = l.NewClients().Queue
 		}
 	}
 	_ = pending.Wait() // its only error is the cancellation
 }
 
-// handleMessages deletes the messages once their tenants have been attempted. A failed attempt is retried without its message.
+// handleMessages deletes the messages once their tenants have been attempted. A failed attempt is retried without its
+// message.
 func (l *loop) handleMessages(ctx context.Context, queue Queue, messages []awssource.Message) error {
 	if versionsByTenant := l.matchTenants(messages); len(versionsByTenant) > 0 {
 		select {
@@ -59,7 +70,10 @@ func (l *loop) handleMessages(ctx context.Context, queue Queue, messages []awsso
 			return ctx.Err()
 		}
 		for tenant, versions := range versionsByTenant {
-			if slices.ContainsFunc(versions, func(version string) bool { return version != "" && !l.tracker.hasRead(tenant, version) }) {
+			if slices.ContainsFunc(
+				versions,
+				func(version string) bool { return version != "" && !l.tracker.hasRead(tenant, version) },
+			) {
 				l.triggered.keys.AddAfter(tenant, consistencyDelay)
 			}
 		}

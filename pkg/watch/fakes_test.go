@@ -48,9 +48,20 @@ func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	f := &fixture{t: t, messages: make(chan []awssource.Message, 1000)}
 	f.options = watch.Options{
-		ConfigPath: filepath.Join(t.TempDir(), "tiersecret.yaml"), Selection: config.Selection{All: true}, Interval: interval, Logger: slog.New(slog.DiscardHandler),
+		ConfigPath: filepath.Join(
+			t.TempDir(),
+			"tiersecret.yaml",
+		),
+		Selection: config.Selection{All: true},
+		Interval:  interval,
+		Logger:    slog.New(slog.DiscardHandler),
 		NewClients: func() watch.Clients {
-			return watch.Clients{Reconciler: f, Deliveries: []delivery.Delivery{fakeDelivery{}}, CreateEvent: f.createEvent, Queue: f}
+			return watch.Clients{
+				Reconciler:  f,
+				Deliveries:  []delivery.Delivery{fakeDelivery{}},
+				CreateEvent: f.createEvent,
+				Queue:       f,
+			}
 		},
 	}
 	f.writeConfig(fleetConfig)
@@ -93,7 +104,8 @@ func (f *fixture) recordCall(format string, args ...any) {
 	f.calls = append(f.calls, fmt.Sprintf("%s %s", time.Since(f.start), fmt.Sprintf(format, args...)))
 }
 
-// assertCalls advances the clock, and compares the calls since the last assertion. Calls at one instant may have any order.
+// assertCalls advances the clock, and compares the calls since the last assertion. Calls at one instant may have any
+// order.
 func (f *fixture) assertCalls(elapsed time.Duration, expected ...string) {
 	f.t.Helper()
 	time.Sleep(elapsed)

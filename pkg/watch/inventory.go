@@ -56,7 +56,8 @@ func indexSources(tenants []config.Tenant) (map[source.Ref][]string, error) {
 		for _, tier := range tenant.Tiers {
 			switch {
 			case tier.Ref.Kind == source.Stdin:
-				return nil, usererror.New("--watch cannot read standard input more than once").Hint("use a file, or a source in AWS")
+				return nil, usererror.New("--watch cannot read standard input more than once").
+					Hint("use a file, or a source in AWS")
 			case tier.PinnedForRun:
 				return nil, usererror.New("--watch cannot be used with a flag that pins %s, which would override every rollback", tier.Ref).
 					Hint("pin it in the config file, with ?version= or ?stage= in its URL")
@@ -75,7 +76,12 @@ func (i *inventory) reload() {
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
 	previous := i.tenants
-	i.loadError.record(i.logger, i.load(), "the configuration is invalid; the last valid one stays in use", "the configuration is valid again")
+	i.loadError.record(
+		i.logger,
+		i.load(),
+		"the configuration is invalid; the last valid one stays in use",
+		"the configuration is valid again",
+	)
 	if !reflect.DeepEqual(i.tenants, previous) {
 		i.logger.Info("the configuration changed", "tenants", len(i.tenants))
 		i.reportChange()

@@ -14,7 +14,8 @@ const maxLoggedErrors = 5
 // errorLog logs the changes of one recurring operation's error. The zero value has seen no error.
 type errorLog struct{ lastText atomic.Pointer[string] }
 
-// record logs failureMessage if err differs from the previous one, and recoveryMessage if err is the first nil after an error.
+// record logs failureMessage if err differs from the previous one, and recoveryMessage if err is the first nil after an
+// error.
 func (e *errorLog) record(logger *slog.Logger, err error, failureMessage, recoveryMessage string) {
 	if err == nil {
 		if e.lastText.Swap(nil) != nil {

@@ -12,7 +12,8 @@ import (
 // outcome is a tenant's Summary in one pass. Its Revision is the latest one after the pass.
 type outcome struct{ summary.Summary }
 
-// newOutcome summarizes result. passErr is the error of the whole pass, which rejects each plan that it kept from being applied.
+// newOutcome summarizes result. passErr is the error of the whole pass, which rejects each plan that it kept from being
+// applied.
 func newOutcome(result reconcile.Result, op operation.Operation, passErr error) outcome {
 	o := outcome{summary.Summarize(result, op)}
 	if passErr != nil && o.Err == nil && o.HasDifference() {
@@ -27,6 +28,9 @@ func (o outcome) isFailure() bool { return o.Err != nil && !o.IsRejected }
 // compact keeps what the gauges and the next comparison need, because the loop retains an outcome for every tenant.
 func (o outcome) compact() outcome {
 	o.Apps, o.Orphans, o.Edits = nil, nil, nil
-	o.Entries = slices.DeleteFunc(slices.Clone(o.Entries), func(row summary.EntryRow) bool { return row.Refreshed != plan.OutcomeUnknown })
+	o.Entries = slices.DeleteFunc(
+		slices.Clone(o.Entries),
+		func(row summary.EntryRow) bool { return row.Refreshed != plan.OutcomeUnknown },
+	)
 	return o
 }

@@ -42,12 +42,19 @@ func (l *loop) runPass(ctx context.Context, keys []string) {
 		l.waves.add(allTenants)
 	}
 	l.counters.passSeconds.Observe(time.Since(start).Seconds())
-	l.Logger.Debug("finished a pass", "tenants", len(results), "duration", time.Since(start).Round(time.Millisecond).String())
+	l.Logger.Debug(
+		"finished a pass",
+		"tenants",
+		len(results),
+		"duration",
+		time.Since(start).Round(time.Millisecond).String(),
+	)
 }
 
 // newSelector returns the predicate of a pass's tenants. A pass over the fleet omits those that are backing off.
 //
-// A limit or a conflict across tenants could be evaded by reconciling them in parts, so while one applies, every pass has all tenants.
+// A limit or a conflict across tenants could be evaded by reconciling them in parts, so while one applies, every pass
+// has all tenants.
 func (l *loop) newSelector(keys []string) (isSelected func(tenant string) bool, isFleetPass bool) {
 	slices.Sort(keys)
 	switch {
@@ -71,7 +78,8 @@ func (l *loop) newRequest(clients *Clients, isSelected func(tenant string) bool)
 	}
 }
 
-// scheduleRetries backs off for the tenants that failed. A rejected tenant needs a fix, so it only remains in the periodic pass.
+// scheduleRetries backs off for the tenants that failed. A rejected tenant needs a fix, so it only remains in the
+// periodic pass.
 func (l *loop) scheduleRetries(keys []string, outcomes []outcome) {
 	isFailing := make(map[string]bool, len(outcomes))
 	for _, key := range keys { // a tenant that has left the configuration has no outcome

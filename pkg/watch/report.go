@@ -44,13 +44,20 @@ func (l *loop) createEvents(ctx context.Context, clients *Clients, events []clus
 	})
 	for index, err := range errs {
 		if err != nil && ctx.Err() == nil && l.tracker.markEventFailure(events[index].Tenant) {
-			l.Logger.With("tenant", events[index].Tenant).Warn("cannot create Kubernetes Events", listErrorAttributes(err)...)
+			l.Logger.With("tenant", events[index].Tenant).
+				Warn("cannot create Kubernetes Events", listErrorAttributes(err)...)
 		}
 	}
 }
 
 func newEvent(o outcome, reason, format string, args ...any) cluster.Event {
-	return cluster.Event{Namespace: o.Namespace, Tenant: o.Tenant, IsWarning: reason != reasonDelivered, Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return cluster.Event{
+		Namespace: o.Namespace,
+		Tenant:    o.Tenant,
+		IsWarning: reason != reasonDelivered,
+		Reason:    reason,
+		Message:   fmt.Sprintf(format, args...),
+	}
 }
 
 // reportInterruption logs only the writes of a canceled pass, whose errors say nothing about the tenants.
@@ -62,7 +69,16 @@ func (l *loop) reportInterruption(outcomes []outcome) {
 
 func (l *loop) reportWrites(o outcome) (events []cluster.Event) {
 	changedApps := o.ListChangedApps()
-	attributes := []any{"tenant", o.Tenant, "revision", o.Revision, "apps", strings.Join(changedApps, ","), "sources", formatSources(o.Sources)}
+	attributes := []any{
+		"tenant",
+		o.Tenant,
+		"revision",
+		o.Revision,
+		"apps",
+		strings.Join(changedApps, ","),
+		"sources",
+		formatSources(o.Sources),
+	}
 	if len(o.Commits) > 0 {
 		attributes = append(attributes, "commit", o.Commits[len(o.Commits)-1].ID)
 	}
@@ -70,11 +86,30 @@ func (l *loop) reportWrites(o outcome) (events []cluster.Event) {
 	case o.HasWrittenState() && o.State.IsRollback && o.Err == nil:
 		l.counters.rollbacks.Inc()
 		l.Logger.Warn("rolled back", attributes...)
-		events = append(events, newEvent(o, reasonRolledBack, "Revision %d is a rollback, which holds %s", o.Revision, formatHolds(o.Holds)))
+		events = append(
+			events,
+			newEvent(
+				o,
+				reasonRolledBack,
+				"Revision %d is a rollback, which holds %s",
+				o.Revision,
+				formatHolds(o.Holds),
+			),
+		)
 	case len(changedApps) > 0 && !o.isFailure(): // a rejected tenant still gets its rotations
 		l.counters.deliveries.Inc()
 		l.Logger.Info("delivered", attributes...)
-		events = append(events, newEvent(o, reasonDelivered, "Revision %d from %s changed %s", o.Revision, formatSources(o.Sources), strings.Join(changedApps, ", ")))
+		events = append(
+			events,
+			newEvent(
+				o,
+				reasonDelivered,
+				"Revision %d from %s changed %s",
+				o.Revision,
+				formatSources(o.Sources),
+				strings.Join(changedApps, ", "),
+			),
+		)
 	case len(changedApps) > 0:
 		l.Logger.Warn("applied in part", attributes...)
 	}
@@ -95,8 +130,12 @@ func (l *loop) reportTransition(o outcome, change transition) (events []cluster.
 	case change.hasRecovered:
 		l.Logger.Info("recovered", "tenant", o.Tenant)
 	case change.hasNewError && o.IsRejected:
-		l.Logger.With("tenant", o.Tenant, "sources", formatSources(o.Sources)).Error("rejected", listErrorAttributes(o.Err)...)
-		events = append(events, newEvent(o, reasonRejected, "Rejected %s: %s", formatSources(o.Sources), formatError(o.Err)))
+		l.Logger.With("tenant", o.Tenant, "sources", formatSources(o.Sources)).
+			Error("rejected", listErrorAttributes(o.Err)...)
+		events = append(
+			events,
+			newEvent(o, reasonRejected, "Rejected %s: %s", formatSources(o.Sources), formatError(o.Err)),
+		)
 	case change.hasNewError:
 		l.Logger.With("tenant", o.Tenant).Error("failed", listErrorAttributes(o.Err)...)
 	}

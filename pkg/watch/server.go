@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	// stallTimeout is how long a pass over the fleet may be overdue before /healthz fails. An outage only makes passes fail, so it causes no restart.
+	// stallTimeout is how long a pass over the fleet may be overdue before /healthz fails. An outage only makes passes
+	// fail, so it causes no restart.
 	stallTimeout = 30 * time.Minute
 
 	httpTimeout          = 10 * time.Second
@@ -33,11 +34,29 @@ type counters struct {
 func newCounters() *counters {
 	c := &counters{
 		passSeconds: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "tiersecret_pass_duration_seconds", Help: "Duration of the passes.", Buckets: prometheus.ExponentialBuckets(0.025, 4, 7),
+			Name:    "tiersecret_pass_duration_seconds",
+			Help:    "Duration of the passes.",
+			Buckets: prometheus.ExponentialBuckets(0.025, 4, 7),
 		}),
-		deliveries: prometheus.NewCounter(prometheus.CounterOpts{Name: "tiersecret_deliveries_total", Help: "Number of times that a tenant's change was delivered."}),
-		rollbacks:  prometheus.NewCounter(prometheus.CounterOpts{Name: "tiersecret_rollbacks_total", Help: "Number of rollbacks and reverts that the loop recorded."}),
-		messages:   prometheus.NewCounterVec(prometheus.CounterOpts{Name: "tiersecret_queue_messages_total", Help: "Number of messages received, by result: matched, ignored or malformed."}, []string{"result"}),
+		deliveries: prometheus.NewCounter(
+			prometheus.CounterOpts{
+				Name: "tiersecret_deliveries_total",
+				Help: "Number of times that a tenant's change was delivered.",
+			},
+		),
+		rollbacks: prometheus.NewCounter(
+			prometheus.CounterOpts{
+				Name: "tiersecret_rollbacks_total",
+				Help: "Number of rollbacks and reverts that the loop recorded.",
+			},
+		),
+		messages: prometheus.NewCounterVec(
+			prometheus.CounterOpts{
+				Name: "tiersecret_queue_messages_total",
+				Help: "Number of messages received, by result: matched, ignored or malformed.",
+			},
+			[]string{"result"},
+		),
 	}
 	for _, result := range []string{messageMatched, messageIgnored, messageMalformed} {
 		c.messages.WithLabelValues(result) // increase() misses the first increment of an absent series
@@ -52,7 +71,8 @@ func (l *loop) startServer(ctx context.Context) (stop func(), err error) {
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", l.MetricsAddress)
 	if err != nil {
-		return nil, usererror.New("cannot serve --metrics-address %q: %w", l.MetricsAddress, err).Hint("pass a free port, as :9090 or 127.0.0.1:9090")
+		return nil, usererror.New("cannot serve --metrics-address %q: %w", l.MetricsAddress, err).
+			Hint("pass a free port, as :9090 or 127.0.0.1:9090")
 	}
 	server := &http.Server{
 		Handler: l.newHandler(), ReadTimeout: httpTimeout, WriteTimeout: httpTimeout, MaxHeaderBytes: maxHeaderBytes,
@@ -68,23 +88,43 @@ func (l *loop) newHandler() http.Handler {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, getValue)
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(metrics.NewCollector(l.tracker.listGauges), l.counters.passSeconds, l.counters.deliveries, l.counters.rollbacks, l.counters.messages,
-		newGauge("tiersecret_config_invalid", "1 if the configuration is invalid, or rejects the tenants as a whole.", func() float64 {
-			return metrics.ConvertBool(!l.inventory.isValid() || l.fleetError.isFailing())
-		}),
+	registry.MustRegister(
+		metrics.NewCollector(l.tracker.listGauges),
+		l.counters.passSeconds,
+		l.counters.deliveries,
+		l.counters.rollbacks,
+		l.counters.messages,
+		newGauge(
+			"tiersecret_config_invalid",
+			"1 if the configuration is invalid, or rejects the tenants as a whole.",
+			func() float64 {
+				return metrics.ConvertBool(!l.inventory.isValid() || l.fleetError.isFailing())
+			},
+		),
 		newGauge("tiersecret_queue_failing", "1 if the last receive or delete of messages failed.", func() float64 {
 			return metrics.ConvertBool(l.receiveError.isFailing() || l.deleteError.isFailing())
 		}),
 		newGauge("tiersecret_last_pass_timestamp_seconds", "When a pass over all tenants last ended.", func() float64 {
 			return float64(l.lastFleetPass.Load().Unix())
-		}))
+		}),
+	)
 
 	mux := http.NewServeMux()
 	// The default gatherer has the metrics of the Go runtime and of the process.
-	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{registry, prometheus.DefaultGatherer}, promhttp.HandlerOpts{MaxRequestsInFlight: maxConcurrentScrapes}))
+	mux.Handle(
+		"GET /metrics",
+		promhttp.HandlerFor(
+			prometheus.Gatherers{registry, prometheus.DefaultGatherer},
+			promhttp.HandlerOpts{MaxRequestsInFlight: maxConcurrentScrapes},
+		),
+	)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if elapsed := time.Since(*l.lastFleetPass.Load()); elapsed > l.Interval+stallTimeout {
-			http.Error(w, fmt.Sprintf("no pass has ended for %s", elapsed.Round(time.Second)), http.StatusServiceUnavailable)
+			http.Error(
+				w,
+				fmt.Sprintf("no pass has ended for %s", elapsed.Round(time.Second)),
+				http.StatusServiceUnavailable,
+			)
 			return
 		}
 		fmt.Fprintln(w, "ok")

@@ -35,7 +35,12 @@ func TestHealthFailsOnlyWhenPassIsOverdue(t *testing.T) {
 		time.Sleep(time.Second)
 		overdue := sendRequest(t, l, "/healthz").Code
 		l.recordFleetError(nil, true)
-		if after := sendRequest(t, l, "/healthz").Code; before != http.StatusOK || overdue != http.StatusServiceUnavailable || after != http.StatusOK {
+		if after := sendRequest(
+			t,
+			l,
+			"/healthz",
+		).Code; before != http.StatusOK || overdue != http.StatusServiceUnavailable ||
+			after != http.StatusOK {
 			t.Errorf("got the codes %d, %d and %d, expected 200, 503 and 200", before, overdue, after)
 		}
 	})
@@ -65,7 +70,10 @@ func TestUnappliedSeconds(t *testing.T) {
 		} {
 			step.outcome.Tenant = "a"
 			l.tracker.record(step.outcome, time.Now())
-			_, rest, _ := strings.Cut(sendRequest(t, l, "/metrics").Body.String(), `tiersecret_unapplied_seconds{tenant="a"} `)
+			_, rest, _ := strings.Cut(
+				sendRequest(t, l, "/metrics").Body.String(),
+				`tiersecret_unapplied_seconds{tenant="a"} `,
+			)
 			if actual, _, _ := strings.Cut(rest, "\n"); actual != step.expected {
 				t.Errorf("%s: got %q seconds, expected %s", step.name, actual, step.expected)
 			}

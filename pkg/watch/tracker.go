@@ -13,7 +13,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 )
 
-// tracker has each tenant's latest outcome, for the gauges and so that only changes are reported. It never affects a plan.
+// tracker has each tenant's latest outcome, for the gauges and so that only changes are reported. It never affects a
+// plan.
 type tracker struct {
 	mutex   sync.Mutex
 	records map[string]*tenantRecord
@@ -26,7 +27,8 @@ type tenantRecord struct {
 	wave outcome
 	// passStart orders the outcomes of overlapping passes.
 	passStart time.Time
-	// appliedAt is the start of the last pass that left nothing to apply, and appliedSavedAt is that pass's Subject.SavedAt.
+	// appliedAt is the start of the last pass that left nothing to apply, and appliedSavedAt is that pass's
+	// Subject.SavedAt.
 	appliedAt, appliedSavedAt time.Time
 	unappliedSince            time.Time
 	hasEventFailure           bool
@@ -48,7 +50,10 @@ func (t *tracker) record(next outcome, passStart time.Time) transition {
 	}
 	previous := record.outcome
 	if next.isFailure() && len(next.Sources) == 0 { // the tenant could not be read
-		next.Revision, next.Holds, next.Warnings = max(next.Revision, previous.Revision), previous.Holds, previous.Warnings
+		next.Revision, next.Holds, next.Warnings = max(
+			next.Revision,
+			previous.Revision,
+		), previous.Holds, previous.Warnings
 	}
 	record.outcome, record.passStart = next.compact(), passStart
 	record.updateUnappliedSince()
@@ -64,7 +69,8 @@ func (t *tracker) recordWave(next outcome) transition {
 	defer t.mutex.Unlock()
 	record := t.ensureRecord(next.Tenant)
 	change := compareOutcomes(record.wave, next)
-	record.wave, change.hasNewError = next.compact(), change.hasNewError && compareOutcomes(record.outcome, next).hasNewError
+	record.wave, change.hasNewError = next.compact(), change.hasNewError &&
+		compareOutcomes(record.outcome, next).hasNewError
 	return change
 }
 
@@ -75,14 +81,19 @@ func (t *tracker) ensureRecord(tenant string) *tenantRecord {
 
 // compareOutcomes finds the new warnings and the new error. The same rejection of another version is a new error.
 func compareOutcomes(previous, next outcome) transition {
-	isSameError := next.Err != nil && previous.Err != nil && next.Err.Error() == previous.Err.Error() && (!next.IsRejected || slices.Equal(next.Sources, previous.Sources))
+	isSameError := next.Err != nil && previous.Err != nil && next.Err.Error() == previous.Err.Error() &&
+		(!next.IsRejected || slices.Equal(next.Sources, previous.Sources))
 	return transition{
 		hasNewError: next.Err != nil && !isSameError,
-		newWarnings: slices.DeleteFunc(slices.Clone(next.Warnings), func(warning string) bool { return slices.Contains(previous.Warnings, warning) }),
+		newWarnings: slices.DeleteFunc(
+			slices.Clone(next.Warnings),
+			func(warning string) bool { return slices.Contains(previous.Warnings, warning) },
+		),
 	}
 }
 
-// updateUnappliedSince keeps the time of the oldest outstanding change, so that saving another invalid version does not reset it.
+// updateUnappliedSince keeps the time of the oldest outstanding change, so that saving another invalid version does not
+// reset it.
 func (r *tenantRecord) updateUnappliedSince() {
 	isWaiting := r.AwaitsWave || r.IsDeferred()
 	switch isOutstanding := r.IsRejected || isWaiting || !r.SavedAt.IsZero() && !r.SavedAt.Equal(r.appliedSavedAt); {
@@ -118,7 +129,8 @@ func (t *tracker) hasRead(tenant, version string) bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	record := t.records[tenant]
-	return record != nil && slices.ContainsFunc(record.Sources, func(source plan.Source) bool { return source.Version == version })
+	return record != nil &&
+		slices.ContainsFunc(record.Sources, func(source plan.Source) bool { return source.Version == version })
 }
 
 func (t *tracker) listGauges() []metrics.Tenant {
@@ -137,7 +149,11 @@ func (t *tracker) listGauges() []metrics.Tenant {
 
 // findTenant searches tenants that are sorted by name.
 func findTenant(tenants []config.Tenant, name string) (config.Tenant, bool) {
-	index, found := slices.BinarySearchFunc(tenants, name, func(tenant config.Tenant, name string) int { return cmp.Compare(tenant.Name, name) })
+	index, found := slices.BinarySearchFunc(
+		tenants,
+		name,
+		func(tenant config.Tenant, name string) int { return cmp.Compare(tenant.Name, name) },
+	)
 	if !found {
 		return config.Tenant{}, false
 	}

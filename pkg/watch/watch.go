@@ -1,5 +1,6 @@
-// Package watch runs a Reconciler continuously: for all tenants at an interval, for the tenants of each source event, and
-// for failed tenants with back-off. It decides only when to reconcile, so every guard, hold and wave applies as in a single run.
+// Package watch runs a Reconciler continuously: for all tenants at an interval, for the tenants of each source event,
+// and for failed tenants with back-off. It decides only when to reconcile, so every guard, hold and wave applies as in
+// a single run.
 //
 // Passes may overlap, within one process or across replicas, because each of the Reconciler's writes is conditional.
 package watch
@@ -34,7 +35,8 @@ type Options struct {
 	Operation operation.Operation
 	// UpdatesCheckouts reports that the first delivery pulls and commits, so that only one pass at a time may open it.
 	UpdatesCheckouts bool
-	// RunsWaves lets the loop advance the shared sources of tenants that have waves. RolloutTimeout is zero for the configured one.
+	// RunsWaves lets the loop advance the shared sources of tenants that have waves. RolloutTimeout is zero for the
+	// configured one.
 	RunsWaves      bool
 	RolloutTimeout time.Duration
 
@@ -72,9 +74,11 @@ type loop struct {
 	checkouts *checkoutGuard
 	tracker   *tracker
 	counters  *counters
-	// Each queue has its own worker, so no event waits for a pass over the fleet, the timeouts of a failing tenant, or a bake.
+	// Each queue has its own worker, so no event waits for a pass over the fleet, the timeouts of a failing tenant, or
+	// a bake.
 	periodic, triggered, retries, waves *workQueue
-	// isFleetAccepted reports that the checks across tenants passed in the last pass over all of them, and in each pass since.
+	// isFleetAccepted reports that the checks across tenants passed in the last pass over all of them, and in each pass
+	// since.
 	isFleetAccepted atomic.Bool
 	// lastFleetPass is when a pass over all tenants last ended, or else when the loop started.
 	lastFleetPass atomic.Pointer[time.Time]
@@ -84,8 +88,8 @@ type loop struct {
 	lastProgress rollout.Progress
 }
 
-// Run reconciles until ctx is canceled, and then waits for the writes in flight. It returns an error only before the first
-// pass: for an invalid configuration, an address that it cannot listen on, or a queue that it cannot read.
+// Run reconciles until ctx is canceled, and then waits for the writes in flight. It returns an error only before the
+// first pass: for an invalid configuration, an address that it cannot listen on, or a queue that it cannot read.
 func Run(ctx context.Context, options Options) error {
 	l := newLoop(options)
 	defer l.shutDownQueues()

@@ -14,7 +14,11 @@ import (
 )
 
 // newAttemptFunc returns attempt for one tenant after delay, and an idle result for the others.
-func newAttemptFunc(tenant string, delay time.Duration, attempt reconcile.Attempt) func(context.Context, string) reconcile.Attempt {
+func newAttemptFunc(
+	tenant string,
+	delay time.Duration,
+	attempt reconcile.Attempt,
+) func(context.Context, string) reconcile.Attempt {
 	return func(ctx context.Context, name string) reconcile.Attempt {
 		if name != tenant {
 			return reconcile.Attempt{}
@@ -27,7 +31,10 @@ func newAttemptFunc(tenant string, delay time.Duration, attempt reconcile.Attemp
 }
 
 func newRejection(version string) reconcile.Attempt {
-	return reconcile.Attempt{Plan: plan.Plan{Subject: plan.Subject{Sources: []plan.Source{{URL: "aws-sm://b", Version: version}}}}, Err: errors.New("invalid")}
+	return reconcile.Attempt{
+		Plan: plan.Plan{Subject: plan.Subject{Sources: []plan.Source{{URL: "aws-sm://b", Version: version}}}},
+		Err:  errors.New("invalid"),
+	}
 }
 
 func TestFailingTenantBacksOffAlone(t *testing.T) {
@@ -35,8 +42,19 @@ func TestFailingTenantBacksOffAlone(t *testing.T) {
 		f := newFixture(t)
 		f.setBehavior(newAttemptFunc("b", 0, reconcile.Attempt{Err: cluster.ErrUnavailable}), nil)
 		defer f.startLoop()()
-		f.assertCalls(2*interval+5*time.Second, "0s reconcile a,b,c", "1m0s reconcile a,c", "2m0s reconcile a,c",
-			"1s reconcile b", "3s reconcile b", "7s reconcile b", "15s reconcile b", "31s reconcile b", "1m3s reconcile b", "2m3s reconcile b")
+		f.assertCalls(
+			2*interval+5*time.Second,
+			"0s reconcile a,b,c",
+			"1m0s reconcile a,c",
+			"2m0s reconcile a,c",
+			"1s reconcile b",
+			"3s reconcile b",
+			"7s reconcile b",
+			"15s reconcile b",
+			"31s reconcile b",
+			"1m3s reconcile b",
+			"2m3s reconcile b",
+		)
 		f.setBehavior(nil, nil)
 		f.assertCalls(2*interval, "3m0s reconcile a,c", "3m3s reconcile b", "4m0s reconcile a,b,c")
 	})

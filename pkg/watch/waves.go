@@ -12,12 +12,17 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 )
 
-// runWaves advances the shared sources, which a pass never does if the tenants have waves. It holds no lock while it waits.
+// runWaves advances the shared sources, which a pass never does if the tenants have waves. It holds no lock while it
+// waits.
 func (l *loop) runWaves(ctx context.Context) {
 	clients := l.clients.Load()
 	inspector := clients.Inspector
 	inspector.Deliveries = l.checkouts.wrapReader(inspector.Deliveries)
-	runner := &rollout.Runner{Reconciler: waveReconciler{clients.Reconciler, l, clients}, Inspector: &inspector, ReportProgress: l.reportProgress}
+	runner := &rollout.Runner{
+		Reconciler:     waveReconciler{clients.Reconciler, l, clients},
+		Inspector:      &inspector,
+		ReportProgress: l.reportProgress,
+	}
 	options := rollout.Options{NoWait: true, Timeout: l.RolloutTimeout, UsesWaves: true}
 	var results []rollout.Result
 	err := usererror.Catch(func() (err error) {
@@ -40,14 +45,24 @@ func (l *loop) runWaves(ctx context.Context) {
 	l.createEvents(ctx, clients, events)
 }
 
-// reportProgress logs each stage once. Every run delivers to each wave, even without a change, so only the deliveries are logged of that stage.
+// reportProgress logs each stage once. Every run delivers to each wave, even without a change, so only the deliveries
+// are logged of that stage.
 func (l *loop) reportProgress(progress rollout.Progress) {
 	progress.DoneCount = 0
 	if progress.Stage == rollout.StageDelivering || progress == l.lastProgress {
 		return
 	}
 	l.lastProgress = progress
-	attributes := []any{"wave", progress.Wave, "waves", progress.WaveCount, "stage", string(progress.Stage), "tenants", progress.TotalCount}
+	attributes := []any{
+		"wave",
+		progress.Wave,
+		"waves",
+		progress.WaveCount,
+		"stage",
+		string(progress.Stage),
+		"tenants",
+		progress.TotalCount,
+	}
 	if !progress.Deadline.IsZero() {
 		attributes = append(attributes, "until", progress.Deadline.Round(time.Second))
 	}

@@ -21,7 +21,10 @@ type workQueue struct {
 }
 
 func newWorkQueue(interval time.Duration) *workQueue {
-	return &workQueue{keys: workqueue.NewTypedRateLimitingQueue(newBackoff(interval)), nextBatchDone: make(chan struct{})}
+	return &workQueue{
+		keys:          workqueue.NewTypedRateLimitingQueue(newBackoff(interval)),
+		nextBatchDone: make(chan struct{}),
+	}
 }
 
 func newBackoff(interval time.Duration) workqueue.TypedRateLimiter[string] {

@@ -24,7 +24,8 @@ type bench struct {
 	err          error
 }
 
-// buildPrograms builds the binaries as a release does, and the benchmark's helper programs. It returns the module's root directory.
+// buildPrograms builds the binaries as a release does, and the benchmark's helper programs. It returns the module's
+// root directory.
 func buildPrograms(ctx context.Context, bin string) (string, error) {
 	root, err := testenv.FindModuleRoot(ctx)
 	if err != nil {
@@ -74,7 +75,10 @@ func (b *bench) newPipelineJob(dir, form, tenant string) job {
 }
 
 func (b *bench) newBareClientJob(tenants ...string) job {
-	return job{dir: b.Home, args: append([]string{filepath.Join(b.bin, "bare"), fmt.Sprint(sample.DefaultAppCount)}, tenants...)}
+	return job{
+		dir:  b.Home,
+		args: append([]string{filepath.Join(b.bin, "bare"), fmt.Sprint(sample.DefaultAppCount)}, tenants...),
+	}
 }
 
 func newShellJob(dir, script string) job { return job{dir: dir, args: []string{"bash", "-ec", script}} }
@@ -103,8 +107,8 @@ func (b *bench) createTenant(name string, apps int) string {
 	return dir
 }
 
-// putNewVersion changes a common key of each tenant, and so every app's value. Documents have no indentation, so that the bare
-// client's Secrets are as large as the product's.
+// putNewVersion changes a common key of each tenant, and so every app's value. Documents have no indentation, so that
+// the bare client's Secrets are as large as the product's.
 func (b *bench) putNewVersion(tenants ...string) {
 	b.versionCount++
 	for _, name := range tenants {

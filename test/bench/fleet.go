@@ -14,10 +14,33 @@ const fleetSize = 200
 func (b *bench) measureFleet() {
 	const apps, shellTenantCount, parallelism = sample.DefaultAppCount, 32, 16
 	dir := b.createTenant("fleet", apps)
-	productTenants, bareTenants, shellTenants := b.createTenants("product", fleetSize), b.createTenants("bare", fleetSize), b.createTenants("shell", shellTenantCount)
+	productTenants, bareTenants, shellTenants := b.createTenants(
+		"product",
+		fleetSize,
+	), b.createTenants(
+		"bare",
+		fleetSize,
+	), b.createTenants(
+		"shell",
+		shellTenantCount,
+	)
 	b.Store.PutString("platform", `{"logging":{"level":"info"}}`)
-	apply, bare := b.newFleetJob(dir, productTenants, "--source=aws-sm://platform", "--source=aws-sm://{tenant}"), b.newBareClientJob(bareTenants...)
-	tuned := newShellJob(dir, fmt.Sprintf("printf '%%s\\n' %s | xargs -n 1 -P %d %q tuned", strings.Join(shellTenants, " "), parallelism, b.newPipelineJob(dir, "", "").args[0]))
+	apply, bare := b.newFleetJob(
+		dir,
+		productTenants,
+		"--source=aws-sm://platform",
+		"--source=aws-sm://{tenant}",
+	), b.newBareClientJob(
+		bareTenants...)
+	tuned := newShellJob(
+		dir,
+		fmt.Sprintf(
+			"printf '%%s\\n' %s | xargs -n 1 -P %d %q tuned",
+			strings.Join(shellTenants, " "),
+			parallelism,
+			b.newPipelineJob(dir, "", "").args[0],
+		),
+	)
 	shellDuration := b.measureMedians(1, tuned)[0] * fleetSize / time.Duration(shellTenantCount)
 	b.createRevisions(apply, productTenants...)
 	b.createRevisions(bare, bareTenants...)
@@ -35,8 +58,22 @@ func (b *bench) measureFleet() {
 // measureMetadata shows how much of the distance to the bare client is the cost of the stored format.
 func (b *bench) measureMetadata() {
 	const apps, tenantCount = sample.DefaultAppCount, 50
-	productTenants, bareTenants, labelledTenants := b.createTenants("product", tenantCount), b.createTenants("bare", tenantCount), b.createTenants("labelled", tenantCount)
-	apply, bare, labelled := b.newFleetJob(b.createTenant("fleet", apps), productTenants), b.newBareClientJob(bareTenants...), b.newBareClientJob(labelledTenants...)
+	productTenants, bareTenants, labelledTenants := b.createTenants(
+		"product",
+		tenantCount,
+	), b.createTenants(
+		"bare",
+		tenantCount,
+	), b.createTenants(
+		"labelled",
+		tenantCount,
+	)
+	apply, bare, labelled := b.newFleetJob(
+		b.createTenant("fleet", apps),
+		productTenants,
+	), b.newBareClientJob(
+		bareTenants...), b.newBareClientJob(
+		labelledTenants...)
 	labelled.env = []string{"BARE_METADATA=true"}
 	b.createRevisions(apply, productTenants...)
 	b.createRevisions(bare, bareTenants...)
@@ -46,7 +83,15 @@ func (b *bench) measureMetadata() {
 		b.printRatio(name+": apply / the same with metadata", times[0], times[2], "")
 	}
 	printRatios("50 idle", b.measureMedians(15, apply, bare, labelled))
-	printRatios("50 changed", b.measureMeans(12, b.withNewVersion(apply, productTenants...), b.withNewVersion(bare, bareTenants...), b.withNewVersion(labelled, labelledTenants...)))
+	printRatios(
+		"50 changed",
+		b.measureMeans(
+			12,
+			b.withNewVersion(apply, productTenants...),
+			b.withNewVersion(bare, bareTenants...),
+			b.withNewVersion(labelled, labelledTenants...),
+		),
+	)
 }
 
 // measureScale gives each tenant one revision, because 2,000 tenants with ten would approach etcd's default quota.
@@ -56,7 +101,11 @@ func (b *bench) measureScale() {
 	large, small := b.newFleetJob(dir, tenants), b.newFleetJob(dir, tenants[:fleetSize])
 	idle := b.measureMedians(5, large, small)
 	b.printRatio("2,000 idle / 200 idle", idle[0], idle[1], "at most 10")
-	b.printRow("memory of the two", fmt.Sprint(b.measurePeakMegabytes(large), " and ", b.measurePeakMegabytes(small), " MB"), "at most 10 times")
+	b.printRow(
+		"memory of the two",
+		fmt.Sprint(b.measurePeakMegabytes(large), " and ", b.measurePeakMegabytes(small), " MB"),
+		"at most 10 times",
+	)
 }
 
 // newFleetJob returns `apply --all` for tenants that share the apps directory in dir.
@@ -72,7 +121,11 @@ func (b *bench) createTenants(prefix string, n int) []string {
 	for i := range names {
 		names[i] = fmt.Sprintf("%s-%04d", prefix, i)
 	}
-	b.createObjects("", n, func(i int) string { return "apiVersion: v1\nkind: Namespace\nmetadata: {name: " + names[i] + "}" })
+	b.createObjects(
+		"",
+		n,
+		func(i int) string { return "apiVersion: v1\nkind: Namespace\nmetadata: {name: " + names[i] + "}" },
+	)
 	b.putNewVersion(names...)
 	return names
 }

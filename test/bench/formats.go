@@ -22,7 +22,10 @@ func (b *bench) measureMappedSources() {
 	config := []string{"sources:", "- aws-sm://{tenant}"}
 	for index := range mappedCount {
 		b.Store.PutString(fmt.Sprint("mapped-", index), `{"username":"admin","password":"0123456789abcdef"}`)
-		config = append(config, fmt.Sprintf(`- {url: "aws-sm://{tenant}-%d", map: {db%[1]d.password: password}}`, index))
+		config = append(
+			config,
+			fmt.Sprintf(`- {url: "aws-sm://{tenant}-%d", map: {db%[1]d.password: password}}`, index),
+		)
 	}
 	b.writeFile(filepath.Join(dir, "tiersecret.yaml"), strings.Join(config, "\n"))
 	apply := b.newProductJob(dir, "apply", "mapped")

@@ -29,8 +29,15 @@ func (b *bench) measureGit() {
 		})
 	}
 	shellDirectory := b.createTenant("shell", apps)
-	times := b.measureMedians(11, newStampJob("usual", apps, 0), b.newPipelineJob(shellDirectory, "stamp", "shell"), newShellJob(shellDirectory, yqLoop),
-		newStampJob("many", 10*apps, 0), newStampJob("long", apps, 200), newStampJob("longer", apps, 2000))
+	times := b.measureMedians(
+		11,
+		newStampJob("usual", apps, 0),
+		b.newPipelineJob(shellDirectory, "stamp", "shell"),
+		newShellJob(shellDirectory, yqLoop),
+		newStampJob("many", 10*apps, 0),
+		newStampJob("long", apps, 200),
+		newStampJob("longer", apps, 2000),
+	)
 	b.printRatio("aws, jq and yq loop / stamp", times[1], times[0], "at least 20")
 	b.printRatio("its yq calls alone / stamp", times[2], times[0], "")
 	b.printRatio("stamp: 190 apps / 19 apps", times[3], times[0], "at most about 10")
@@ -39,7 +46,10 @@ func (b *bench) measureGit() {
 	dir := b.createTenant("repo", apps)
 	sync := b.createRemote(dir, "repo")
 	b.createRevisions(sync, "repo")
-	calls := newShellJob(dir, "git status --porcelain=v2 --branch --ignored=matching; git config --list; git ls-remote origin refs/heads/main HEAD")
+	calls := newShellJob(
+		dir,
+		"git status --porcelain=v2 --branch --ignored=matching; git config --list; git ls-remote origin refs/heads/main HEAD",
+	)
 	times = b.measureMedians(21, sync, calls, b.newProductJob(dir, "apply", "repo"))
 	b.printRatio("idle sync / its git calls", times[0], times[1], "")
 	b.printRatio("idle sync / its git calls and an idle apply", times[0], times[1]+times[2], "little more than 1")

@@ -1,5 +1,5 @@
-// Command bench times the built binary and its alternatives, on a real API server on loopback. The programs run alternately, so that
-// each ratio comes from one run on one machine. `make bench` runs it.
+// Command bench times the built binary and its alternatives, on a real API server on loopback. The programs run
+// alternately, so that each ratio comes from one run on one machine. `make bench` runs it.
 package main
 
 import (
@@ -67,7 +67,12 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 	} {
 		if only.MatchString(section.name) {
 			fmt.Fprintf(os.Stdout, "\n%s\n", section.name)
-			if err := runOnNewCluster(ctx, &bench{root: root, bin: bin, peers: peerPaths}, section.measure); err != nil {
+			err := runOnNewCluster(
+				ctx,
+				&bench{root: root, bin: bin, peers: peerPaths},
+				section.measure,
+			)
+			if err != nil {
 				return fmt.Errorf("%s: %w", section.name, err)
 			}
 		}

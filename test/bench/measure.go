@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// measureMedians runs the jobs alternately, once to warm up and then runCount times, and returns each job's median duration.
+// measureMedians runs the jobs alternately, once to warm up and then runCount times, and returns each job's median
+// duration.
 func (b *bench) measureMedians(runCount int, jobs ...job) []time.Duration {
 	times := make([][]time.Duration, len(jobs))
 	for run := range runCount + 1 {
@@ -28,9 +29,9 @@ func (b *bench) measureMedians(runCount int, jobs ...job) []time.Duration {
 	return medians
 }
 
-// measureMeans runs the jobs runCount times, in a seeded random order in each round, and returns each job's mean duration.
-// It suits jobs that write so much that the API server collects garbage in about every other run, which a median
-// or a fixed order would charge to one of them.
+// measureMeans runs the jobs runCount times, in a seeded random order in each round, and returns each job's mean
+// duration. It suits jobs that write so much that the API server collects garbage in about every other run, which a
+// median or a fixed order would charge to one of them.
 func (b *bench) measureMeans(runCount int, jobs ...job) []time.Duration {
 	random := rand.New(rand.NewPCG(1, 1))
 	means := make([]time.Duration, len(jobs))
@@ -83,14 +84,24 @@ func (b *bench) printRow(name, figure, target string) {
 
 // printRatio prints numerator / denominator.
 func (b *bench) printRatio(name string, numerator, denominator time.Duration, target string) {
-	b.printRow(name, fmt.Sprintf("%s / %s = %.2f", formatMilliseconds(numerator), formatMilliseconds(denominator), float64(numerator)/float64(denominator)), target)
+	b.printRow(
+		name,
+		fmt.Sprintf(
+			"%s / %s = %.2f",
+			formatMilliseconds(numerator),
+			formatMilliseconds(denominator),
+			float64(numerator)/float64(denominator),
+		),
+		target,
+	)
 }
 
 func (b *bench) printMemory(name string, j job, target string) {
 	b.printRow(name, fmt.Sprint(b.measurePeakMegabytes(j), " MB"), target)
 }
 
-// printRoundTrips derives the number of sequential round trips of a job from its slowdown when the proxy delays each request.
+// printRoundTrips derives the number of sequential round trips of a job from its slowdown when the proxy delays each
+// request.
 func (b *bench) printRoundTrips(name string, j job, target string) {
 	const delay = 20 * time.Millisecond
 	withLatency := func(latency time.Duration) job {
@@ -101,8 +112,16 @@ func (b *bench) printRoundTrips(name string, j job, target string) {
 		})
 	}
 	times := b.measureMedians(7, withLatency(delay), withLatency(0))
-	b.printRow(fmt.Sprintf("%s: round trips of %s", name, delay),
-		fmt.Sprintf("%s - %s = %.1f", formatMilliseconds(times[0]), formatMilliseconds(times[1]), float64(times[0]-times[1])/float64(delay)), target)
+	b.printRow(
+		fmt.Sprintf("%s: round trips of %s", name, delay),
+		fmt.Sprintf(
+			"%s - %s = %.1f",
+			formatMilliseconds(times[0]),
+			formatMilliseconds(times[1]),
+			float64(times[0]-times[1])/float64(delay),
+		),
+		target,
+	)
 }
 
 func formatMilliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }

@@ -16,7 +16,8 @@ const (
 	overlayCount  = 200
 )
 
-// measureOverlays stamps one tenant of a repository in which each app has a base and an overlay for each of 200 tenants.
+// measureOverlays stamps one tenant of a repository in which each app has a base and an overlay for each of 200
+// tenants.
 func (b *bench) measureOverlays() {
 	dir := b.createTenant(overlayTenant, sample.DefaultAppCount)
 	apps := sample.Tenant{AppCount: sample.DefaultAppCount}.ListApps()
@@ -28,8 +29,14 @@ func (b *bench) measureOverlays() {
 		b.putNewVersion(overlayTenant)
 		b.run(b.newProductJob(dir, "apply", overlayTenant))
 	})
-	builds := newShellJob(dir, fmt.Sprintf("for round in before after; do ls -d apps/*/overlays/%s; done | xargs -P %d -n 1 kustomize build >/dev/null",
-		overlayTenant, runtime.GOMAXPROCS(0)))
+	builds := newShellJob(
+		dir,
+		fmt.Sprintf(
+			"for round in before after; do ls -d apps/*/overlays/%s; done | xargs -P %d -n 1 kustomize build >/dev/null",
+			overlayTenant,
+			runtime.GOMAXPROCS(0),
+		),
+	)
 	medians := b.measureMedians(11, changed, idle, builds)
 	b.printRatio("changed stamp / two builds per app, concurrently", medians[0], medians[2], "at most 1.3")
 	b.printRow("idle stamp", formatMilliseconds(medians[1]), "")
@@ -49,7 +56,10 @@ func (b *bench) convertToOverlays(appDir string) {
 		if i == 0 {
 			tenant = overlayTenant
 		}
-		b.writeFile(filepath.Join(appDir, "overlays", tenant, "kustomization.yaml"), "namespace: "+tenant+"\nresources:\n- ../../base\n")
+		b.writeFile(
+			filepath.Join(appDir, "overlays", tenant, "kustomization.yaml"),
+			"namespace: "+tenant+"\nresources:\n- ../../base\n",
+		)
 	}
 }
 

@@ -39,7 +39,11 @@ func (p *peers) validate() error {
 
 // readValue returns the value in a Secret.
 func (b *bench) readValue(namespace, name string) string {
-	encoded, err := b.cluster.Query(b.ctx, testenv.Ref{Resource: "secrets", Namespace: namespace, Name: name}, "{.data."+dataKey+"}")
+	encoded, err := b.cluster.Query(
+		b.ctx,
+		testenv.Ref{Resource: "secrets", Namespace: namespace, Name: name},
+		"{.data."+dataKey+"}",
+	)
 	b.recordError(err)
 	value, err := base64.StdEncoding.DecodeString(encoded)
 	b.recordError(err)
@@ -54,7 +58,18 @@ func listSecretNames(manifests string) []string {
 // assertEqualValues compares JSON texts regardless of key order and escaping.
 func (b *bench) assertEqualValues(description, productValue, peerValue string) {
 	var expected, actual map[string]any
-	if errors.Join(json.Unmarshal([]byte(productValue), &expected), json.Unmarshal([]byte(peerValue), &actual)) != nil || !reflect.DeepEqual(expected, actual) {
-		b.recordError(fmt.Errorf("%s: the peer's value of %d bytes differs from the product's value of %d bytes", description, len(peerValue), len(productValue)))
+	if errors.Join(
+		json.Unmarshal([]byte(productValue), &expected),
+		json.Unmarshal([]byte(peerValue), &actual),
+	) != nil ||
+		!reflect.DeepEqual(expected, actual) {
+		b.recordError(
+			fmt.Errorf(
+				"%s: the peer's value of %d bytes differs from the product's value of %d bytes",
+				description,
+				len(peerValue),
+				len(productValue),
+			),
+		)
 	}
 }

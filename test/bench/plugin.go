@@ -12,7 +12,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
 )
 
-// placeholderSecret is how argocd-vault-plugin delivers a value. It cannot merge, so its source has the app's final value.
+// placeholderSecret is how argocd-vault-plugin delivers a value. It cannot merge, so its source has the app's final
+// value.
 const placeholderSecret = `apiVersion: v1
 kind: Secret
 metadata: {name: sp-back}
@@ -21,7 +22,10 @@ stringData: {` + dataKey + `: "<path:merged#value>"}
 
 func (b *bench) measurePlugin() {
 	generate := b.newGenerateJob(b.createPluginTenant("plugin", sample.DefaultAppCount), "plugin")
-	kustomize := job{dir: b.copyApp(generate.dir, "kustomization.yaml", "resources: [workload.yaml, service.yaml]\n"), args: []string{"kustomize", "build"}}
+	kustomize := job{
+		dir:  b.copyApp(generate.dir, "kustomization.yaml", "resources: [workload.yaml, service.yaml]\n"),
+		args: []string{"kustomize", "build"},
+	}
 	startUp := job{dir: generate.dir, args: []string{generate.args[0], "--help"}}
 	times := b.measureMedians(101, generate, kustomize, startUp)
 	b.printRatio("tiersecret-cmp generate / kustomize build", times[0], times[1], "at most 1.2")
@@ -41,7 +45,11 @@ func (b *bench) measureVaultPlugin(generate job) {
 	source, err := json.Marshal(map[string]string{"value": value})
 	b.recordError(err)
 	b.Store.PutString("merged", string(source))
-	peer := job{dir: b.copyApp(generate.dir, "secret.yaml", placeholderSecret), args: []string{b.peers.vaultPlugin, "generate", "."}, env: []string{"AVP_TYPE=awssecretsmanager"}}
+	peer := job{
+		dir:  b.copyApp(generate.dir, "secret.yaml", placeholderSecret),
+		args: []string{b.peers.vaultPlugin, "generate", "."},
+		env:  []string{"AVP_TYPE=awssecretsmanager"},
+	}
 	objects, err := testenv.DecodeManifests(b.run(peer))
 	b.recordError(err)
 	var peerValue string
@@ -74,7 +82,12 @@ func (b *bench) createPluginTenant(name string, apps int) string {
 
 func (b *bench) newGenerateJob(repo, tenant string) job {
 	return job{
-		dir: filepath.Join(repo, "apps/sp-back"), args: []string{filepath.Join(b.bin, "tiersecret-cmp"), "generate"},
-		env: []string{"ARGOCD_APP_NAME=sp-back", "ARGOCD_APP_NAMESPACE=" + tenant, "ARGOCD_APP_SOURCE_PATH=apps/sp-back"},
+		dir:  filepath.Join(repo, "apps/sp-back"),
+		args: []string{filepath.Join(b.bin, "tiersecret-cmp"), "generate"},
+		env: []string{
+			"ARGOCD_APP_NAME=sp-back",
+			"ARGOCD_APP_NAMESPACE=" + tenant,
+			"ARGOCD_APP_SOURCE_PATH=apps/sp-back",
+		},
 	}
 }

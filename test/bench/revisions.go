@@ -45,12 +45,17 @@ func (b *bench) measureRollback() {
 
 		name = fmt.Sprint("plugin-", apps)
 		dir := b.createPluginTenant(name, apps)
-		times = b.measureMedians(5, b.withNewVersion(b.newProductJob(dir, "apply", name), name), b.newProductJob(dir, "rollback", name))
+		times = b.measureMedians(
+			5,
+			b.withNewVersion(b.newProductJob(dir, "apply", name), name),
+			b.newProductJob(dir, "rollback", name),
+		)
 		b.printRatio(fmt.Sprint(apps, " apps, plugin: rollback / changed apply"), times[1], times[0], "about 1")
 	}
 }
 
-// measureRestore times the search for a delivered value that is the oldest of the source's versions, after the loss of every Secret.
+// measureRestore times the search for a delivered value that is the oldest of the source's versions, after the loss of
+// every Secret.
 func (b *bench) measureRestore() {
 	newRestoreJob := func(versionCount int) job {
 		name := fmt.Sprint("versions-", versionCount)

@@ -12,7 +12,19 @@ import (
 
 // measureSizes times an idle run of every command through kubectl, and of the plugin.
 func (b *bench) measureSizes() {
-	commands := []string{"version", "diff", "apply", "prune", "stamp", "sync", "render", "status", "explain sp-back", "validate", "history"}
+	commands := []string{
+		"version",
+		"diff",
+		"apply",
+		"prune",
+		"stamp",
+		"sync",
+		"render",
+		"status",
+		"explain sp-back",
+		"validate",
+		"history",
+	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "ms\t%s\ttiersecret-cmp\t\n", strings.Join(commands, "\t"))
 	for _, size := range []struct {
@@ -32,13 +44,19 @@ func (b *bench) measureSizes() {
 		}
 		b.Store.PutString(size.tenant, "{"+keys.String()+b.renderDocument(size.tenant)[1:])
 		b.createObjects(size.tenant, size.others, func(i int) string {
-			return fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: other-%d}\nstringData: {release: %s}", i, strings.Repeat("x", 2000))
+			return fmt.Sprintf(
+				"apiVersion: v1\nkind: Secret\nmetadata: {name: other-%d}\nstringData: {release: %s}",
+				i,
+				strings.Repeat("x", 2000),
+			)
 		})
 		_, err := b.NewRemote(b.ctx, dir)
 		b.recordError(err)
 
 		// No Application exists, so a changed entry would stay pending, and no run would be idle. A new entry does not.
-		b.recordError(b.cluster.Delete(b.ctx, testenv.Ref{Resource: "configmaps", Namespace: "tiersecret", Name: size.tenant}))
+		b.recordError(
+			b.cluster.Delete(b.ctx, testenv.Ref{Resource: "configmaps", Namespace: "tiersecret", Name: size.tenant}),
+		)
 		b.run(b.newProductJob(dir, "sync", size.tenant))
 		jobs := []job{b.newKubectlJob(dir, "version")}
 		for _, command := range commands[1:] {

@@ -29,8 +29,16 @@ func (b *bench) measureStatus() {
 		manifests := b.run(b.newProductJob(dir, "render", name))
 		b.recordError(b.cluster.Apply(b.ctx, name, manifests))
 		// render sorts by app.
-		secretNames, appNames := listSecretNames(manifests), slices.Sorted(slices.Values(sample.Tenant{AppCount: apps}.ListApps()))
-		b.createObjects(name, pods, func(i int) string { return fmt.Sprintf(podTemplate, secretNames[i%apps], appNames[i%apps], i) })
+		secretNames, appNames := listSecretNames(
+			manifests,
+		), slices.Sorted(
+			slices.Values(sample.Tenant{AppCount: apps}.ListApps()),
+		)
+		b.createObjects(
+			name,
+			pods,
+			func(i int) string { return fmt.Sprintf(podTemplate, secretNames[i%apps], appNames[i%apps], i) },
+		)
 		status := b.newProductJob(dir, "status", name)
 		status.allowsExitCode1 = true // no pod is ready
 		return status
@@ -38,8 +46,17 @@ func (b *bench) measureStatus() {
 	few, many := newStatusJob("few", sample.DefaultAppCount, 200), newStatusJob("many", 10*sample.DefaultAppCount, 2000)
 	times := b.measureMedians(11, few, many)
 	b.printRatio("190 apps, 2,000 pods / 19 apps, 200 pods", times[1], times[0], "at most 10")
-	b.printRow("requests, for each of the two", fmt.Sprint(b.countRequests(many), " and ", b.countRequests(few)), "one more per 500 pods")
-	times = b.measureMedians(51, b.newProductJob(few.dir, "version"), b.newProductJob(few.dir, "explain", "few", "sp-back"), b.newProductJob(few.dir, "validate", "few"))
+	b.printRow(
+		"requests, for each of the two",
+		fmt.Sprint(b.countRequests(many), " and ", b.countRequests(few)),
+		"one more per 500 pods",
+	)
+	times = b.measureMedians(
+		51,
+		b.newProductJob(few.dir, "version"),
+		b.newProductJob(few.dir, "explain", "few", "sp-back"),
+		b.newProductJob(few.dir, "validate", "few"),
+	)
 	b.printRatio("explain / start-up", times[1], times[0], "little more than 1")
 	b.printRatio("validate / start-up", times[2], times[0], "little more than 1")
 }

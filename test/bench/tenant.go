@@ -11,7 +11,15 @@ func (b *bench) measureOneTenant() {
 	dir := b.createTenant("product", apps)
 	b.createTenant("bare", apps)
 	apply, bare := b.newProductJob(dir, "apply", "product"), b.newBareClientJob("bare")
-	loop, tuned := b.newPipelineJob(b.createTenant("loop", apps), "loop", "loop"), b.newPipelineJob(b.createTenant("tuned", apps), "tuned", "tuned")
+	loop, tuned := b.newPipelineJob(
+		b.createTenant("loop", apps),
+		"loop",
+		"loop",
+	), b.newPipelineJob(
+		b.createTenant("tuned", apps),
+		"tuned",
+		"tuned",
+	)
 
 	b.createRevisions(apply, "product")
 	b.createRevisions(bare, "bare")
@@ -25,7 +33,12 @@ func (b *bench) measureOneTenant() {
 	b.printMemory("idle: memory", apply, "under 50")
 	b.printRow("idle: requests", fmt.Sprint(b.countRequests(apply)), "2")
 
-	changed := b.measureMedians(15, b.withNewVersion(tuned, "tuned"), b.withNewVersion(apply, "product"), b.withNewVersion(bare, "bare"))
+	changed := b.measureMedians(
+		15,
+		b.withNewVersion(tuned, "tuned"),
+		b.withNewVersion(apply, "product"),
+		b.withNewVersion(bare, "bare"),
+	)
 	b.printRatio("all changed: tuned shell / apply", changed[0], changed[1], "at least 7")
 	b.printRatio("all changed: apply / bare client", changed[1], changed[2], "")
 }

@@ -26,7 +26,9 @@ status:
 func (b *bench) measureWaiting() {
 	const apps, podsPerTenant = 20, 40
 	dir := b.createTenant("waiting", apps)
-	b.run(newShellJob(dir, "sed -i.bak '/^  namespace:/d' apps/*/*.yaml && rm apps/*/*.bak")) // all tenants share the manifests
+	b.run(
+		newShellJob(dir, "sed -i.bak '/^  namespace:/d' apps/*/*.yaml && rm apps/*/*.bak"),
+	) // all tenants share the manifests
 	b.recordError(b.cluster.CreateNamespace(b.ctx, "tiersecret"))
 	tenants := b.createTenants("tenant", fleetSize)
 	fleet := b.newFleetJob(dir, tenants, "--argocd")
@@ -34,8 +36,16 @@ func (b *bench) measureWaiting() {
 	deploy := func(tenant string, podCount int) {
 		manifests := b.run(b.newProductJob(dir, "render", tenant, "--argocd"))
 		b.recordError(b.cluster.Apply(b.ctx, tenant, manifests))
-		secretNames, appNames := listSecretNames(manifests), slices.Sorted(slices.Values(sample.Tenant{AppCount: apps}.ListApps()))
-		b.createObjects(tenant, podCount, func(i int) string { return fmt.Sprintf(podTemplate, secretNames[i%apps], appNames[i%apps], i) })
+		secretNames, appNames := listSecretNames(
+			manifests,
+		), slices.Sorted(
+			slices.Values(sample.Tenant{AppCount: apps}.ListApps()),
+		)
+		b.createObjects(
+			tenant,
+			podCount,
+			func(i int) string { return fmt.Sprintf(podTemplate, secretNames[i%apps], appNames[i%apps], i) },
+		)
 	}
 	for _, tenant := range tenants {
 		deploy(tenant, podsPerTenant)
@@ -55,13 +65,29 @@ func (b *bench) measureWaiting() {
 	newWaitJob := func(flags string) job {
 		return newShellJob(dir, fmt.Sprintf("%q apply %s --argocd %s || [ $? = 2 ]", fleet.args[0], tenants[0], flags))
 	}
-	b.printRow("requests while waiting 3 s and 30 s", fmt.Sprint(b.countRequests(newWaitJob("--wait --timeout=3s")), " and ", b.countRequests(newWaitJob("--wait --timeout=30s"))), "equal")
-	b.printRow("from a crash loop to the completed rollback", formatMilliseconds(b.measureReaction(tenants[0], newWaitJob("--rollback-on-failure --timeout=1m"))), "under 2 s")
+	b.printRow(
+		"requests while waiting 3 s and 30 s",
+		fmt.Sprint(
+			b.countRequests(newWaitJob("--wait --timeout=3s")),
+			" and ",
+			b.countRequests(newWaitJob("--wait --timeout=30s")),
+		),
+		"equal",
+	)
+	b.printRow(
+		"from a crash loop to the completed rollback",
+		formatMilliseconds(b.measureReaction(tenants[0], newWaitJob("--rollback-on-failure --timeout=1m"))),
+		"under 2 s",
+	)
 }
 
 // measureReaction returns the time from a new pod's crash loop to the end of j.
 func (b *bench) measureReaction(tenant string, j job) time.Duration {
-	template, err := b.cluster.Query(b.ctx, testenv.Ref{Resource: "deployments", Namespace: tenant, Name: "sp-back"}, `{.spec.template.metadata.annotations},"spec":{.spec.template.spec}`)
+	template, err := b.cluster.Query(
+		b.ctx,
+		testenv.Ref{Resource: "deployments", Namespace: tenant, Name: "sp-back"},
+		`{.spec.template.metadata.annotations},"spec":{.spec.template.spec}`,
+	)
 	b.recordError(err)
 	annotations, spec, _ := strings.Cut(template, `,"spec":`)
 	crashed := make(chan error, 1)

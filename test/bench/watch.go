@@ -25,9 +25,16 @@ type watchBench struct {
 
 func (b *bench) measureWatch() {
 	const tenantCount = 200
-	w := &watchBench{bench: b, dir: b.createTenant("fleet", sample.DefaultAppCount), tenants: b.createTenants("watched", tenantCount)}
+	w := &watchBench{
+		bench:   b,
+		dir:     b.createTenant("fleet", sample.DefaultAppCount),
+		tenants: b.createTenants("watched", tenantCount),
+	}
 	b.Store.PutString("platform", `{"logging":{"level":"info"}}`)
-	b.writeFile(filepath.Join(w.dir, "tiersecret.yaml"), `sources: ["aws-sm://platform", "aws-sm://{tenant}"]`+"\ntenants: ["+strings.Join(w.tenants, ", ")+"]\n")
+	b.writeFile(
+		filepath.Join(w.dir, "tiersecret.yaml"),
+		`sources: ["aws-sm://platform", "aws-sm://{tenant}"]`+"\ntenants: ["+strings.Join(w.tenants, ", ")+"]\n",
+	)
 	b.run(b.newProductJob(w.dir, "apply", "--all"))
 
 	b.connectThroughProxy()
@@ -48,7 +55,11 @@ func (w *watchBench) runLoop(name string, measure func()) {
 	}
 	w.Recorder.DrainRequests()
 	args := w.newProductJob(w.dir, "apply", "--all", "--interval=24h", "--sqs-queue-url="+w.queue.URL).args
-	w.loop, err = testenv.StartLoop(w.ctx, w.NewCommand(w.ctx, w.dir, args[0], args[1:]...), filepath.Join(w.Home, name+".log"))
+	w.loop, err = testenv.StartLoop(
+		w.ctx,
+		w.NewCommand(w.ctx, w.dir, args[0], args[1:]...),
+		filepath.Join(w.Home, name+".log"),
+	)
 	if w.recordError(err); w.err != nil {
 		return
 	}
@@ -66,10 +77,15 @@ func (w *watchBench) countIdleRequests() {
 			writeCount++
 		}
 	}
-	w.printRow("200 idle: source reads and writes of a pass", fmt.Sprint(readCount, " and ", writeCount), fmt.Sprint(len(w.tenants)+1, " and 0"))
+	w.printRow(
+		"200 idle: source reads and writes of a pass",
+		fmt.Sprint(readCount, " and ", writeCount),
+		fmt.Sprint(len(w.tenants)+1, " and 0"),
+	)
 }
 
-// measureEventLatency times from sending an event to the write of the tenant's state, which follows those of all its Secrets.
+// measureEventLatency times from sending an event to the write of the tenant's state, which follows those of all its
+// Secrets.
 func (w *watchBench) measureEventLatency() {
 	const eventCount = 51
 	written := make(chan time.Time, eventCount)
@@ -84,13 +100,19 @@ func (w *watchBench) measureEventLatency() {
 		w.putNewVersion(w.tenants[index])
 		start := time.Now()
 		if w.triggerPass(fakeaws.FormatSecretEvent(w.tenants[index], fakeaws.FormatVersionID(2))); len(written) != 1 {
-			w.recordError(fmt.Errorf("the event of %s caused %d writes of a state, expected 1", w.tenants[index], len(written)))
+			w.recordError(
+				fmt.Errorf("the event of %s caused %d writes of a state, expected 1", w.tenants[index], len(written)),
+			)
 			return
 		}
 		latencies[index] = (<-written).Sub(start)
 	}
 	slices.Sort(latencies)
-	w.printRow("event to 19 written Secrets: median, maximum", formatMilliseconds(latencies[eventCount/2])+", "+formatMilliseconds(latencies[eventCount-1]), "median under 250 ms")
+	w.printRow(
+		"event to 19 written Secrets: median, maximum",
+		formatMilliseconds(latencies[eventCount/2])+", "+formatMilliseconds(latencies[eventCount-1]),
+		"median under 250 ms",
+	)
 }
 
 // measureMemory runs passes over all tenants, and changes one tenant before every tenth.
@@ -103,14 +125,24 @@ func (w *watchBench) measureMemory() {
 		}
 		w.triggerPass(fakeaws.FormatSecretEvent("platform", ""))
 		w.Recorder.DrainRequests()
-		resident, heapTargets = append(resident, w.readMetric("process_resident_memory_bytes")), append(heapTargets, w.readMetric("go_memstats_next_gc_bytes"))
+		resident, heapTargets = append(
+			resident,
+			w.readMetric("process_resident_memory_bytes"),
+		), append(
+			heapTargets,
+			w.readMetric("go_memstats_next_gc_bytes"),
+		)
 		goroutineCounts = append(goroutineCounts, w.readMetric("go_goroutines"))
 	}
 	if w.err != nil {
 		return
 	}
 	formatTrend := func(samples []float64, unit float64) string {
-		first, last := slices.Sorted(slices.Values(samples[:windowSize])), slices.Sorted(slices.Values(samples[passCount-windowSize:]))
+		first, last := slices.Sorted(
+			slices.Values(samples[:windowSize]),
+		), slices.Sorted(
+			slices.Values(samples[passCount-windowSize:]),
+		)
 		return fmt.Sprintf("%.0f, then %.0f", first[windowSize/2]/unit, last[windowSize/2]/unit)
 	}
 	w.printRow("1,000 passes: highest resident memory", fmt.Sprintf("%.0f MB", slices.Max(resident)/1e6), "under 100")

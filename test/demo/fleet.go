@@ -52,7 +52,11 @@ func (f fleet) create(ctx context.Context) error {
 	for _, member := range f.members {
 		steps = append(steps, member.create, member.putSmallDocument)
 	}
-	err := errors.Join(runSteps(ctx, steps), os.Mkdir(f.repo, 0o755), os.WriteFile(filepath.Join(f.repo, "tiersecret.yaml"), []byte(fleetConfig), 0o644))
+	err := errors.Join(
+		runSteps(ctx, steps),
+		os.Mkdir(f.repo, 0o755),
+		os.WriteFile(filepath.Join(f.repo, "tiersecret.yaml"), []byte(fleetConfig), 0o644),
+	)
 	if err == nil {
 		_, err = testenv.RunCommand(f.sandbox.NewCommand(ctx, f.repo, f.binaryPath, "sync", "--all"))
 	}

@@ -15,10 +15,23 @@ func (t tenant) pushNewImage(app string) step {
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(path, bytes.Replace(manifest, []byte(":2.7.0"), []byte(":2.8.0"), 1), 0o644); err != nil {
+		err = os.WriteFile(
+			path,
+			bytes.Replace(manifest, []byte(":2.7.0"), []byte(":2.8.0"), 1),
+			0o644,
+		)
+		if err != nil {
 			return err
 		}
-		if _, err := t.sandbox.RunGit(ctx, t.repo, "commit", "--all", "--message", "Update the image of "+app); err != nil {
+		_, err = t.sandbox.RunGit(
+			ctx,
+			t.repo,
+			"commit",
+			"--all",
+			"--message",
+			"Update the image of "+app,
+		)
+		if err != nil {
 			return err
 		}
 		_, err = t.sandbox.RunGit(ctx, t.repo, "push")

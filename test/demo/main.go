@@ -1,5 +1,5 @@
-// Command demo runs the built binary for a tenant of 19 apps, against a real API server, a Git remote and a fake Secrets Manager. It
-// verifies each step, and fails on an unexpected result.
+// Command demo runs the built binary for a tenant of 19 apps, against a real API server, a Git remote and a fake
+// Secrets Manager. It verifies each step, and fails on an unexpected result.
 package main
 
 import (
@@ -39,7 +39,10 @@ func run(ctx context.Context, stdin io.Reader, stdout io.Writer) (err error) {
 	if err := testenv.BuildServers(ctx, options); err != nil {
 		return err
 	}
-	fmt.Fprintln(stdout, "Compiling tiersecret, and starting etcd, kube-apiserver and a fake Secrets Manager on loopback.")
+	fmt.Fprintln(
+		stdout,
+		"Compiling tiersecret, and starting etcd, kube-apiserver and a fake Secrets Manager on loopback.",
+	)
 	binaryDirectory, err := os.MkdirTemp("", "tiersecret-demo-")
 	if err != nil {
 		return err
@@ -68,7 +71,13 @@ func run(ctx context.Context, stdin io.Reader, stdout io.Writer) (err error) {
 
 	env := environment{cluster: cluster, sandbox: sandbox, binaryPath: binaryPath, stdout: stdout}
 	tenant := env.newTenant("tenant-a")
-	if err := runSteps(ctx, listChangeSteps(tenant), listRollbackSteps(tenant), listWaveSteps(env.newFleet())); err != nil {
+	err = runSteps(
+		ctx,
+		listChangeSteps(tenant),
+		listRollbackSteps(tenant),
+		listWaveSteps(env.newFleet()),
+	)
+	if err != nil {
 		return err
 	}
 	fmt.Fprintln(stdout, "\nEvery step had the expected result, and no value was printed.")

@@ -29,14 +29,24 @@ func (e environment) printComment(text string) step {
 func (t tenant) runTiersecret(args string, exitCode int, patterns ...string) step {
 	return func(ctx context.Context) error {
 		t.sandbox.Recorder.DrainRequests()
-		return t.runAndVerify(t.sandbox.NewCommand(ctx, t.repo, t.binaryPath, strings.Fields(args)...), "kubectl tiersecret "+args, exitCode, patterns)
+		return t.runAndVerify(
+			t.sandbox.NewCommand(ctx, t.repo, t.binaryPath, strings.Fields(args)...),
+			"kubectl tiersecret "+args,
+			exitCode,
+			patterns,
+		)
 	}
 }
 
 // runGit prints a run of git, which must succeed and match every pattern.
 func (t tenant) runGit(args string, patterns ...string) step {
 	return func(ctx context.Context) error {
-		return t.runAndVerify(t.sandbox.NewCommand(ctx, t.repo, "git", strings.Fields(args)...), "git "+args, 0, patterns)
+		return t.runAndVerify(
+			t.sandbox.NewCommand(ctx, t.repo, "git", strings.Fields(args)...),
+			"git "+args,
+			0,
+			patterns,
+		)
 	}
 }
 

@@ -66,26 +66,50 @@ func (t tenant) simulateRollout(ctx context.Context, deployment *appsv1.Deployme
 	}
 	if !isCrashing {
 		hashLabel := appsv1.DefaultDeploymentUniqueLabelKey
-		if err := t.scaleDown(ctx, fmt.Sprintf("app=%s,%s!=%s", deployment.Name, hashLabel, replicaSet.Labels[hashLabel])); err != nil {
+		err := t.scaleDown(
+			ctx,
+			fmt.Sprintf("app=%s,%s!=%s", deployment.Name, hashLabel, replicaSet.Labels[hashLabel]),
+		)
+		if err != nil {
 			return err
 		}
 	}
-	return t.cluster.Patch(ctx, testenv.Ref{Resource: "deployments", Namespace: t.Name, Name: deployment.Name}, fmt.Sprintf(
-		`{"status": {"observedGeneration": %d, "replicas": %d, "updatedReplicas": %d, "readyReplicas": %d, "availableReplicas": %[4]d}}`,
-		deployment.Generation, totalCount, updatedCount, desiredCount), "status")
+	return t.cluster.Patch(
+		ctx,
+		testenv.Ref{Resource: "deployments", Namespace: t.Name, Name: deployment.Name},
+		fmt.Sprintf(
+			`{"status": {"observedGeneration": %d, "replicas": %d, "updatedReplicas": %d, "readyReplicas": %d, "availableReplicas": %[4]d}}`,
+			deployment.Generation,
+			totalCount,
+			updatedCount,
+			desiredCount,
+		),
+		"status",
+	)
 }
 
 // createReplicaSet creates the ReplicaSet of the Deployment's template, or reuses the one of an earlier revision.
-func (t tenant) createReplicaSet(ctx context.Context, deployment *appsv1.Deployment, replicaCount int32) (*appsv1.ReplicaSet, error) {
+func (t tenant) createReplicaSet(
+	ctx context.Context,
+	deployment *appsv1.Deployment,
+	replicaCount int32,
+) (*appsv1.ReplicaSet, error) {
 	template := deployment.Spec.Template.DeepCopy()
 	hash := fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(template.String())))
 	template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
 	name := deployment.Name + "-" + hash
 	if err := t.applyObject(ctx, &appsv1.ReplicaSet{
-		APIVersion: "apps/v1", Kind: "ReplicaSet", Name: name, Labels: template.Labels,
+		APIVersion:      "apps/v1",
+		Kind:            "ReplicaSet",
+		Name:            name,
+		Labels:          template.Labels,
 		Annotations:     map[string]string{"deployment.kubernetes.io/revision": fmt.Sprint(deployment.Generation)},
 		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(deployment, deployment.GroupVersionKind())},
-		Spec:            appsv1.ReplicaSetSpec{Replicas: &replicaCount, Selector: metav1.SetAsLabelSelector(template.Labels), Template: *template},
+		Spec: appsv1.ReplicaSetSpec{
+			Replicas: &replicaCount,
+			Selector: metav1.SetAsLabelSelector(template.Labels),
+			Template: *template,
+		},
 	}); err != nil {
 		return nil, err
 	}
@@ -101,17 +125,27 @@ func (t tenant) createPods(ctx context.Context, replicaSet *appsv1.ReplicaSet, i
 	container := corev1.ContainerStatus{Name: template.Spec.Containers[0].Name, Ready: !isCrashing}
 	readiness := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue}
 	if isCrashing {
-		container.State.Waiting, readiness.Status = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}, corev1.ConditionFalse
+		container.State.Waiting, readiness.Status = &corev1.ContainerStateWaiting{
+			Reason: "CrashLoopBackOff",
+		}, corev1.ConditionFalse
 	} else {
 		container.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.Now()}
 	}
 	for i := range *replicaSet.Spec.Replicas {
 		err = errors.Join(err, t.applyObject(ctx, &corev1.Pod{
-			APIVersion: "v1", Kind: "Pod", Name: fmt.Sprint(replicaSet.Name, "-", i), Labels: template.Labels, Annotations: template.Annotations,
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(replicaSet, replicaSet.GroupVersionKind())},
-			Spec:            template.Spec,
+			APIVersion:  "v1",
+			Kind:        "Pod",
+			Name:        fmt.Sprint(replicaSet.Name, "-", i),
+			Labels:      template.Labels,
+			Annotations: template.Annotations,
+			OwnerReferences: []metav1.OwnerReference{
+				*metav1.NewControllerRef(replicaSet, replicaSet.GroupVersionKind()),
+			},
+			Spec: template.Spec,
 			Status: corev1.PodStatus{
-				Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{readiness}, ContainerStatuses: []corev1.ContainerStatus{container},
+				Phase:             corev1.PodRunning,
+				Conditions:        []corev1.PodCondition{readiness},
+				ContainerStatuses: []corev1.ContainerStatus{container},
 			},
 		}))
 	}

@@ -32,7 +32,11 @@ This shell is in %[1]s's repo, and reaches only the demo's servers. Leaving it s
 	}
 	// Ctrl-C belongs to the shell from here on.
 	cmd := t.sandbox.NewCommand(context.WithoutCancel(ctx), t.repo, program)
-	cmd.Env = append(cmd.Env, "TERM="+os.Getenv("TERM"), "PATH="+filepath.Dir(t.binaryPath)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	cmd.Env = append(
+		cmd.Env,
+		"TERM="+os.Getenv("TERM"),
+		"PATH="+filepath.Dir(t.binaryPath)+string(os.PathListSeparator)+os.Getenv("PATH"),
+	)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, t.stdout, t.stdout
 	err := cmd.Run()
 	if _, isExitError := errors.AsType[*exec.ExitError](err); isExitError {
@@ -41,7 +45,8 @@ This shell is in %[1]s's repo, and reaches only the demo's servers. Leaving it s
 	return err
 }
 
-// watchDocumentFile puts the document's file as a new source version, if it has changed, before each read of Secrets Manager.
+// watchDocumentFile puts the document's file as a new source version, if it has changed, before each read of Secrets
+// Manager.
 func (t tenant) watchDocumentFile() error {
 	stored, err := os.ReadFile(t.documentPath)
 	if err != nil {

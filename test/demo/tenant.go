@@ -26,13 +26,19 @@ type tenant struct {
 	sample.Tenant
 
 	repo string
-	// documentPath is the file that simulates the admin screen. It is outside the repository, which never contains a value.
+	// documentPath is the file that simulates the admin screen. It is outside the repository, which never contains a
+	// value.
 	documentPath string
 }
 
 func (e environment) newTenant(name string) tenant {
 	repo := filepath.Join(e.sandbox.Home, name)
-	return tenant{e, sample.Tenant{Name: name, AppCount: sample.DefaultAppCount, Kind: sample.Deployment}, repo, repo + ".json"}
+	return tenant{
+		e,
+		sample.Tenant{Name: name, AppCount: sample.DefaultAppCount, Kind: sample.Deployment},
+		repo,
+		repo + ".json",
+	}
 }
 
 // create pushes the repository, puts the document and creates the namespace.

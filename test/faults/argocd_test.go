@@ -14,8 +14,8 @@ import (
 
 const refreshAnnotation = "argocd.argoproj.io/refresh"
 
-// fakeArgoCD simulates Argo CD for one tenant. It renders immediately on a refresh request, which exposes a refresh requested too
-// early, and never otherwise, which exposes a missing refresh.
+// fakeArgoCD simulates Argo CD for one tenant. It renders immediately on a refresh request, which exposes a refresh
+// requested too early, and never otherwise, which exposes a missing refresh.
 type fakeArgoCD struct {
 	fixture *tenantFixture
 
@@ -51,7 +51,8 @@ spec:
 `, app, fx.tenant)))
 }
 
-// beginRefresh starts a refresh that completes at the next GET of the Application. Refresh requests before then are lost.
+// beginRefresh starts a refresh that completes at the next GET of the Application. Refresh requests before then are
+// lost.
 func (a *fakeArgoCD) beginRefresh(app string) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
@@ -97,7 +98,11 @@ func (a *fakeArgoCD) render(ctx context.Context, app string) error {
 }
 
 func (a *fakeArgoCD) setRefreshAnnotation(ctx context.Context, app, value string) error {
-	return sharedSuite.cluster.Patch(ctx, a.getApplicationRef(app), fmt.Sprintf(`{"metadata":{"annotations":{%q:%s}}}`, refreshAnnotation, value))
+	return sharedSuite.cluster.Patch(
+		ctx,
+		a.getApplicationRef(app),
+		fmt.Sprintf(`{"metadata":{"annotations":{%q:%s}}}`, refreshAnnotation, value),
+	)
 }
 
 func (a *fakeArgoCD) getApplicationRef(app string) testenv.Ref {

@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// breakpoint is a point between two phases of a run. It blocks every request of the next phase, so that what the run has read and
-// written by then does not depend on the order of concurrent requests.
+// breakpoint is a point between two phases of a run. It blocks every request of the next phase, so that what the run
+// has read and written by then does not depend on the order of concurrent requests.
 type breakpoint struct {
 	name   string
 	blocks func(requestID) bool
@@ -25,11 +25,19 @@ func matchRequest(expected requestID) func(requestID) bool {
 }
 
 func beforeSourceRead() breakpoint {
-	return breakpoint{name: "before source read", blocks: matchRequest(newSourceReadID(1)), prerequisite: matchResource(http.MethodGet, "secrets")}
+	return breakpoint{
+		name:         "before source read",
+		blocks:       matchRequest(newSourceReadID(1)),
+		prerequisite: matchResource(http.MethodGet, "secrets"),
+	}
 }
 
 func beforeClusterRead() breakpoint {
-	return breakpoint{name: "before cluster read", blocks: func(s requestID) bool { return s.resource != "source" }, prerequisite: matchRequest(newSourceReadID(1))}
+	return breakpoint{
+		name:         "before cluster read",
+		blocks:       func(s requestID) bool { return s.resource != "source" },
+		prerequisite: matchRequest(newSourceReadID(1)),
+	}
 }
 
 func beforeWrites() breakpoint { return breakpoint{name: "before writes", blocks: requestID.isWrite} }
@@ -52,7 +60,10 @@ func beforeRefresh() breakpoint {
 }
 
 func afterRefresh() breakpoint {
-	return breakpoint{name: "after refresh", blocks: matchRequest(requestID{verb: http.MethodPut, resource: "configmaps", name: "tenant", occurrence: 2})}
+	return breakpoint{
+		name:   "after refresh",
+		blocks: matchRequest(requestID{verb: http.MethodPut, resource: "configmaps", name: "tenant", occurrence: 2}),
+	}
 }
 
 func beforeReferenceScan() breakpoint {
@@ -82,23 +93,28 @@ func (fx *tenantFixture) runToBreakpoint(at breakpoint, command []string) paused
 	if at.prerequisite == nil {
 		markServed()
 	}
-	p := fx.startProcess(invocation{command: append([]string{command[0], "--request-timeout=10m"}, command[1:]...), intercept: func(r request) {
-		block := func() {
-			markReached()
-			r.process.waitForEvent(release)
-		}
-		switch {
-		case at.blocks(r.id) && at.blocksResponse:
-			r.ForwardWithCallback(block)
-		case at.blocks(r.id):
-			block()
-			r.forward()
-		case at.prerequisite != nil && at.prerequisite(r.id):
-			r.ForwardWithCallback(markServed)
-		default:
-			r.forward()
-		}
-	}})
+	p := fx.startProcess(
+		invocation{
+			command: append([]string{command[0], "--request-timeout=10m"}, command[1:]...),
+			intercept: func(r request) {
+				block := func() {
+					markReached()
+					r.process.waitForEvent(release)
+				}
+				switch {
+				case at.blocks(r.id) && at.blocksResponse:
+					r.ForwardWithCallback(block)
+				case at.blocks(r.id):
+					block()
+					r.forward()
+				case at.prerequisite != nil && at.prerequisite(r.id):
+					r.ForwardWithCallback(markServed)
+				default:
+					r.forward()
+				}
+			},
+		},
+	)
 	return pausedRun{process: p, isPaused: p.waitForEvent(reached) && p.waitForEvent(served), release: release}
 }
 

@@ -21,8 +21,8 @@ func (fx *tenantFixture) assertNoCanary(where, text string) {
 	}
 }
 
-// assertNoCanaryInFiles searches the home directory, which contains TMPDIR, the checkouts, and the log of git's arguments and
-// environment.
+// assertNoCanaryInFiles searches the home directory, which contains TMPDIR, the checkouts, and the log of git's
+// arguments and environment.
 func (fx *tenantFixture) assertNoCanaryInFiles() {
 	fx.t.Helper()
 	fx.requireNoError(filepath.WalkDir(fx.sandbox.Home, func(path string, entry fs.DirEntry, err error) error {

@@ -52,14 +52,22 @@ func listEchoResponses() []echoResponse {
 		{http.StatusUnprocessableEntity, "ValidationException"},
 		{http.StatusInternalServerError, "InternalServiceError"},
 	} {
-		all = append(all, echoResponse{fmt.Sprint("error ", c.code), body(c.code, "application/json", func(quote string) string {
-			// The body is both a Kubernetes Status and an AWS error.
-			text, _ := json.Marshal(map[string]any{ // strings and a number always marshal
-				"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": c.code, "__type": c.aws, "message": quote,
-				"details": map[string]any{"causes": []any{map[string]string{"message": quote}}},
-			})
-			return string(text)
-		})})
+		all = append(
+			all,
+			echoResponse{fmt.Sprint("error ", c.code), body(c.code, "application/json", func(quote string) string {
+				// The body is both a Kubernetes Status and an AWS error.
+				text, _ := json.Marshal(map[string]any{ // strings and a number always marshal
+					"apiVersion": "v1",
+					"kind":       "Status",
+					"status":     "Failure",
+					"code":       c.code,
+					"__type":     c.aws,
+					"message":    quote,
+					"details":    map[string]any{"causes": []any{map[string]string{"message": quote}}},
+				})
+				return string(text)
+			})},
+		)
 	}
 	return all
 }
@@ -82,7 +90,10 @@ func TestEchoedValuesAreRedacted(t *testing.T) {
 		{"delete", kube(http.MethodDelete, "-info")},
 	} {
 		for _, e := range listEchoResponses() {
-			cases = append(cases, sweepCase{target.name + " " + e.name, func(t *testing.T) { t.Helper(); e.run(t, target.matches) }})
+			cases = append(
+				cases,
+				sweepCase{target.name + " " + e.name, func(t *testing.T) { t.Helper(); e.run(t, target.matches) }},
+			)
 		}
 	}
 	// A non-HTTP response needs a hijacked connection, so HTTP/1, which only the AWS SDK uses here.
@@ -107,16 +118,22 @@ func (e echoResponse) run(t *testing.T, matches func(*http.Request) bool) {
 	var echoed atomic.Bool
 	before := fx.observeState()
 	direct := func(request) {} // the response needs the unbuffered connection
-	o := fx.run(invocation{command: []string{"apply", "--prune"}, intercept: direct, middleware: func(server http.Handler) http.Handler {
-		return http.HandlerFunc(func(writer http.ResponseWriter, r *http.Request) {
-			if !matches(r) {
-				server.ServeHTTP(writer, r)
-				return
-			}
-			echoed.Store(true)
-			e.respond(writer, r, quote, server)
-		})
-	}})
+	o := fx.run(
+		invocation{
+			command:   []string{"apply", "--prune"},
+			intercept: direct,
+			middleware: func(server http.Handler) http.Handler {
+				return http.HandlerFunc(func(writer http.ResponseWriter, r *http.Request) {
+					if !matches(r) {
+						server.ServeHTTP(writer, r)
+						return
+					}
+					echoed.Store(true)
+					e.respond(writer, r, quote, server)
+				})
+			},
+		},
+	)
 	if !echoed.Load() {
 		t.Error("the run sent no such request")
 	}

@@ -73,7 +73,11 @@ func newEmptyFixture(t *testing.T) *tenantFixture {
 	fx.requireNoError(err)
 	t.Cleanup(func() { fx.requireNoError(fx.sandbox.Close()) })
 	fx.dir = fx.createDirectory("checkout")
-	fx.sandbox.Env = append(fx.sandbox.Env, "TMPDIR="+fx.createDirectory("tmp"), "GIT_TEMPLATE_DIR="+fx.createDirectory("template"))
+	fx.sandbox.Env = append(
+		fx.sandbox.Env,
+		"TMPDIR="+fx.createDirectory("tmp"),
+		"GIT_TEMPLATE_DIR="+fx.createDirectory("template"),
+	)
 	return fx
 }
 
@@ -106,7 +110,11 @@ func (fx *tenantFixture) deployFirstVersion() {
 	if fx.delivery == deliveryPlugin {
 		fx.argo = newFakeArgoCD(fx)
 	}
-	fx.mustRun("apply", "--apps", strings.Join([]string{unchangedApp, changedApp, emptiedApp, removedApp, drainingApp}, ","))
+	fx.mustRun(
+		"apply",
+		"--apps",
+		strings.Join([]string{unchangedApp, changedApp, emptiedApp, removedApp, drainingApp}, ","),
+	)
 	if fx.delivery == deliveryGit {
 		fx.mustRun("stamp")
 	}
@@ -130,9 +138,13 @@ func (fx *tenantFixture) createObjects() {
 	used := corev1.LocalObjectReference{Name: fx.tenant + "-" + fx.inUseSecret}
 	_, err = sharedSuite.core.Pods(fx.tenant).Create(ctx, &corev1.Pod{
 		Name: drainingApp,
-		Spec: corev1.PodSpec{Containers: []corev1.Container{{
-			Name: drainingApp, Image: drainingApp, EnvFrom: []corev1.EnvFromSource{{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: used}}},
-		}}},
+		Spec: corev1.PodSpec{Containers: []corev1.Container{
+			{
+				Name:    drainingApp,
+				Image:   drainingApp,
+				EnvFrom: []corev1.EnvFromSource{{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: used}}},
+			},
+		}},
 	}, options)
 	fx.requireNoError(err)
 }

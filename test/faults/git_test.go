@@ -49,7 +49,10 @@ func TestGitFaults(t *testing.T) {
 			var cases []sweepCase
 			for _, at := range r.result.gitCalls {
 				for _, fault := range listGitFaults() {
-					cases = append(cases, sweepCase{at + " " + fault.name, func(t *testing.T) { t.Helper(); fault.run(t, r, at) }})
+					cases = append(
+						cases,
+						sweepCase{at + " " + fault.name, func(t *testing.T) { t.Helper(); fault.run(t, r, at) }},
+					)
 				}
 			}
 			runSweep(t, 10, cases)
@@ -83,7 +86,9 @@ func TestRemoteFaults(t *testing.T) {
 			fx := r.newFixture(t)
 			hooks := filepath.Join(fx.remote, "hooks")
 			fx.requireNoError(os.MkdirAll(hooks, 0o755))
-			fx.requireNoError(os.Symlink(filepath.Join(sharedSuite.wrapperDirectory, "hook"), filepath.Join(hooks, c.hook)))
+			fx.requireNoError(
+				os.Symlink(filepath.Join(sharedSuite.wrapperDirectory, "hook"), filepath.Join(hooks, c.hook)),
+			)
 			before := fx.observeState()
 			o := fx.run(invocation{command: r.command, env: []string{"HOOK=" + c.code}})
 

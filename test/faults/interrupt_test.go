@@ -62,8 +62,8 @@ func (f fleet) observeStates() []state {
 	return states
 }
 
-// interruptAtSecondTenant sends SIGINT during the second tenant's write. It checks that the write completes and that nothing is
-// pruned.
+// interruptAtSecondTenant sends SIGINT during the second tenant's write. It checks that the write completes and that
+// nothing is pruned.
 func (f fleet) interruptAtSecondTenant(flags ...string) runResult {
 	t := f[0].t
 	t.Helper()

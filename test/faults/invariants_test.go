@@ -16,21 +16,26 @@ func (fx *tenantFixture) assertSafetyInvariants(before, after state) {
 	}
 	untouched := []string{unmanagedSecret}
 	if fx.writeScope == writesNothing {
-		untouched = append(untouched, fx.inUseSecret, getAppliedVersion().computeInjection(unchangedApp, fx.isImmutable(unchangedApp)).Secret)
+		untouched = append(
+			untouched,
+			fx.inUseSecret,
+			getAppliedVersion().computeInjection(unchangedApp, fx.isImmutable(unchangedApp)).Secret,
+		)
 	}
 	for _, name := range untouched {
 		if after.SecretVersions[name] != before.SecretVersions[name] {
 			fx.t.Errorf("Secret %s was written or deleted", name)
 		}
 	}
-	isRolledOut := after.Delivered[unchangedApp] != before.Delivered[unchangedApp] || after.Refreshes[unchangedApp] != before.Refreshes[unchangedApp]
+	isRolledOut := after.Delivered[unchangedApp] != before.Delivered[unchangedApp] ||
+		after.Refreshes[unchangedApp] != before.Refreshes[unchangedApp]
 	if isRolledOut && fx.writeScope != replacesSecrets {
 		fx.t.Errorf("%s was rolled out or refreshed, although its value is unchanged", unchangedApp)
 	}
 }
 
-// assertHashNotAheadOfSecret checks that every injection references an existing Secret, and that a changed hash matches that
-// Secret's data.
+// assertHashNotAheadOfSecret checks that every injection references an existing Secret, and that a changed hash matches
+// that Secret's data.
 func (fx *tenantFixture) assertHashNotAheadOfSecret(stage string, earlier, later map[string]injection, current state) {
 	fx.t.Helper()
 	for app, injected := range later {
@@ -46,18 +51,25 @@ func (fx *tenantFixture) assertHashNotAheadOfSecret(stage string, earlier, later
 	}
 }
 
-// assertVersionDelivered checks that each app's Secret has its value at version v, and that the value's hash is delivered.
+// assertVersionDelivered checks that each app's Secret has its value at version v, and that the value's hash is
+// delivered.
 func (fx *tenantFixture) assertVersionDelivered(current state, v sourceVersion, apps []string) {
 	fx.t.Helper()
 	for _, app := range apps {
 		expected := v.computeInjection(app, fx.isImmutable(app))
 		if secretHash := current.Secrets[expected.Secret]; secretHash != expected.Hash {
-			fx.t.Errorf("Secret %s holds the value with hash %.10q, expected %.10q", expected.Secret, secretHash, expected.Hash)
+			fx.t.Errorf(
+				"Secret %s holds the value with hash %.10q, expected %.10q",
+				expected.Secret,
+				secretHash,
+				expected.Hash,
+			)
 		}
 		if actual := current.Delivered[app]; fx.delivery != deliveryNone && actual != expected {
 			fx.t.Errorf("%s is delivered as %v, expected %v", app, actual, expected)
 		}
-		if actual := current.Rendered[app]; fx.delivery == deliveryPlugin && (actual != expected || current.Pending[app]) {
+		if actual := current.Rendered[app]; fx.delivery == deliveryPlugin &&
+			(actual != expected || current.Pending[app]) {
 			fx.t.Errorf("%s is rendered as %v (pending: %t), expected %v", app, actual, current.Pending[app], expected)
 		}
 	}

@@ -45,7 +45,8 @@ func (c limitTestCase) run(t *testing.T) {
 	}
 	o, used := fx.runWithResourceUsage(invocation{command: c.command, stdin: c.stdin})
 	t.Logf("%s of CPU, %d MB peak memory", used.CPU, used.PeakBytes/1_000_000)
-	if o.exitCode != exitError || !strings.Contains(o.stderr, c.expectedMessage) || !strings.Contains(o.stderr, "hint: ") {
+	if o.exitCode != exitError || !strings.Contains(o.stderr, c.expectedMessage) ||
+		!strings.Contains(o.stderr, "hint: ") {
 		t.Errorf("expected exit code %d, %q and a hint from %s", exitError, c.expectedMessage, o)
 	}
 	if used.PeakBytes > maxPeakBytes {
@@ -55,7 +56,12 @@ func (c limitTestCase) run(t *testing.T) {
 
 func listDocumentLimitCases() []limitTestCase {
 	piped := func(name string, stdin io.Reader, expectedMessage string) limitTestCase {
-		return limitTestCase{name: name, command: []string{"apply", "--source=-"}, stdin: stdin, expectedMessage: expectedMessage}
+		return limitTestCase{
+			name:            name,
+			command:         []string{"apply", "--source=-"},
+			stdin:           stdin,
+			expectedMessage: expectedMessage,
+		}
 	}
 	value := `"` + canary.Marker + `"`
 	nested := func(depth int) io.Reader {
@@ -71,13 +77,22 @@ func listDocumentLimitCases() []limitTestCase {
 		piped("infinite document", infiniteReader(value), fmt.Sprint(document.MaxBytes)),
 		piped("document depth", nested(document.MaxDepth+1), fmt.Sprint(document.MaxDepth)),
 		piped("maximally nested document", nested(document.MaxBytes/7), fmt.Sprint(document.MaxDepth)),
-		piped("key path", strings.NewReader(`{"`+strings.Repeat("k", document.MaxPathBytes+1)+`":`+value+"}"), fmt.Sprint(document.MaxPathBytes)),
+		piped(
+			"key path",
+			strings.NewReader(`{"`+strings.Repeat("k", document.MaxPathBytes+1)+`":`+value+"}"),
+			fmt.Sprint(document.MaxPathBytes),
+		),
 		piped("value size, in the densest document", strings.NewReader(dense), "131"),
 	}
 }
 
 func newConfigCase(name, text, expectedMessage string) limitTestCase {
-	return limitTestCase{name: name, command: []string{"apply"}, files: map[string]string{config.DefaultName: text}, expectedMessage: expectedMessage}
+	return limitTestCase{
+		name:            name,
+		command:         []string{"apply"},
+		files:           map[string]string{config.DefaultName: text},
+		expectedMessage: expectedMessage,
+	}
 }
 
 func (c limitTestCase) withStdin(stdin io.Reader) limitTestCase {
@@ -95,17 +110,42 @@ func listConfigLimitCases() []limitTestCase {
 	tenants := strings.Fields(repeatWithIndex("t%d ", config.MaxTenants))
 	return []limitTestCase{
 		newConfigCase("config size", strings.Repeat("#\n", config.MaxBytes/2+1), fmt.Sprint(config.MaxBytes)),
-		{name: "infinite config", command: []string{"apply", "--config=/dev/stdin"}, stdin: infiniteReader("#\n"), expectedMessage: fmt.Sprint(config.MaxBytes)},
+		{
+			name:            "infinite config",
+			command:         []string{"apply", "--config=/dev/stdin"},
+			stdin:           infiniteReader("#\n"),
+			expectedMessage: fmt.Sprint(config.MaxBytes),
+		},
 		newConfigCase("config aliases, nested", "groups:\n"+buildAliasBomb("  "), config.DefaultName),
-		newConfigCase("config aliases, repeated", "groups:\n  g: &g ["+repeatWithIndex("a%d,", 20_000)+"]\n"+repeatWithIndex("  g%d: *g\n", 20_000), "alias"),
+		newConfigCase(
+			"config aliases, repeated",
+			"groups:\n  g: &g ["+repeatWithIndex("a%d,", 20_000)+"]\n"+repeatWithIndex("  g%d: *g\n", 20_000),
+			"alias",
+		),
 		newConfigCase("densest config", "apps: ["+strings.Repeat("a,", config.MaxBytes/2-20)+"[]]", config.DefaultName),
 		newConfigCase("keys of groups", "groups: {"+repeatWithIndex("g%d: ~, ", 50_000)+"}", tooManyKeys),
-		newConfigCase("keys of a map", "sources: [{url: 'aws-sm://rds', map: {"+repeatWithIndex("k%d: password, ", 50_000)+"}}]", tooManyKeys),
-		newConfigCase("keys of files", "appOverrides: {web: {files: {"+repeatWithIndex("/f%d: keystore, ", 50_000)+"}}}", tooManyKeys),
+		newConfigCase(
+			"keys of a map",
+			"sources: [{url: 'aws-sm://rds', map: {"+repeatWithIndex("k%d: password, ", 50_000)+"}}]",
+			tooManyKeys,
+		),
+		newConfigCase(
+			"keys of files",
+			"appOverrides: {web: {files: {"+repeatWithIndex("/f%d: keystore, ", 50_000)+"}}}",
+			tooManyKeys,
+		),
 		newConfigCase("merged keys", "secretLabels: {<<: ["+repeatWithIndex("{k%d: a}, ", 40_000)+"]}", tooManyKeys),
-		newConfigCase("waves", "tenants: [t]\nrollout:\n  waves:\n"+strings.Repeat("  - {percent: 100}\n", 10_000), "the limit is 100"),
+		newConfigCase(
+			"waves",
+			"tenants: [t]\nrollout:\n  waves:\n"+strings.Repeat("  - {percent: 100}\n", 10_000),
+			"the limit is 100",
+		),
 		{name: "apps", command: []string{"apply"}, files: apps, expectedMessage: fmt.Sprint(observe.MaxApps)},
-		{name: "tenants", command: append([]string{"apply"}, tenants...), expectedMessage: fmt.Sprint(config.MaxTenants)},
+		{
+			name:            "tenants",
+			command:         append([]string{"apply"}, tenants...),
+			expectedMessage: fmt.Sprint(config.MaxTenants),
+		},
 	}
 }
 
@@ -117,14 +157,32 @@ func listFormatLimitCases() []limitTestCase {
 	var apps []string
 	for i := range config.MaxFilesPerTenant/config.MaxFilesPerApp + 1 {
 		apps = append(apps, fmt.Sprint("app-", i))
-		filesOfManyApps.WriteString(strings.ReplaceAll(formatFiles(apps[i], config.MaxFilesPerApp), "/f", "/"+apps[i]+"/f"))
+		filesOfManyApps.WriteString(
+			strings.ReplaceAll(formatFiles(apps[i], config.MaxFilesPerApp), "/f", "/"+apps[i]+"/f"),
+		)
 	}
 	value := `"` + canary.Marker + `"`
 	return []limitTestCase{
-		newConfigCase("mapped keys", "sources: [{url: 'aws-sm://rds', map: {"+repeatWithIndex("k%d: password, ", document.MaxMappedKeys+1)+"}}]", fmt.Sprint(document.MaxMappedKeys)),
-		newConfigCase("files of an app", "appOverrides:\n"+formatFiles(unchangedApp, config.MaxFilesPerApp+1), fmt.Sprint(config.MaxFilesPerApp)),
-		newConfigCase("files of a tenant", "apps: ["+strings.Join(apps, ",")+"]\nappOverrides:\n"+filesOfManyApps.String(), fmt.Sprint(config.MaxFilesPerTenant)),
-		newConfigCase("infinite file", "appOverrides: {"+unchangedApp+": {files: {/f: /dev/stdin}}}", fmt.Sprint(document.MaxBytes)).withStdin(infiniteReader(value)),
+		newConfigCase(
+			"mapped keys",
+			"sources: [{url: 'aws-sm://rds', map: {"+repeatWithIndex("k%d: password, ", document.MaxMappedKeys+1)+"}}]",
+			fmt.Sprint(document.MaxMappedKeys),
+		),
+		newConfigCase(
+			"files of an app",
+			"appOverrides:\n"+formatFiles(unchangedApp, config.MaxFilesPerApp+1),
+			fmt.Sprint(config.MaxFilesPerApp),
+		),
+		newConfigCase(
+			"files of a tenant",
+			"apps: ["+strings.Join(apps, ",")+"]\nappOverrides:\n"+filesOfManyApps.String(),
+			fmt.Sprint(config.MaxFilesPerTenant),
+		),
+		newConfigCase(
+			"infinite file",
+			"appOverrides: {"+unchangedApp+": {files: {/f: /dev/stdin}}}",
+			fmt.Sprint(document.MaxBytes),
+		).withStdin(infiniteReader(value)),
 		newConfigCase("variable names, in the densest document", "format: env\nsource: '-'", "32768").
 			withStdin(strings.NewReader("{" + repeatWithIndex(`"k%d":0,`, 90_000) + `"a":` + value + "}")),
 	}
@@ -134,12 +192,22 @@ func listPlanLimitCases() []limitTestCase {
 	const header = `{"kind":"tiersecret/plan","format":1,"plans":[`
 	piped := func(name, prefix, repeatedText, expectedMessage string) limitTestCase {
 		stdin := io.MultiReader(strings.NewReader(prefix), infiniteReader(repeatedText))
-		return limitTestCase{name: name, command: []string{"apply", "--plan=/dev/stdin"}, stdin: stdin, expectedMessage: expectedMessage}
+		return limitTestCase{
+			name:            name,
+			command:         []string{"apply", "--plan=/dev/stdin"},
+			stdin:           stdin,
+			expectedMessage: expectedMessage,
+		}
 	}
 	return []limitTestCase{
 		piped("plan with infinite tenants", header, "{},", "more than one value for every"),
 		piped("plan with infinite nesting", `{"kind":"tiersecret/plan","x":`, "[", "not valid JSON"),
-		{name: "plan size", command: []string{"apply", "--plan=plan.json"}, files: map[string]string{"plan.json": strings.Repeat(" ", planfile.MaxBytes+1)}, expectedMessage: fmt.Sprint(planfile.MaxBytes)},
+		{
+			name:            "plan size",
+			command:         []string{"apply", "--plan=plan.json"},
+			files:           map[string]string{"plan.json": strings.Repeat(" ", planfile.MaxBytes+1)},
+			expectedMessage: fmt.Sprint(planfile.MaxBytes),
+		},
 	}
 }
 
@@ -156,25 +224,63 @@ func listManifestLimitCases() []limitTestCase {
 	} {
 		for _, command := range []string{"stamp", "render"} {
 			all = append(all, limitTestCase{
-				name: command + " manifest " + c.name, command: []string{command, "--offline"}, files: map[string]string{path: workload + c.text}, expectedMessage: c.expectedMessage,
+				name:            command + " manifest " + c.name,
+				command:         []string{command, "--offline"},
+				files:           map[string]string{path: workload + c.text},
+				expectedMessage: c.expectedMessage,
 			})
 		}
 	}
-	piped, tooLarge := []string{"render", "--offline", "--only", unchangedApp, "-f", "-"}, fmt.Sprint(render.MaxSize>>20, " MiB")
+	piped, tooLarge := []string{
+		"render",
+		"--offline",
+		"--only",
+		unchangedApp,
+		"-f",
+		"-",
+	}, fmt.Sprint(
+		render.MaxSize>>20,
+		" MiB",
+	)
 	large := map[string]string{}
 	for i := range render.MaxSize>>20 + 1 {
-		large[fmt.Sprintf("apps/%s/part-%d.yaml", unchangedApp, i)] = "kind: ConfigMap\n" + strings.Repeat(filler, 1<<20/len(filler))
+		large[fmt.Sprintf("apps/%s/part-%d.yaml", unchangedApp, i)] = "kind: ConfigMap\n" + strings.Repeat(
+			filler,
+			1<<20/len(filler),
+		)
 	}
 	// All but the last of these documents are within the limits.
-	dense := strings.Repeat("---\n"+workload+"x: ["+strings.Repeat("0,", yamledit.MaxEntries-1000)+"]\n", 10) + buildAliasBomb("")
-	return append(all,
-		limitTestCase{name: "render many dense workloads", command: piped, stdin: strings.NewReader(dense), expectedMessage: "more than"},
-		limitTestCase{name: "render app size", command: []string{"render", "--offline"}, files: large, expectedMessage: tooLarge},
-		limitTestCase{name: "render infinite manifests", command: piped, stdin: infiniteReader(filler), expectedMessage: tooLarge},
+	dense := strings.Repeat(
+		"---\n"+workload+"x: ["+strings.Repeat("0,", yamledit.MaxEntries-1000)+"]\n",
+		10,
+	) + buildAliasBomb(
+		"",
+	)
+	return append(
+		all,
+		limitTestCase{
+			name:            "render many dense workloads",
+			command:         piped,
+			stdin:           strings.NewReader(dense),
+			expectedMessage: "more than",
+		},
+		limitTestCase{
+			name:            "render app size",
+			command:         []string{"render", "--offline"},
+			files:           large,
+			expectedMessage: tooLarge,
+		},
+		limitTestCase{
+			name:            "render infinite manifests",
+			command:         piped,
+			stdin:           infiniteReader(filler),
+			expectedMessage: tooLarge,
+		},
 		limitTestCase{
 			name: "render documents", command: piped, expectedMessage: fmt.Sprint(render.MaxDocuments),
 			stdin: strings.NewReader(workload + strings.Repeat("---\nkind: ConfigMap\n", render.MaxDocuments+1)),
-		})
+		},
+	)
 }
 
 // buildAliasBomb returns keys whose aliases expand to 10^12 items.

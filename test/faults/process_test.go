@@ -53,7 +53,8 @@ type process struct {
 	cmd              *exec.Cmd
 	stdout, stderr   strings.Builder
 	gitCallDirectory string
-	// exited is closed when the binary and all its descendants have exited, and drained when their requests have completed too.
+	// exited is closed when the binary and all its descendants have exited, and drained when their requests have
+	// completed too.
 	exited, drained chan struct{}
 
 	// requestLock is read-locked by each request in flight.
@@ -63,14 +64,24 @@ type process struct {
 }
 
 func (fx *tenantFixture) startProcess(in invocation) *process {
-	p := &process{fixture: fx, gitCallDirectory: fx.createDirectory("calls"), exited: make(chan struct{}), drained: make(chan struct{})}
+	p := &process{
+		fixture:          fx,
+		gitCallDirectory: fx.createDirectory("calls"),
+		exited:           make(chan struct{}),
+		drained:          make(chan struct{}),
+	}
 	kube, aws := p.startProxies(in)
 	kubeconfig := filepath.Join(fx.createDirectory("kube"), "config")
 	args := slices.Concat(in.launcher, []string{sharedSuite.binaryPath}, fx.buildArguments(in.command))
 	p.cmd = fx.sandbox.NewCommand(fx.t.Context(), fx.dir, args[0], args[1:]...)
 	p.cmd.Env = slices.Concat(p.cmd.Env, []string{
-		"KUBECONFIG=" + kubeconfig, "AWS_ENDPOINT_URL=" + aws.URL(),
-		"PATH=" + sharedSuite.wrapperDirectory + ":" + os.Getenv("PATH"), "REAL_GIT=" + sharedSuite.realGitPath, "CALLS=" + p.gitCallDirectory,
+		"KUBECONFIG=" + kubeconfig,
+		"AWS_ENDPOINT_URL=" + aws.URL(),
+		"PATH=" + sharedSuite.wrapperDirectory + ":" + os.Getenv(
+			"PATH",
+		),
+		"REAL_GIT=" + sharedSuite.realGitPath,
+		"CALLS=" + p.gitCallDirectory,
 	}, in.env)
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = in.stdin, &p.stdout, &p.stderr
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // as a shell starts a job
@@ -79,7 +90,15 @@ func (fx *tenantFixture) startProcess(in invocation) *process {
 	descendants, inherited, err := os.Pipe()
 	fx.requireNoError(err)
 	p.cmd.ExtraFiles = []*os.File{inherited}
-	fx.requireNoError(testenv.Credentials{Server: kube.URL(), CA: kube.CA(), Token: sharedSuite.cluster.Admin.Token}.WriteKubeconfig(kubeconfig))
+	fx.requireNoError(
+		testenv.Credentials{
+			Server: kube.URL(),
+			CA:     kube.CA(),
+			Token:  sharedSuite.cluster.Admin.Token,
+		}.WriteKubeconfig(
+			kubeconfig,
+		),
+	)
 	p.requestLock.Lock() // an interceptor may signal the process, which must have started
 	err = errors.Join(p.cmd.Start(), inherited.Close())
 	p.requestLock.Unlock()

@@ -12,8 +12,8 @@ type raceRun struct {
 	breakpoint breakpoint
 }
 
-// race runs the first command to its breakpoint, applies a change, and runs the second command, in another checkout, to its
-// breakpoint. It then resumes them in order, so the second completes first only if it has no breakpoint.
+// race runs the first command to its breakpoint, applies a change, and runs the second command, in another checkout, to
+// its breakpoint. It then resumes them in order, so the second completes first only if it has no breakpoint.
 type race struct {
 	first, second raceRun
 	// concurrentChange receives the second run's fixture.
@@ -63,7 +63,15 @@ func listDeliveryScenarios() []scenario {
 }
 
 func (s tenantOptions) listBreakpoints() []breakpoint {
-	breakpoints := []breakpoint{beforeSourceRead(), beforeClusterRead(), beforeWrites(), afterWrites(), afterVersionCheck(), beforeReferenceScan(), beforeDelete()}
+	breakpoints := []breakpoint{
+		beforeSourceRead(),
+		beforeClusterRead(),
+		beforeWrites(),
+		afterWrites(),
+		afterVersionCheck(),
+		beforeReferenceScan(),
+		beforeDelete(),
+	}
 	if s.delivery == deliveryPlugin {
 		breakpoints = append(breakpoints, afterPublish(), beforeRefresh(), afterRefresh())
 	}
@@ -82,11 +90,17 @@ func TestConcurrentRunsConvergeToLatestVersion(t *testing.T) {
 				for _, first := range s.options.listBreakpoints() {
 					for _, second := range []breakpoint{noBreakpoint(), beforeSourceRead(), beforeClusterRead(), beforeWrites(), afterVersionCheck(), beforeDelete()} {
 						r := race{
-							first: raceRun{s.command, first}, second: raceRun{s.command, second},
-							concurrentChange: func(fx *tenantFixture) { fx.putVersion(update.latest) }, latest: update.latest, apps: listCurrentApps(),
+							first:            raceRun{s.command, first},
+							second:           raceRun{s.command, second},
+							concurrentChange: func(fx *tenantFixture) { fx.putVersion(update.latest) },
+							latest:           update.latest,
+							apps:             listCurrentApps(),
 						}
 						name := fmt.Sprintf("%s, put %s version, %s", first.name, update.name, second.name)
-						cases = append(cases, sweepCase{name, func(t *testing.T) { t.Helper(); r.run(s.newFixture(t)) }})
+						cases = append(
+							cases,
+							sweepCase{name, func(t *testing.T) { t.Helper(); r.run(s.newFixture(t)) }},
+						)
 					}
 				}
 			}
@@ -95,7 +109,8 @@ func TestConcurrentRunsConvergeToLatestVersion(t *testing.T) {
 	}
 }
 
-// Correcting the Secret afterwards is not enough: pods that start in between would run the old value under the new hash.
+// Correcting the Secret afterwards is not enough: pods that start in between would run the old value under the new
+// hash.
 func TestStaleRunDoesNotOverwriteNewerValue(t *testing.T) {
 	fx := newFixture(t, tenantOptions{delivery: deliveryPlugin})
 	slow := fx.runToBreakpoint(beforeClusterRead(), []string{"apply"})
@@ -113,7 +128,8 @@ func TestStaleRunDoesNotOverwriteNewerValue(t *testing.T) {
 	fx.assertVersionDelivered(fx.observeState(), latest, listCurrentApps())
 }
 
-// The orphan already has the desired value, so apply need not write it, and the precondition of prune's delete still holds.
+// The orphan already has the desired value, so apply need not write it, and the precondition of prune's delete still
+// holds.
 func TestPruneAgainstApply(t *testing.T) {
 	for _, s := range listDeliveryScenarios() {
 		t.Run(s.name, func(t *testing.T) {
@@ -131,7 +147,10 @@ func TestPruneAgainstApply(t *testing.T) {
 						r := restoration.race
 						r.first, r.second = raceRun{prune, first}, raceRun{apply, second}
 						name := fmt.Sprintf("%s, %s restored, %s", first.name, restoration.name, second.name)
-						cases = append(cases, sweepCase{name, func(t *testing.T) { t.Helper(); r.run(newDeliveredFixture(t, s)) }})
+						cases = append(
+							cases,
+							sweepCase{name, func(t *testing.T) { t.Helper(); r.run(newDeliveredFixture(t, s)) }},
+						)
 					}
 				}
 			}

@@ -37,7 +37,12 @@ func (fx *tenantFixture) decodeRecordedState(object *corev1.Secret) recordedStat
 		}
 	}
 	fx.requireNoError(json.Unmarshal([]byte(object.Annotations["tiersecret/state"]), &header))
-	recorded := recordedState{Digest: header.Latest.Digest, Pending: header.Latest.Pending, HeldVersions: map[string]string{}, HasAppHold: len(header.Holds.Apps.Apps) > 0}
+	recorded := recordedState{
+		Digest:       header.Latest.Digest,
+		Pending:      header.Latest.Pending,
+		HeldVersions: map[string]string{},
+		HasAppHold:   len(header.Holds.Apps.Apps) > 0,
+	}
 	for _, hold := range header.Holds.Sources {
 		for _, version := range hold.RejectedVersions {
 			recorded.HeldVersions[version] = hold.Version

@@ -44,7 +44,8 @@ func (c reportedOutcome) isConsistentWith(occurred bool) bool {
 	return c == outcomeUnknown || (c == outcomeDone) == occurred
 }
 
-// assertReportMatchesState checks that the exit code and the report describe exactly the transition from before to after.
+// assertReportMatchesState checks that the exit code and the report describe exactly the transition from before to
+// after.
 func (fx *tenantFixture) assertReportMatchesState(o runResult, before, after state) {
 	fx.t.Helper()
 	var all report
@@ -81,7 +82,10 @@ func (fx *tenantFixture) assertReportMatchesState(o runResult, before, after sta
 func (fx *tenantFixture) assertSecretRows(r tenantReport, before, after state, reconfigures bool) {
 	fx.t.Helper()
 	for _, name := range unionKeys(before.Secrets, after.Secrets) {
-		outcomes := selectOutcomes(slices.Concat(r.Apps, r.Orphans), func(c reportRow) (reportedOutcome, bool) { return c.Outcome, c.Secret == name })
+		outcomes := selectOutcomes(
+			slices.Concat(r.Apps, r.Orphans),
+			func(c reportRow) (reportedOutcome, bool) { return c.Outcome, c.Secret == name },
+		)
 		occurred := before.SecretVersions[name] != after.SecretVersions[name]
 		if reconfigures && slices.ContainsFunc(r.Orphans, func(c reportRow) bool { return c.Secret == name }) {
 			// An orphan's outcome is that of its deletion, though --reconfigure also updates its record.
@@ -106,10 +110,16 @@ func (fx *tenantFixture) assertEntryRows(r tenantReport, before, after state) {
 	for _, app := range unionKeys(before.Delivered, after.Delivered) {
 		previous, existed := before.Delivered[app]
 		current, exists := after.Delivered[app]
-		outcomes := selectOutcomes(r.Entries, func(c reportRow) (reportedOutcome, bool) { return c.Outcome, c.App == app })
+		outcomes := selectOutcomes(
+			r.Entries,
+			func(c reportRow) (reportedOutcome, bool) { return c.Outcome, c.App == app },
+		)
 		fx.assertOutcomes("the change of the entry of "+app, outcomes, previous != current || existed != exists)
 		if slices.Contains(listCurrentApps(), app) { // the others have no Application
-			outcomes = selectOutcomes(r.Entries, func(c reportRow) (reportedOutcome, bool) { return c.Refreshed, c.App == app })
+			outcomes = selectOutcomes(
+				r.Entries,
+				func(c reportRow) (reportedOutcome, bool) { return c.Refreshed, c.App == app },
+			)
 			fx.assertOutcomes("the refresh of "+app, outcomes, after.Refreshes[app] > before.Refreshes[app])
 		}
 	}
@@ -118,7 +128,10 @@ func (fx *tenantFixture) assertEntryRows(r tenantReport, before, after state) {
 func (fx *tenantFixture) assertEditRows(r tenantReport, before, after map[string]string) {
 	fx.t.Helper()
 	for _, app := range listCurrentApps() {
-		outcomes := selectOutcomes(r.Edits, func(c reportRow) (reportedOutcome, bool) { return c.Outcome, c.App == app })
+		outcomes := selectOutcomes(
+			r.Edits,
+			func(c reportRow) (reportedOutcome, bool) { return c.Outcome, c.App == app },
+		)
 		fx.assertOutcomes("the edit of "+app, outcomes, before[getManifestPath(app)] != after[getManifestPath(app)])
 	}
 }
@@ -140,7 +153,8 @@ func (fx *tenantFixture) assertCommits(r tenantReport, before, after state) {
 	}
 }
 
-// assertOutcomes accepts several outcomes, because a run that retried may report one per attempt. No outcome means no change.
+// assertOutcomes accepts several outcomes, because a run that retried may report one per attempt. No outcome means no
+// change.
 func (fx *tenantFixture) assertOutcomes(change string, outcomes []reportedOutcome, occurred bool) {
 	fx.t.Helper()
 	var effective reportedOutcome

@@ -8,8 +8,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/test/proxy"
 )
 
-// requestID identifies a request across runs and tenants, independently of the order of concurrent requests. Creates of one resource
-// are not distinguishable, because their names are in the request bodies.
+// requestID identifies a request across runs and tenants, independently of the order of concurrent requests. Creates of
+// one resource are not distinguishable, because their names are in the request bodies.
 type requestID struct {
 	verb, resource, name string
 	// occurrence counts the requests with this verb, resource and name, from 1.
@@ -50,5 +50,6 @@ func (s requestID) isWrite() bool { return s.verb != "GET" }
 
 // isSameOrRetryOf reports whether s is the other request or a later occurrence of it.
 func (s requestID) isSameOrRetryOf(other requestID) bool {
-	return s.verb == other.verb && s.resource == other.resource && s.name == other.name && s.occurrence >= other.occurrence
+	return s.verb == other.verb && s.resource == other.resource && s.name == other.name &&
+		s.occurrence >= other.occurrence
 }

@@ -32,27 +32,75 @@ func listRequestFaults() []requestFault {
 	}
 	// The role may omit the further kinds that can reference a Secret.
 	isOptional := func(s requestID) bool {
-		return s.name == "" && slices.Contains([]string{"serviceaccounts", "podtemplates", "replicationcontrollers", "ingresses", "appprojects"}, s.resource)
+		return s.name == "" &&
+			slices.Contains(
+				[]string{"serviceaccounts", "podtemplates", "replicationcontrollers", "ingresses", "appprojects"},
+				s.resource,
+			)
 	}
 	isApplicationList := func(s requestID) bool { return s.resource == "applications" && s.name == "" }
 	isConditional := func(s requestID) bool { return s.isWrite() && s.verb != http.MethodPatch }
 	return []requestFault{
-		{name: "403", inject: reject(http.StatusForbidden), appliesTo: func(s requestID) bool { return !isOptional(s) && !isApplicationList(s) }, exitCodes: fails},
-		{name: "403", inject: reject(http.StatusForbidden), appliesTo: isApplicationList}, // the plugin needs it, and the search for references does not
+		{
+			name:      "403",
+			inject:    reject(http.StatusForbidden),
+			appliesTo: func(s requestID) bool { return !isOptional(s) && !isApplicationList(s) },
+			exitCodes: fails,
+		},
+		{
+			name:      "403",
+			inject:    reject(http.StatusForbidden),
+			appliesTo: isApplicationList,
+		}, // the plugin needs it, and the search for references does not
 		{name: "403", inject: reject(http.StatusForbidden), appliesTo: isOptional, exitCodes: succeeds},
 		{name: "409", inject: reject(http.StatusConflict), appliesTo: isConditional, exitCodes: succeeds},
-		{name: "409", inject: reject(http.StatusConflict), appliesTo: func(s requestID) bool { return !isConditional(s) }},
+		{
+			name:      "409",
+			inject:    reject(http.StatusConflict),
+			appliesTo: func(s requestID) bool { return !isConditional(s) },
+		},
 		{name: "429", inject: reject(http.StatusTooManyRequests), exitCodes: succeeds},
 		{name: "500", inject: reject(http.StatusInternalServerError)},
 		{name: "drop", inject: request.DropConnection},
 		{name: "hang", inject: request.BlockUntilCanceled, needsTimeout: true},
 		{name: "drop response", inject: request.DropResponse, appliesTo: requestID.isWrite},
-		{name: "409 persistent", inject: reject(http.StatusConflict), appliesTo: requestID.isWrite, isPersistent: true, exitCodes: fails},
-		{name: "429 persistent", inject: reject(http.StatusTooManyRequests), appliesTo: isRepresentative, isPersistent: true, needsTimeout: true, exitCodes: fails},
-		{name: "500 persistent", inject: reject(http.StatusInternalServerError), appliesTo: func(s requestID) bool { return s.resource == "source" }, isPersistent: true, exitCodes: fails},
-		{name: "drop persistent", inject: request.DropConnection, appliesTo: func(s requestID) bool { return isRepresentative(s) && !s.isWrite() }, isPersistent: true, needsTimeout: true, exitCodes: fails},
+		{
+			name:         "409 persistent",
+			inject:       reject(http.StatusConflict),
+			appliesTo:    requestID.isWrite,
+			isPersistent: true,
+			exitCodes:    fails,
+		},
+		{
+			name:         "429 persistent",
+			inject:       reject(http.StatusTooManyRequests),
+			appliesTo:    isRepresentative,
+			isPersistent: true,
+			needsTimeout: true,
+			exitCodes:    fails,
+		},
+		{
+			name:         "500 persistent",
+			inject:       reject(http.StatusInternalServerError),
+			appliesTo:    func(s requestID) bool { return s.resource == "source" },
+			isPersistent: true,
+			exitCodes:    fails,
+		},
+		{
+			name:         "drop persistent",
+			inject:       request.DropConnection,
+			appliesTo:    func(s requestID) bool { return isRepresentative(s) && !s.isWrite() },
+			isPersistent: true,
+			needsTimeout: true,
+			exitCodes:    fails,
+		},
 		{name: "kill before", inject: func(r request) { r.process.kill(); r.DropConnection() }, exitCodes: isKilled},
-		{name: "kill after", inject: func(r request) { r.ForwardWithCallback(r.process.kill) }, appliesTo: requestID.isWrite, exitCodes: isKilled},
+		{
+			name:      "kill after",
+			inject:    func(r request) { r.ForwardWithCallback(r.process.kill) },
+			appliesTo: requestID.isWrite,
+			exitCodes: isKilled,
+		},
 		{name: "interrupt", inject: sendInterrupt},
 	}
 }
@@ -78,7 +126,10 @@ func (r baselineRun) listRequestFaultCases() []sweepCase {
 	for _, at := range r.result.requests {
 		for _, fault := range listRequestFaults() {
 			if fault.appliesTo == nil || fault.appliesTo(at) {
-				cases = append(cases, sweepCase{at.String() + " " + fault.name, func(t *testing.T) { t.Helper(); fault.run(t, r, at) }})
+				cases = append(
+					cases,
+					sweepCase{at.String() + " " + fault.name, func(t *testing.T) { t.Helper(); fault.run(t, r, at) }},
+				)
 			}
 		}
 	}
@@ -104,8 +155,14 @@ func (f requestFault) run(t *testing.T, r baselineRun, at requestID) {
 		fx := r.newFixture(t)
 		o, current := r.runWithFault(fx, in)
 		if injected.Load() {
-			isReaderSearch := r.leavesFixedName && f.name == "403" && at.occurrence == 1 && slices.Contains([]string{"cronjobs", "daemonsets", "deployments", "rollouts", "statefulsets"}, at.resource)
-			if isOptional := isReaderSearch || r.isSourceOptional && at.resource == "source"; !isOptional || o.exitCode != exitOK {
+			isReaderSearch := r.leavesFixedName && f.name == "403" && at.occurrence == 1 &&
+				slices.Contains(
+					[]string{"cronjobs", "daemonsets", "deployments", "rollouts", "statefulsets"},
+					at.resource,
+				)
+			if isOptional := isReaderSearch ||
+				r.isSourceOptional && at.resource == "source"; !isOptional ||
+				o.exitCode != exitOK {
 				fx.assertExitCode(o, f.exitCodes)
 			}
 			r.assertRerunConverges(fx, o, current)

@@ -25,8 +25,8 @@ type runResult struct {
 	gitCalls []string
 }
 
-// wait returns when the process, its descendants and their requests have completed. It fails the test if the output contains a
-// value.
+// wait returns when the process, its descendants and their requests have completed. It fails the test if the output
+// contains a value.
 func (p *process) wait() runResult {
 	fx := p.fixture
 	fx.t.Helper()

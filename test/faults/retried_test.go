@@ -9,7 +9,8 @@ import (
 	"testing"
 )
 
-// On a storage timeout, the API server sends Retry-After for a write that may have been committed, and client-go retries it.
+// On a storage timeout, the API server sends Retry-After for a write that may have been committed, and client-go
+// retries it.
 func TestCommittedWritesAreRetriedSafely(t *testing.T) {
 	r := newPluginScenario().runBaseline(t)
 	var cases []sweepCase
@@ -21,7 +22,8 @@ func TestCommittedWritesAreRetriedSafely(t *testing.T) {
 			o, current := r.runWithFault(fx, invocation{middleware: func(server http.Handler) http.Handler {
 				return http.HandlerFunc(func(writer http.ResponseWriter, request *http.Request) {
 					path := request.URL.Path
-					matches := request.Method == at.verb && strings.Contains(path, "/"+at.resource) && strings.Contains(path, at.name)
+					matches := request.Method == at.verb && strings.Contains(path, "/"+at.resource) &&
+						strings.Contains(path, at.name)
 					if !matches || seen.Add(1) != int64(at.occurrence) {
 						server.ServeHTTP(writer, request)
 						return

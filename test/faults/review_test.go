@@ -27,7 +27,10 @@ func TestSavedPlanFaults(t *testing.T) {
 
 // TestReviewBranchFaults checks that no fault changes the base branch, and that a rerun completes the review branch.
 func TestReviewBranchFaults(t *testing.T) {
-	s := scenario{options: tenantOptions{delivery: deliveryGit, immutable: true}, command: []string{"sync", "--create-branch", "review"}}
+	s := scenario{
+		options: tenantOptions{delivery: deliveryGit, immutable: true},
+		command: []string{"sync", "--create-branch", "review"},
+	}
 	runAndMerge := func(fx *tenantFixture, in invocation) runResult {
 		before := fx.observeState()
 		in.command = slices.Concat(s.command, in.command)
@@ -44,7 +47,14 @@ func TestReviewBranchFaults(t *testing.T) {
 		return result
 	}
 	baseline := runAndMerge(s.newFixture(t), invocation{})
-	runSweep(t, 4, listInvocationCases(baseline, func(t *testing.T, in invocation) { t.Helper(); runAndMerge(s.newFixture(t), in) }))
+	runSweep(
+		t,
+		4,
+		listInvocationCases(
+			baseline,
+			func(t *testing.T, in invocation) { t.Helper(); runAndMerge(s.newFixture(t), in) },
+		),
+	)
 }
 
 // listInvocationCases returns a case for each transient fault at each of the baseline's requests and git calls.

@@ -36,19 +36,27 @@ func listRevisionScenarios() []scenario {
 func (fx *tenantFixture) deleteManagedSecrets() {
 	fx.hasLostSecrets = true
 	selector := metav1.ListOptions{LabelSelector: "tiersecret/tenant=" + fx.tenant}
-	fx.requireNoError(sharedSuite.core.Secrets(fx.tenant).DeleteCollection(fx.t.Context(), metav1.DeleteOptions{}, selector))
+	fx.requireNoError(
+		sharedSuite.core.Secrets(fx.tenant).DeleteCollection(fx.t.Context(), metav1.DeleteOptions{}, selector),
+	)
 }
 
 func TestRevisionFaults(t *testing.T) {
 	for _, s := range listRevisionScenarios() {
 		t.Run(s.name, func(t *testing.T) {
 			baseline := s.runBaseline(t)
-			changed, isHeld := baseline.expectedState.Delivered[changedApp], len(baseline.expectedState.Recorded.HeldVersions) > 0
+			changed, isHeld := baseline.expectedState.Delivered[changedApp], len(
+				baseline.expectedState.Recorded.HeldVersions,
+			) > 0
 			expectedVersion := getAppliedVersion()
 			if s.command[0] == "restore" {
 				expectedVersion = getCurrentVersion()
 			}
-			if expected := expectedVersion.computeInjection(changedApp, s.options.immutable); changed != expected || isHeld == (s.command[0] == "resume") {
+			if expected := expectedVersion.computeInjection(
+				changedApp,
+				s.options.immutable,
+			); changed != expected ||
+				isHeld == (s.command[0] == "resume") {
 				t.Fatalf("%s is delivered as %v (held: %t), expected %v", changedApp, changed, isHeld, expected)
 			}
 			runSweep(t, 2, baseline.listRequestFaultCases())

@@ -26,21 +26,39 @@ func newApplyScenario() scenario {
 }
 
 func newImmutableScenario() scenario {
-	return scenario{name: "immutable", options: tenantOptions{immutable: true}, command: []string{"apply", "--prune"}, deletedApps: []string{removedApp}}
+	return scenario{
+		name:        "immutable",
+		options:     tenantOptions{immutable: true},
+		command:     []string{"apply", "--prune"},
+		deletedApps: []string{removedApp},
+	}
 }
 
 func newPruneScenario() scenario {
-	return scenario{name: "prune", options: tenantOptions{delivery: deliveryGit}, command: []string{"prune"}, deletedApps: []string{removedApp}}
+	return scenario{
+		name:        "prune",
+		options:     tenantOptions{delivery: deliveryGit},
+		command:     []string{"prune"},
+		deletedApps: []string{removedApp},
+	}
 }
 
 func newSyncScenario() scenario {
-	return scenario{name: "sync", options: tenantOptions{delivery: deliveryGit}, command: []string{"sync"}, deletedApps: []string{emptiedApp, removedApp}}
+	return scenario{
+		name:        "sync",
+		options:     tenantOptions{delivery: deliveryGit},
+		command:     []string{"sync"},
+		deletedApps: []string{emptiedApp, removedApp},
+	}
 }
 
 func newPluginScenario() scenario {
 	return scenario{
-		name: "argocd", options: tenantOptions{delivery: deliveryPlugin}, command: []string{"apply", "--prune"}, deletedApps: []string{emptiedApp, removedApp},
-		prepare: func(fx *tenantFixture) { fx.argo.beginRefresh(changedApp) },
+		name:        "argocd",
+		options:     tenantOptions{delivery: deliveryPlugin},
+		command:     []string{"apply", "--prune"},
+		deletedApps: []string{emptiedApp, removedApp},
+		prepare:     func(fx *tenantFixture) { fx.argo.beginRefresh(changedApp) },
 	}
 }
 
@@ -80,7 +98,8 @@ func (s scenario) runBaseline(t *testing.T) baselineRun {
 	}
 	for app := range getAppliedVersion() {
 		name := getAppliedVersion().computeInjection(app, s.options.immutable).Secret
-		if _, exists := expectedState.Secrets[name]; s.deletedApps != nil && exists == slices.Contains(s.deletedApps, app) {
+		if _, exists := expectedState.Secrets[name]; s.deletedApps != nil &&
+			exists == slices.Contains(s.deletedApps, app) {
 			t.Errorf("after the baseline run, Secret %s exists: %t", name, exists)
 		}
 	}
@@ -114,7 +133,8 @@ func (r baselineRun) assertInvariants(fx *tenantFixture, o runResult, before sta
 	return after
 }
 
-// assertRerunConverges checks that one rerun after a failed run reaches the baseline state, and that one more run writes nothing.
+// assertRerunConverges checks that one rerun after a failed run reaches the baseline state, and that one more run
+// writes nothing.
 func (r baselineRun) assertRerunConverges(fx *tenantFixture, faultResult runResult, current state) {
 	fx.t.Helper()
 	if faultResult.exitCode != exitOK {

@@ -39,7 +39,8 @@ type state struct {
 type convergedState struct {
 	// Secrets maps each Secret's name to the hash of its data.
 	Secrets map[string]string
-	// Delivered is each app's injection in the remote or the published ConfigMap. Rendered is its injection in Argo CD's last render.
+	// Delivered is each app's injection in the remote or the published ConfigMap. Rendered is its injection in Argo
+	// CD's last render.
 	Delivered, Rendered map[string]injection
 	Pending             map[string]bool
 	// RemoteFiles and LocalFiles map paths to contents.
@@ -47,11 +48,17 @@ type convergedState struct {
 	Recorded                recordedState
 }
 
-// observeState reads the current state. It fails the test if a value is in an annotation, a label or the published ConfigMap.
+// observeState reads the current state. It fails the test if a value is in an annotation, a label or the published
+// ConfigMap.
 func (fx *tenantFixture) observeState() state {
 	fx.t.Helper()
-	s := state{SecretVersions: map[string]string{},
-		Secrets: map[string]string{}, Delivered: map[string]injection{}, Pending: map[string]bool{}, LocalFiles: fx.readLocalFiles()}
+	s := state{
+		SecretVersions: map[string]string{},
+		Secrets:        map[string]string{},
+		Delivered:      map[string]injection{},
+		Pending:        map[string]bool{},
+		LocalFiles:     fx.readLocalFiles(),
+	}
 	secrets, err := sharedSuite.core.Secrets(fx.tenant).List(fx.t.Context(), metav1.ListOptions{})
 	fx.requireNoError(err)
 	for _, secret := range secrets.Items {
@@ -65,7 +72,9 @@ func (fx *tenantFixture) observeState() state {
 	}
 	switch fx.delivery {
 	case deliveryGit:
-		s.RemoteFiles, s.Commits = fx.readRemoteFiles(), strings.Fields(fx.runGit("--git-dir", fx.remote, "rev-list", "main"))
+		s.RemoteFiles, s.Commits = fx.readRemoteFiles(), strings.Fields(
+			fx.runGit("--git-dir", fx.remote, "rev-list", "main"),
+		)
 		for name, text := range s.RemoteFiles {
 			s.Delivered[path.Base(path.Dir(name))] = parseInjection(text)
 		}
@@ -96,7 +105,10 @@ func (fx *tenantFixture) readPublishedEntries(ctx context.Context) (map[string]p
 	if err != nil {
 		return nil, err
 	}
-	fx.assertNoCanary("the published ConfigMap", fmt.Sprint(configMap.Labels, configMap.Annotations, configMap.Data, configMap.BinaryData))
+	fx.assertNoCanary(
+		"the published ConfigMap",
+		fmt.Sprint(configMap.Labels, configMap.Annotations, configMap.Data, configMap.BinaryData),
+	)
 	var content struct{ Apps map[string]publishedEntry }
 	err = json.Unmarshal([]byte(fx.stripTenantPrefix(configMap.Data["published.json"])), &content)
 	return content.Apps, err

@@ -50,8 +50,8 @@ func (v sourceVersion) formatDocument() string {
 	return `{"_perApp":{` + strings.Join(blocks, ",") + "}}"
 }
 
-// injection is the Secret name and hash on a pod template. It is zero for an app with no config. As in every state, the Secret name
-// omits the tenant prefix, so that two tenants can be compared.
+// injection is the Secret name and hash on a pod template. It is zero for an app with no config. As in every state, the
+// Secret name omits the tenant prefix, so that two tenants can be compared.
 type injection struct{ Secret, Hash string }
 
 // computeInjection does not use the product's code.

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// usageVariable makes the test binary act as a launcher that writes its child's resource usage to the named file. Linux initializes
-// a child's peak RSS to its parent's, so the test process cannot measure the binary directly.
+// usageVariable makes the test binary act as a launcher that writes its child's resource usage to the named file. Linux
+// initializes a child's peak RSS to its parent's, so the test process cannot measure the binary directly.
 const usageVariable = "FAULTS_USAGE_FILE"
 
 // resourceUsage is the peak memory and CPU time of a process.
@@ -46,7 +46,10 @@ func runAndMeasure(path string, args []string) int {
 		return 1
 	}
 	processState := cmd.ProcessState
-	used := resourceUsage{PeakBytes: processState.SysUsage().(*syscall.Rusage).Maxrss, CPU: processState.UserTime() + processState.SystemTime()}
+	used := resourceUsage{
+		PeakBytes: processState.SysUsage().(*syscall.Rusage).Maxrss,
+		CPU:       processState.UserTime() + processState.SystemTime(),
+	}
 	if runtime.GOOS != "darwin" {
 		used.PeakBytes *= 1024
 	}

@@ -25,7 +25,8 @@ status: {observedGeneration: 1}
 `, changedApp, injected.Hash, dataKey, fx.tenant+"-"+injected.Secret)))
 }
 
-// TestRollbackOnFailureFaults checks that a change that never rolls out ends rolled back and held, wherever a run fails.
+// TestRollbackOnFailureFaults checks that a change that never rolls out ends rolled back and held, wherever a run
+// fails.
 func TestRollbackOnFailureFaults(t *testing.T) {
 	for _, s := range listDeliveryScenarios() {
 		command := []string{s.command[0], "--rollback-on-failure", "--timeout=100ms"}
@@ -41,7 +42,13 @@ func TestRollbackOnFailureFaults(t *testing.T) {
 			fx.assertExitCode(fx.run(invocation{command: command}), nil)
 			fx.mustRun(command...)
 			after := fx.observeState()
-			if fx.assertVersionDelivered(after, getAppliedVersion(), []string{changedApp, unchangedApp, emptiedApp}); len(after.Recorded.HeldVersions) != 1 {
+			if fx.assertVersionDelivered(
+				after,
+				getAppliedVersion(),
+				[]string{changedApp, unchangedApp, emptiedApp},
+			); len(
+				after.Recorded.HeldVersions,
+			) != 1 {
 				fx.t.Errorf("the held versions are %v, expected one", after.Recorded.HeldVersions)
 			}
 			fx.assertRerunIsIdle(command, after)
@@ -51,9 +58,20 @@ func TestRollbackOnFailureFaults(t *testing.T) {
 			baseline := runUntilHeld(s.newFixture(t), invocation{})
 			// The reads of the further workload kinds, and the watches, share their code with those of Deployments.
 			baseline.requests = slices.DeleteFunc(baseline.requests, func(id requestID) bool {
-				return !id.isWrite() && !slices.Contains([]string{"source", "secrets", "deployments", "configmaps", "applications"}, id.resource)
+				return !id.isWrite() &&
+					!slices.Contains(
+						[]string{"source", "secrets", "deployments", "configmaps", "applications"},
+						id.resource,
+					)
 			})
-			runSweep(t, 2, listInvocationCases(baseline, func(t *testing.T, in invocation) { t.Helper(); runUntilHeld(s.newFixture(t), in) }))
+			runSweep(
+				t,
+				2,
+				listInvocationCases(
+					baseline,
+					func(t *testing.T, in invocation) { t.Helper(); runUntilHeld(s.newFixture(t), in) },
+				),
+			)
 		})
 	}
 }

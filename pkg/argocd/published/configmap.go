@@ -75,7 +75,8 @@ func Decode(name string, stored *corev1.ConfigMap) (ConfigMap, error) {
 		return ConfigMap{}, usererror.New("ConfigMap %s/%s has format %q, and this tiersecret reads formats %s and %s", naming.PublishedNamespace, name, stored.Data[formatKey], format1, format2).
 			Hint("upgrade tiersecret here to the release that the pipeline runs")
 	case json.Unmarshal([]byte(stored.Data[contentKey]), &decoded) != nil || !decoded.isValid():
-		return ConfigMap{}, usererror.New("ConfigMap %s/%s is corrupt", naming.PublishedNamespace, name).Hint("delete it, and publish again with `apply --argocd`")
+		return ConfigMap{}, usererror.New("ConfigMap %s/%s is corrupt", naming.PublishedNamespace, name).
+			Hint("delete it, and publish again with `apply --argocd`")
 	default:
 		return decoded, nil
 	}
@@ -116,7 +117,11 @@ func (c ConfigMap) ValidateSize() error {
 	if err != nil {
 		return err
 	}
-	if size := len(object.Data[formatKey]) + len(object.Data[contentKey]); size > corev1.MaxSecretSize { // also the limit of a ConfigMap
+	if size := len(
+		object.Data[formatKey],
+	) + len(
+		object.Data[contentKey],
+	); size > corev1.MaxSecretSize { // also the limit of a ConfigMap
 		return usererror.New("ConfigMap %s/%s would have %d bytes for %d apps, and the limit is %d", naming.PublishedNamespace, c.name, size, len(c.Apps), corev1.MaxSecretSize).
 			Hint("remove the entries of former apps with prune, or split the tenant")
 	}
@@ -138,6 +143,14 @@ func (c ConfigMap) GetInjectionSpec(app, destinationNamespace string) (naming.In
 		return naming.InjectionSpec{}, usererror.New("nothing is published for app %q of tenant %q", app, c.name).
 			Hint("run `kubectl tiersecret apply %s --argocd` with this app among its apps, or set the plugin parameter app", c.Tenant)
 	default:
-		return naming.InjectionSpec{Scheme: c.Names, Tenant: c.Tenant, Namespace: c.Namespace, App: app, Secret: entry.Secret, Hash: entry.Hash, Projection: entry.Projection}, nil
+		return naming.InjectionSpec{
+			Scheme:     c.Names,
+			Tenant:     c.Tenant,
+			Namespace:  c.Namespace,
+			App:        app,
+			Secret:     entry.Secret,
+			Hash:       entry.Hash,
+			Projection: entry.Projection,
+		}, nil
 	}
 }

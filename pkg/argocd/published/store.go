@@ -31,7 +31,8 @@ func Write(ctx context.Context, client *cluster.Client, next ConfigMap) (ConfigM
 	}
 	next.stored, err = client.WriteConfigMap(ctx, object)
 	if errors.Is(err, cluster.ErrNamespaceNotFound) {
-		err = usererror.New("%w", err).Hint("install the plugin in context %s, which creates that namespace, or name Argo CD's cluster with --argocd-context", client.Context)
+		err = usererror.New("%w", err).
+			Hint("install the plugin in context %s, which creates that namespace, or name Argo CD's cluster with --argocd-context", client.Context)
 	}
 	return next, err
 }

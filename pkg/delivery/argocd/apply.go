@@ -78,20 +78,33 @@ func (p *publication) publish(ctx context.Context) (err error) {
 }
 
 // applyChanges returns a copy of configMap that has the tenant's current identity, and the changes' entries as pending.
-func (l location) applyChanges(configMap published.ConfigMap, namespaceUID string, changes []plan.DeliveryChange) published.ConfigMap {
+func (l location) applyChanges(
+	configMap published.ConfigMap,
+	namespaceUID string,
+	changes []plan.DeliveryChange,
+) published.ConfigMap {
 	next := configMap.Clone()
 	next.Tenant, next.Names = l.tenant.Name, l.tenant.Names
 	next.Namespace, next.NamespaceUID = l.tenant.Namespace, namespaceUID
 	for _, change := range changes {
 		if change.Action == plan.EntryPublish {
-			next.Apps[change.ID.Name] = published.Entry{Injection: change.Injection, Projection: change.Projection, Pending: true}
+			next.Apps[change.ID.Name] = published.Entry{
+				Injection:  change.Injection,
+				Projection: change.Projection,
+				Pending:    true,
+			}
 		}
 	}
 	return next
 }
 
 // writeConfigMap writes next, and records the outcome of its changes.
-func (l location) writeConfigMap(ctx context.Context, next published.ConfigMap, changes []plan.DeliveryChange, log *plan.Log) (published.ConfigMap, error) {
+func (l location) writeConfigMap(
+	ctx context.Context,
+	next published.ConfigMap,
+	changes []plan.DeliveryChange,
+	log *plan.Log,
+) (published.ConfigMap, error) {
 	written, err := published.Write(ctx, l.client, next)
 	for _, change := range changes {
 		log.Record(change.ID, delivery.ClassifyWrite(err))

@@ -68,7 +68,10 @@ func (l location) readConfigMap(ctx context.Context) (published.ConfigMap, error
 }
 
 // findApplications returns the tenant's Applications by app.
-func (l location) findApplications(ctx context.Context, cache *applicationCache) (map[string][]cluster.Application, error) {
+func (l location) findApplications(
+	ctx context.Context,
+	cache *applicationCache,
+) (map[string][]cluster.Application, error) {
 	settings := l.tenant.ArgoCD
 	index, err := cache.Get(instance{l.client, settings.Namespace}, func() (applicationIndex, error) {
 		return listApplications(ctx, l.client, settings.Namespace)
@@ -85,7 +88,10 @@ func (s *session) ListReferences(ctx context.Context, job delivery.Job, _ []stri
 	configMap, err := at.readConfigMap(ctx)
 	users := map[string]string{}
 	for app, entry := range configMap.Apps {
-		isRemoved := slices.ContainsFunc(job.Plan.Removals, func(removal plan.DeliveryChange) bool { return isRemovalOf(removal, app, entry) })
+		isRemoved := slices.ContainsFunc(
+			job.Plan.Removals,
+			func(removal plan.DeliveryChange) bool { return isRemovalOf(removal, app, entry) },
+		)
 		if entry.Secret != "" && !isRemoved {
 			users[entry.Secret] = "the published entry of " + app
 		}

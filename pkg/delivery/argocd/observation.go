@@ -95,7 +95,11 @@ func (o *observation) ReadDelivered(context.Context, []naming.InjectionSpec) (sn
 }
 
 // FindCarried finds none, because the ConfigMap has no history.
-func (*observation) FindCarried(context.Context, []naming.InjectionSpec, []snapshot.PastDelivery) ([]snapshot.PastDelivery, error) {
+func (*observation) FindCarried(
+	context.Context,
+	[]naming.InjectionSpec,
+	[]snapshot.PastDelivery,
+) ([]snapshot.PastDelivery, error) {
 	return nil, nil
 }
 

@@ -43,11 +43,20 @@ func (p *publication) syncEntries(ctx context.Context, batch *syncBatch) error {
 		}
 		job.Log.Append(event)
 		if event.Outcome == plan.OutcomeDone {
-			next.Apps[app], hasCleared = published.Entry{Injection: change.Injection, Projection: next.Apps[app].Projection}, true
+			next.Apps[app], hasCleared = published.Entry{
+				Injection:  change.Injection,
+				Projection: next.Apps[app].Projection,
+			}, true
 		}
 	}
 	if hasUnmatchedEntry {
-		job.Log.Warn(fmt.Sprintf("no Application in namespace %s uses the plugin for %s, so its changed entries stay pending: check --argocd-namespace", p.tenant.ArgoCD.Namespace, p.tenant.Name))
+		job.Log.Warn(
+			fmt.Sprintf(
+				"no Application in namespace %s uses the plugin for %s, so its changed entries stay pending: check --argocd-namespace",
+				p.tenant.ArgoCD.Namespace,
+				p.tenant.Name,
+			),
+		)
 	}
 	if hasCleared {
 		_, err = published.Write(ctx, p.client, next)
@@ -57,7 +66,11 @@ func (p *publication) syncEntries(ctx context.Context, batch *syncBatch) error {
 
 // syncApplications returns the outcomes by Application. A deferred sync has OutcomeUnknown.
 func (p *publication) syncApplications(
-	ctx context.Context, batch *syncBatch, byApp map[string][]cluster.Application, changes []plan.DeliveryChange, log *plan.Log,
+	ctx context.Context,
+	batch *syncBatch,
+	byApp map[string][]cluster.Application,
+	changes []plan.DeliveryChange,
+	log *plan.Log,
 ) (map[string]plan.Outcome, error) {
 	outcomes := map[string]plan.Outcome{}
 	var affected []cluster.Application
@@ -80,7 +93,13 @@ func (p *publication) syncApplications(
 		outcomes[name] = delivery.ClassifyWrite(errs[index])
 		if errs[index] == nil && deferrals[index] != "" {
 			outcomes[name] = plan.OutcomeUnknown
-			log.Warn(fmt.Sprintf("Application %s %s; its entries stay pending, and the next apply requests the sync again", name, deferrals[index]))
+			log.Warn(
+				fmt.Sprintf(
+					"Application %s %s; its entries stay pending, and the next apply requests the sync again",
+					name,
+					deferrals[index],
+				),
+			)
 		}
 	}
 	return outcomes, errors.Join(errs...)

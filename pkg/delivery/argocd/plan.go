@@ -21,7 +21,9 @@ func (o *observation) Plan(ctx context.Context, request delivery.Request) (plan.
 		Name:              name,
 		Deploys:           op.Kind.WritesSecrets(),
 		IdentifiesCluster: true,
-		ResourceKeys:      []string{fmt.Sprintf("the published ConfigMap %s on %s", settings.PublishAs, o.client.Server)},
+		ResourceKeys: []string{
+			fmt.Sprintf("the published ConfigMap %s on %s", settings.PublishAs, o.client.Server),
+		},
 	}
 	server := request.Recorded.Config.ArgoCD.Server
 	if !exists && server != "" && server != o.client.Server && !op.Lifts(operation.GuardConfig) {
@@ -42,7 +44,8 @@ func (o *observation) Plan(ctx context.Context, request delivery.Request) (plan.
 			return planned, err
 		}
 	}
-	// Before a first publication, listing the Applications also detects a wrong --argocd-context while nothing is written yet.
+	// Before a first publication, listing the Applications also detects a wrong --argocd-context while nothing is
+	// written yet.
 	if len(planned.Changes) > 0 && (op.Mode != operation.ModeApply || !exists) {
 		applications, err := o.findApplications(ctx, &o.session.applications)
 		if err != nil {
@@ -99,7 +102,10 @@ func (o *observation) planRemovals(ctx context.Context, planned *plan.Delivery, 
 		}
 		if len(applications[app]) > 0 {
 			planned.Warnings = append(planned.Warnings, fmt.Sprintf(
-				"%s is no longer an app, but keeps its entry while Application %s exists", app, applications[app][0].Metadata.Name))
+				"%s is no longer an app, but keeps its entry while Application %s exists",
+				app,
+				applications[app][0].Metadata.Name,
+			))
 			continue
 		}
 		removal := newEntryChange(app, plan.EntryRemove, naming.Injection{})

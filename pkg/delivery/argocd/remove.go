@@ -29,7 +29,8 @@ func (s *session) ApplyRemovals(ctx context.Context, job delivery.Job) error {
 	for _, removal := range job.Plan.Removals {
 		app := removal.ID.Name
 		if entry, exists := next.Apps[app]; !exists || !isRemovalOf(removal, app, entry) {
-			return usererror.New("cannot remove the entry of %s: %w", app, delivery.ErrConflict).Hint("run the command again")
+			return usererror.New("cannot remove the entry of %s: %w", app, delivery.ErrConflict).
+				Hint("run the command again")
 		}
 		delete(next.Apps, app)
 	}
@@ -39,7 +40,11 @@ func (s *session) ApplyRemovals(ctx context.Context, job delivery.Job) error {
 	return at.restoreRenderedEntries(ctx, job, previous, next)
 }
 
-func (l location) restoreRenderedEntries(ctx context.Context, job delivery.Job, previous, current published.ConfigMap) error {
+func (l location) restoreRenderedEntries(
+	ctx context.Context,
+	job delivery.Job,
+	previous, current published.ConfigMap,
+) error {
 	applications, err := l.findApplications(ctx, &applicationCache{})
 	if err != nil {
 		return err
@@ -60,7 +65,9 @@ func (l location) restoreRenderedEntries(ctx context.Context, job delivery.Job, 
 		return err
 	}
 	for _, change := range restored {
-		job.Log.Append(plan.Event{Change: change, Outcome: plan.OutcomeKept, Detail: "an Application was created for it"})
+		job.Log.Append(
+			plan.Event{Change: change, Outcome: plan.OutcomeKept, Detail: "an Application was created for it"},
+		)
 	}
 	return usererror.New("an Application was created for %s while its entry was being removed: %w", restored[0].Name, delivery.ErrConflict).
 		Hint("run the command again")

@@ -28,7 +28,8 @@ const (
 	deferralSyncWindow deferral = "did not start a sync, as its project has a sync window"
 )
 
-// syncer makes one Argo CD deploy published entries. It is safe for concurrent use, and caches its reads of AppProjects.
+// syncer makes one Argo CD deploy published entries. It is safe for concurrent use, and caches its reads of
+// AppProjects.
 type syncer struct {
 	instance
 
@@ -43,7 +44,12 @@ func (s *syncer) requestSync(ctx context.Context, application cluster.Applicatio
 		if !errors.Is(err, cluster.ErrConflict) || attempt == maxPatchAttempts {
 			return reason, err
 		}
-		if application, err = s.client.GetApplication(ctx, s.namespace, application.Metadata.Name); err != nil || application.Metadata.Name == "" {
+		if application, err = s.client.GetApplication(
+			ctx,
+			s.namespace,
+			application.Metadata.Name,
+		); err != nil ||
+			application.Metadata.Name == "" {
 			return "", err
 		}
 	}
@@ -69,7 +75,13 @@ func (s *syncer) requestWhenIdle(ctx context.Context, application cluster.Applic
 	case application.Operation != nil: // refreshed manifests would be deployed without their PreSync hooks
 		return deferralSyncing, nil
 	}
-	if err := s.client.RequestFullSync(ctx, s.namespace, name, application.Metadata.ResourceVersion); err != nil || reason != "" {
+	if err := s.client.RequestFullSync(
+		ctx,
+		s.namespace,
+		name,
+		application.Metadata.ResourceVersion,
+	); err != nil ||
+		reason != "" {
 		return reason, err
 	}
 	return s.detectSyncWindow(ctx, application)
@@ -100,8 +112,13 @@ func (s *syncer) detectSyncWindow(ctx context.Context, application cluster.Appli
 	return "", err
 }
 
-// pollWhile reads the Application again until isBusy is false or maxPolls is reached. It returns the zero value if it was deleted.
-func (s *syncer) pollWhile(ctx context.Context, application cluster.Application, isBusy func(cluster.Application) bool) (_ cluster.Application, err error) {
+// pollWhile reads the Application again until isBusy is false or maxPolls is reached. It returns the zero value if it
+// was deleted.
+func (s *syncer) pollWhile(
+	ctx context.Context,
+	application cluster.Application,
+	isBusy func(cluster.Application) bool,
+) (_ cluster.Application, err error) {
 	for poll := 0; err == nil && isBusy(application) && poll < maxPolls; poll++ {
 		if err = parallel.Sleep(ctx, pollInterval); err == nil {
 			application, err = s.client.GetApplication(ctx, s.namespace, application.Metadata.Name)

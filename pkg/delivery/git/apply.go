@@ -57,7 +57,10 @@ func (*session) ApplyRemovals(context.Context, delivery.Job) error { return nil 
 func omitBlockedEdits(edits []plan.DeliveryChange, blockedApps map[string]bool) []plan.DeliveryChange {
 	isPathBlocked := map[string]bool{}
 	isOmitted := func(edit plan.DeliveryChange) bool {
-		sharesBlockedFile := slices.ContainsFunc(edit.Files, func(file plan.FileEdit) bool { return isPathBlocked[file.AbsolutePath] })
+		sharesBlockedFile := slices.ContainsFunc(
+			edit.Files,
+			func(file plan.FileEdit) bool { return isPathBlocked[file.AbsolutePath] },
+		)
 		if !blockedApps[edit.ID.Name] && !sharesBlockedFile {
 			return len(edit.Files) == 0
 		}
@@ -78,7 +81,10 @@ func (t tenantEdits) listFiles() []stamp.File {
 	var files []stamp.File
 	for _, edit := range t.edits {
 		for _, file := range edit.Files {
-			files = append(files, stamp.File{Path: file.AbsolutePath, Before: file.Before.Reveal(), After: file.After.Reveal()})
+			files = append(
+				files,
+				stamp.File{Path: file.AbsolutePath, Before: file.Before.Reveal(), After: file.After.Reveal()},
+			)
 		}
 	}
 	return files
@@ -125,7 +131,9 @@ func (s *session) commitBatch(ctx context.Context, batch []tenantEdits) error {
 		} else if commit.ID != "" {
 			tenant.recordOutcome(plan.OutcomeDone)
 			id := plan.ChangeID{Kind: plan.KindCommit, Name: commit.ID}
-			tenant.Log.Append(plan.Event{Change: id, Outcome: plan.OutcomeDone, Pushed: commit.Pushed, Detail: tenant.Plan.Branch})
+			tenant.Log.Append(
+				plan.Event{Change: id, Outcome: plan.OutcomeDone, Pushed: commit.Pushed, Detail: tenant.Plan.Branch},
+			)
 		}
 	}
 	return err

@@ -25,7 +25,8 @@ func (s *session) listApps(tenant config.Tenant) (map[string]appdir.App, error) 
 	case (isMissing || errors.Is(err, appdir.ErrNoMatch)) && s.operation.Lifts(operation.GuardEmpty):
 		return apps, nil
 	case isMissing:
-		return nil, usererror.New("the apps directory %s does not exist", tenant.AppsDir).Hint("check --apps-dir and the working directory")
+		return nil, usererror.New("the apps directory %s does not exist", tenant.AppsDir).
+			Hint("check --apps-dir and the working directory")
 	default:
 		return apps, err
 	}
@@ -43,7 +44,10 @@ func discoverApps(layout appdir.Layout) (map[string]appdir.App, error) {
 // getPlanner returns the tenant's Planner for the tree at root.
 func (o *observation) getPlanner(root string) *stamp.Planner {
 	planner, _ := o.planners.Get(root, func() (*stamp.Planner, error) {
-		shared, _ := o.session.planners.Get(root, func() (*stamp.Planner, error) { return stamp.NewPlanner(root, o.session.KustomizeFlags), nil })
+		shared, _ := o.session.planners.Get(
+			root,
+			func() (*stamp.Planner, error) { return stamp.NewPlanner(root, o.session.KustomizeFlags), nil },
+		)
 		return shared.ForTenant(), nil
 	})
 	return planner
@@ -62,7 +66,10 @@ func (o *observation) newRequests(apps map[string]appdir.App, specs []naming.Inj
 	var requests []appdir.Request
 	for _, spec := range specs {
 		if app, hasFiles := apps[spec.App]; hasFiles {
-			requests = append(requests, appdir.Request{App: app, Spec: spec, Adopt: o.session.operation.Lifts(operation.GuardUnmanaged)})
+			requests = append(
+				requests,
+				appdir.Request{App: app, Spec: spec, Adopt: o.session.operation.Lifts(operation.GuardUnmanaged)},
+			)
 		}
 	}
 	return requests
@@ -74,8 +81,9 @@ type tree struct {
 	requests []appdir.Request
 }
 
-// listTrees returns where the apps of specs are read. For a commit that is an export of HEAD, because uncommitted content
-// is not deployed, unless the work tree is known to equal it. An app that HEAD lacks is read from the work tree.
+// listTrees returns where the apps of specs are read. For a commit that is an export of HEAD, because uncommitted
+// content is not deployed, unless the work tree is known to equal it. An app that HEAD lacks is read from the work
+// tree.
 func (o *observation) listTrees(ctx context.Context, specs []naming.InjectionSpec) ([]tree, error) {
 	workTree := tree{o.getRoot(), o.newRequests(o.apps, specs)}
 	mayDiffer := func(request appdir.Request) bool {
@@ -89,6 +97,9 @@ func (o *observation) listTrees(ctx context.Context, specs []naming.InjectionSpe
 		return nil, err
 	}
 	committedApps, err := discoverExportedApps(moveLayout(o.tenant.Layout, o.checkout.Root, exportedRoot))
-	workTree.requests = slices.DeleteFunc(workTree.requests, func(request appdir.Request) bool { return committedApps[request.App.Name].Path != "" })
+	workTree.requests = slices.DeleteFunc(
+		workTree.requests,
+		func(request appdir.Request) bool { return committedApps[request.App.Name].Path != "" },
+	)
 	return []tree{{exportedRoot, o.newRequests(committedApps, specs)}, workTree}, err
 }

@@ -22,7 +22,11 @@ type deployedBranches struct {
 
 // getDeployedBranches rejects a checkout that lacks commits of its remote branch, because its app list may be outdated.
 // It opens the checkout again, because this run's commit may have moved HEAD.
-func (s *session) getDeployedBranches(ctx context.Context, tenant config.Tenant, apps map[string]appdir.App) (deployedBranches, error) {
+func (s *session) getDeployedBranches(
+	ctx context.Context,
+	tenant config.Tenant,
+	apps map[string]appdir.App,
+) (deployedBranches, error) {
 	listPath := tenant.AppsDir
 	if apps == nil {
 		listPath = tenant.AppsFile
@@ -58,7 +62,8 @@ func (s *session) ListReferences(_ context.Context, job delivery.Job, secretName
 			users[name] = file
 		}
 	}
-	isPushed := job.Plan.Branch == "" && slices.ContainsFunc(job.Log.ListEvents(), func(event plan.Event) bool { return event.Pushed })
+	isPushed := job.Plan.Branch == "" &&
+		slices.ContainsFunc(job.Log.ListEvents(), func(event plan.Event) bool { return event.Pushed })
 	for _, edit := range job.Plan.Changes {
 		if name := edit.Removed.Secret; len(edit.Files) > 0 && !isPushed && users[name] == "" {
 			users[name] = "the remote branch, as the commit that replaces it is not pushed"
@@ -67,7 +72,11 @@ func (s *session) ListReferences(_ context.Context, job delivery.Job, secretName
 	return users, err
 }
 
-func (s *session) ListDeployedReferences(ctx context.Context, job delivery.Job, orphans []plan.Orphan) (map[string]string, error) {
+func (s *session) ListDeployedReferences(
+	ctx context.Context,
+	job delivery.Job,
+	orphans []plan.Orphan,
+) (map[string]string, error) {
 	apps, err := s.listApps(job.Tenant)
 	if err != nil {
 		return nil, err
@@ -94,7 +103,11 @@ func (s *session) ListDeployedReferences(ctx context.Context, job delivery.Job, 
 }
 
 // findDeployedPaths returns, for each orphan that an exported branch needs, the file or the app that needs it.
-func (s *session) findDeployedPaths(layout appdir.Layout, localApps map[string]appdir.App, orphans []plan.Orphan) (map[string]string, error) {
+func (s *session) findDeployedPaths(
+	layout appdir.Layout,
+	localApps map[string]appdir.App,
+	orphans []plan.Orphan,
+) (map[string]string, error) {
 	filesByToken, err := s.indexTokens(layout.FindCommonDirectory())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

@@ -20,7 +20,10 @@ func TestListReferencesScansASharedDirectoryOnce(t *testing.T) {
 	}
 	defer session.Close()
 	for _, tenant := range []string{"a", "b"} {
-		target, err := session.Observe(t.Context(), config.Tenant{Name: tenant, AppsDir: "apps", Layout: appdir.Layout{Tenant: tenant, AppsDir: "apps"}})
+		target, err := session.Observe(
+			t.Context(),
+			config.Tenant{Name: tenant, AppsDir: "apps", Layout: appdir.Layout{Tenant: tenant, AppsDir: "apps"}},
+		)
 		if err != nil {
 			t.Fatal(err)
 		}

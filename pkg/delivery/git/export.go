@@ -11,7 +11,9 @@ import (
 
 // moveLayout returns the layout for an export of the checkout at root.
 func moveLayout(layout appdir.Layout, root, exportedRoot string) appdir.Layout {
-	return layout.MapPaths(func(path string) string { return replaceRoot(resolveExistingPrefix(path), root, exportedRoot) })
+	return layout.MapPaths(
+		func(path string) string { return replaceRoot(resolveExistingPrefix(path), root, exportedRoot) },
+	)
 }
 
 // discoverExportedApps returns no apps for a commit that lacks the layout's paths.

@@ -72,7 +72,8 @@ type remoteBranch struct {
 	target gitrepo.Target
 }
 
-// Open updates each repository to its remote branch if the mode commits, so that nothing is planned from outdated files.
+// Open updates each repository to its remote branch if the mode commits, so that nothing is planned from outdated
+// files.
 func (d Delivery) Open(ctx context.Context, tenants []config.Tenant, op operation.Operation) (delivery.Session, error) {
 	s := &session{Delivery: d, operation: op}
 	firstTenants := map[gitrepo.Repo]config.Tenant{}
@@ -88,10 +89,14 @@ func (d Delivery) Open(ctx context.Context, tenants []config.Tenant, op operatio
 			firstTenants[repo] = tenant
 		}
 	}
-	hasMoved, _ := parallel.Map(d.Parallelism, slices.Collect(maps.Values(firstTenants)), func(tenant config.Tenant) (bool, error) {
-		checkout, err := s.getCheckout(ctx, tenant) // Read reports the error
-		return err == nil && checkout.HeadMoved, nil
-	})
+	hasMoved, _ := parallel.Map(
+		d.Parallelism,
+		slices.Collect(maps.Values(firstTenants)),
+		func(tenant config.Tenant) (bool, error) {
+			checkout, err := s.getCheckout(ctx, tenant) // Read reports the error
+			return err == nil && checkout.HeadMoved, nil
+		},
+	)
 	s.hasUpdatedFiles = slices.Contains(hasMoved, true)
 	return s, nil
 }

@@ -16,7 +16,11 @@ import (
 
 // FindCarried accepts the state's record only for a checkout at the remote's tip, because an outdated checkout also has
 // an earlier hash. Otherwise the evidence is a commit in the checkout's history that added the hash.
-func (o *observation) FindCarried(ctx context.Context, specs []naming.InjectionSpec, queries []snapshot.PastDelivery) ([]snapshot.PastDelivery, error) {
+func (o *observation) FindCarried(
+	ctx context.Context,
+	specs []naming.InjectionSpec,
+	queries []snapshot.PastDelivery,
+) ([]snapshot.PastDelivery, error) {
 	repo, isInGit := gitrepo.Find(gitrepo.ResolvePath(o.tenant.AppsDir))
 	if !isInGit || !o.carriesHashes() {
 		return nil, nil
@@ -67,7 +71,8 @@ func (o *observation) isAtTipOf(ctx context.Context, repo gitrepo.Repo, branch s
 	case isPushing: // another run may have pushed, and recorded that, after this one opened the checkout
 		return true, o.session.markRetryable(repo.ValidateCurrent(ctx, gitrepo.Target(o.tenant.Git)))
 	default:
-		isCurrent := repo.IsShallow(ctx) && repo.ValidateCurrent(ctx, gitrepo.Target{Remote: o.tenant.Git.Remote, Branch: branch}) == nil
+		isCurrent := repo.IsShallow(ctx) &&
+			repo.ValidateCurrent(ctx, gitrepo.Target{Remote: o.tenant.Git.Remote, Branch: branch}) == nil
 		return isCurrent, ctx.Err()
 	}
 }
@@ -75,13 +80,22 @@ func (o *observation) isAtTipOf(ctx context.Context, repo gitrepo.Repo, branch s
 // findCommitted returns the queries whose app's files received the hash. Apps share hashes, so one search of the apps
 // directory only rules queries out, and each remaining app's path is searched separately.
 func (o *observation) findCommitted(
-	ctx context.Context, repo gitrepo.Repo, since time.Time, specs []naming.InjectionSpec, queries []snapshot.PastDelivery,
+	ctx context.Context,
+	repo gitrepo.Repo,
+	since time.Time,
+	specs []naming.InjectionSpec,
+	queries []snapshot.PastDelivery,
 ) ([]snapshot.PastDelivery, error) {
 	hashes := make([]string, len(queries))
 	for index, query := range queries {
 		hashes[index] = query.Hash
 	}
-	addedAnywhere, err := repo.FindAddedText(ctx, gitrepo.ResolvePath(o.tenant.Layout.FindCommonDirectory()), since, hashes)
+	addedAnywhere, err := repo.FindAddedText(
+		ctx,
+		gitrepo.ResolvePath(o.tenant.Layout.FindCommonDirectory()),
+		since,
+		hashes,
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -113,8 +113,8 @@ func (o *observation) readTrees(trees ...tree) map[string]stamp.Observation {
 	return byApp
 }
 
-// ReadDelivered reads HEAD if the run commits, because uncommitted content is not deployed. For a review branch it reads
-// the work tree, which has the base branch.
+// ReadDelivered reads HEAD if the run commits, because uncommitted content is not deployed. For a review branch it
+// reads the work tree, which has the base branch.
 func (o *observation) ReadDelivered(ctx context.Context, specs []naming.InjectionSpec) (snapshot.Delivery, error) {
 	delivered := snapshot.Delivery{Name: o.getName(), Injections: state.Injections{}}
 	if !o.carriesHashes() {

@@ -68,17 +68,28 @@ func (o *observation) planNoEdits(request delivery.Request) (plan.Delivery, erro
 }
 
 func (o *observation) planEdits(ctx context.Context, request delivery.Request) (plan.Delivery, error) {
-	planned := plan.Delivery{Name: o.getName(), Branch: o.session.CreateBranch, Rollouts: map[string]bool{}, FirstDeliveries: map[string]bool{}}
+	planned := plan.Delivery{
+		Name:            o.getName(),
+		Branch:          o.session.CreateBranch,
+		Rollouts:        map[string]bool{},
+		FirstDeliveries: map[string]bool{},
+	}
 	if o.checkout != nil {
 		planned.Deploys = !o.session.NoPush
 		if err := o.validateCommittable(ctx, request.Specs); err != nil {
 			return planned, err
 		}
 		if o.checkout.DroppedLocalCommits {
-			planned.Warnings = append(planned.Warnings, "the unpushed commit of an earlier `sync --no-push` is replaced by this run's")
+			planned.Warnings = append(
+				planned.Warnings,
+				"the unpushed commit of an earlier `sync --no-push` is replaced by this run's",
+			)
 		}
 	} else if request.Operation.Offline && !request.Operation.IsPreview() {
-		planned.Warnings = append(planned.Warnings, "with --offline, nothing checks that the Secrets hold these hashes: run apply before pushing them")
+		planned.Warnings = append(
+			planned.Warnings,
+			"with --offline, nothing checks that the Secrets hold these hashes: run apply before pushing them",
+		)
 	}
 	if o.apps == nil {
 		return planned, usererror.New("the apps directory %s does not exist", o.tenant.AppsDir).
@@ -107,7 +118,11 @@ func (o *observation) planAppEdits(ctx context.Context, specs []naming.Injection
 	}
 	edits, errs, indexes := make([]stamp.Edit, len(specs)), make([]error, len(specs)), map[string]int{}
 	for index, spec := range specs {
-		edits[index] = stamp.Edit{App: spec.App, Action: stamp.ActionNone, Note: "it has no files, so there is nothing to inject"}
+		edits[index] = stamp.Edit{
+			App:    spec.App,
+			Action: stamp.ActionNone,
+			Note:   "it has no files, so there is nothing to inject",
+		}
 		indexes[spec.App] = index
 	}
 	for _, t := range trees {

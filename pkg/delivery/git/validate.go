@@ -14,7 +14,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
-// validateSparseCheckout rejects a checkout that omits a file of the tenant's apps, because an omitted app would look removed.
+// validateSparseCheckout rejects a checkout that omits a file of the tenant's apps, because an omitted app would look
+// removed.
 func (s *session) validateSparseCheckout(ctx context.Context, tenant config.Tenant) error {
 	if s.Mode == ModeRead && tenant.Apps != nil {
 		return nil // neither the app list nor an edit depends on the work tree
@@ -23,7 +24,10 @@ func (s *session) validateSparseCheckout(ctx context.Context, tenant config.Tena
 	if !isInGit {
 		return nil
 	}
-	omittedPaths, err := s.sparseExclusions.Get(repo, func() ([]string, error) { return repo.ListSparseExcludedFiles(ctx) })
+	omittedPaths, err := s.sparseExclusions.Get(
+		repo,
+		func() ([]string, error) { return repo.ListSparseExcludedFiles(ctx) },
+	)
 	if err != nil || len(omittedPaths) == 0 {
 		return err
 	}
@@ -35,8 +39,8 @@ func (s *session) validateSparseCheckout(ctx context.Context, tenant config.Tena
 		Hint("add its directory with `git sparse-checkout add`, or run `git sparse-checkout disable`")
 }
 
-// validateCommittable rejects an app that is removed only in the work tree, and the apps with config whose manifests are
-// in a submodule or are Git LFS pointers. Such an app can look empty, and would then be skipped.
+// validateCommittable rejects an app that is removed only in the work tree, and the apps with config whose manifests
+// are in a submodule or are Git LFS pointers. Such an app can look empty, and would then be skipped.
 func (o *observation) validateCommittable(ctx context.Context, specs []naming.InjectionSpec) error {
 	if removed := o.checkout.FindUncommittedRemoval(gitrepo.ResolvePath(o.tenant.AppsDir)); removed != "" {
 		return usererror.New("%s is removed here, but not in any commit, so it is still deployed", appdir.FormatRelative(o.getRoot(), removed)).

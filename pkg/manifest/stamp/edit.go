@@ -60,7 +60,8 @@ type Observation struct {
 	Workloads []string
 	// HasWorkload reports whether the app has a workload, or may have one that only a build would show.
 	HasWorkload bool
-	// HasOnlyJobs reports that the app has workloads, and that all of them are Jobs, which may be gone from the cluster.
+	// HasOnlyJobs reports that the app has workloads, and that all of them are Jobs, which may be gone from the
+	// cluster.
 	HasOnlyJobs bool
 	// IsOptedOut reports that all of the app's workloads opt out, and that none references its Secret.
 	IsOptedOut bool

@@ -37,7 +37,13 @@ func NewPlanner(root string, kustomizeFlags []string) *Planner {
 		}
 		return appdir.NewIndex(repo), nil
 	})
-	return &Planner{root: root, kustomizeFlags: kustomizeFlags, builder: render.NewBuilder(), getIndex: getIndex, optOutCandidates: new(parallel.Memo[string, bool])}
+	return &Planner{
+		root:             root,
+		kustomizeFlags:   kustomizeFlags,
+		builder:          render.NewBuilder(),
+		getIndex:         getIndex,
+		optOutCandidates: new(parallel.Memo[string, bool]),
+	}
 }
 
 // method is how an app's injection is written.
@@ -79,7 +85,8 @@ func (p *Planner) Plan(ctx context.Context, requests []appdir.Request) ([]Edit, 
 	// An edit in place can be overwritten by a patch of the user's. A generated patch runs after those.
 	var retries []*appPlan
 	for _, plan := range plans {
-		if plan.method == methodInPlace && plan.request.HasConfig() && plan.patch.host != nil && errors.Is(plan.err, errVerificationFailed) {
+		if plan.method == methodInPlace && plan.request.HasConfig() && plan.patch.host != nil &&
+			errors.Is(plan.err, errVerificationFailed) {
 			plan.err, retries = plan.selectPatch(), append(retries, plan)
 		}
 	}
@@ -103,7 +110,13 @@ func (p *Planner) readApps(requests []appdir.Request, next func(*appPlan) error)
 	}
 	plans := make([]*appPlan, len(requests))
 	for i, request := range requests {
-		plans[i] = &appPlan{Planner: p, repo: scans.repo, app: request.App, request: request.ToWorkloadRequest(), edit: Edit{App: request.App.Name, Action: ActionNone}}
+		plans[i] = &appPlan{
+			Planner: p,
+			repo:    scans.repo,
+			app:     request.App,
+			request: request.ToWorkloadRequest(),
+			edit:    Edit{App: request.App.Name, Action: ActionNone},
+		}
 	}
 	errs := parallel.Each(runtime.GOMAXPROCS(0), plans, func(_ int, plan *appPlan) error {
 		if scans.openErr != nil {

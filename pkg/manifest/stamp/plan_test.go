@@ -60,7 +60,13 @@ func planApps(ctx context.Context, layout appdir.Layout, hash string) ([]Edit, e
 
 // newSpec returns an immutable Secret name for a hash of full length, and otherwise the fixed name.
 func newSpec(app, hash string) naming.InjectionSpec {
-	spec := naming.InjectionSpec{Scheme: naming.NewDefaultScheme(), Tenant: "acme", Namespace: "acme", App: app, Hash: hash}
+	spec := naming.InjectionSpec{
+		Scheme:    naming.NewDefaultScheme(),
+		Tenant:    "acme",
+		Namespace: "acme",
+		App:       app,
+		Hash:      hash,
+	}
 	if len(hash) == 64 {
 		spec.Secret = spec.Scheme.FormatImmutableName("acme", app, hash)
 	} else if hash != "" {
@@ -93,7 +99,8 @@ func listPaths(edits ...Edit) string {
 
 func assertRejected(t *testing.T, err error, cause, hint string) {
 	t.Helper()
-	if err == nil || !strings.Contains(filepath.ToSlash(err.Error()), cause) || !strings.Contains(usererror.GetHint(err), hint) {
+	if err == nil || !strings.Contains(filepath.ToSlash(err.Error()), cause) ||
+		!strings.Contains(usererror.GetHint(err), hint) {
 		t.Errorf("got %v\nhint: %s\nexpected %q with the hint %q", err, usererror.GetHint(err), cause, hint)
 	}
 }
@@ -130,7 +137,13 @@ func TestInjectUpdateAndRemove(t *testing.T) {
 		var lines strings.Builder
 		for _, file := range edit.Files {
 			for _, line := range file.Lines {
-				fmt.Fprintf(&lines, "\n%s%d%s", map[bool]string{true: "+", false: "-"}[line.Added], line.Number, line.Text)
+				fmt.Fprintf(
+					&lines,
+					"\n%s%d%s",
+					map[bool]string{true: "+", false: "-"}[line.Added],
+					line.Number,
+					line.Text,
+				)
 			}
 		}
 		if diff := cmp.Diff(step.lines, lines.String()); edit.Action != step.action || diff != "" {
@@ -149,7 +162,11 @@ func TestPlanKeepsHandwrittenInjection(t *testing.T) {
 		"8080\n", "8080\n        env:\n          - {name: A, value: b}\n          - valueFrom:\n"+
 			"              secretKeyRef: {key: SPRING_APPLICATION_JSON, name: acme-web-info, optional: false}\n            name: SPRING_APPLICATION_JSON\n",
 	).Replace(deployment)})
-	if edit, err := planWeb(t, "abc"); err != nil || edit.Action != ActionNone || len(edit.Files) > 0 || edit.Note != "" {
+	if edit, err := planWeb(
+		t,
+		"abc",
+	); err != nil || edit.Action != ActionNone || len(edit.Files) > 0 ||
+		edit.Note != "" {
 		t.Errorf("got %+v, %v", edit, err)
 	}
 }
@@ -187,7 +204,12 @@ func TestPlanFindsTheWorkloadFile(t *testing.T) {
 // TestPlanRejectsUneditableApps covers the errors that need no build.
 func TestPlanRejectsUneditableApps(t *testing.T) {
 	t.Setenv("PATH", "")
-	sharedEnv := strings.Replace(deployment, "        ports:\n", "        env: &e []\n      - name: proxy\n        env: *e\n        ports:\n", 1)
+	sharedEnv := strings.Replace(
+		deployment,
+		"        ports:\n",
+		"        env: &e []\n      - name: proxy\n        env: *e\n        ports:\n",
+		1,
+	)
 	withBase := func(files testtree.Files) testtree.Files {
 		files["apps/web/kustomization.yaml"], files["apps/web/w.yaml"] = "resources: [w.yaml]\n"+files["apps/web/kustomization.yaml"], deployment
 		return files
@@ -236,7 +258,15 @@ func TestPlanRejectsUneditableApps(t *testing.T) {
 }
 
 func TestAppsShareAPlainFile(t *testing.T) {
-	original := deployment + "---\n" + strings.ReplaceAll(deployment, "web", "api") + "---\n" + strings.ReplaceAll(deployment, "web", "redis")
+	original := deployment + "---\n" + strings.ReplaceAll(
+		deployment,
+		"web",
+		"api",
+	) + "---\n" + strings.ReplaceAll(
+		deployment,
+		"web",
+		"redis",
+	)
 	testtree.CreateAndChdir(t, testtree.Files{"all.yaml": original})
 	for _, step := range []struct {
 		hash  string
@@ -249,7 +279,10 @@ func TestAppsShareAPlainFile(t *testing.T) {
 		if err := Write(slices.Concat(edits[0].Files, edits[1].Files)); err != nil {
 			t.Fatal(err)
 		}
-		if content, _ := ReadContent("all.yaml"); strings.Count(string(content), "-info\n") != step.count || len(edits[0].Files[0].Lines) != 8 {
+		if content, _ := ReadContent(
+			"all.yaml",
+		); strings.Count(string(content), "-info\n") != step.count ||
+			len(edits[0].Files[0].Lines) != 8 {
 			t.Errorf("expected %d references, and 8 lines per app, in\n%s", step.count, content)
 		}
 	}
@@ -263,7 +296,10 @@ func TestListOptedOut(t *testing.T) {
 		optedOut + "        envFrom: [{secretRef: {name: acme-web-info}}]\n": false,
 	} {
 		testtree.CreateAndChdir(t, testtree.Files{"web.yaml": text})
-		apps := NewPlanner(".", nil).ListOptedOut([]appdir.Request{{App: appdir.App{Name: "web", Path: "web.yaml"}, Spec: newSpec("web", "")}})
+		apps := NewPlanner(
+			".",
+			nil,
+		).ListOptedOut([]appdir.Request{{App: appdir.App{Name: "web", Path: "web.yaml"}, Spec: newSpec("web", "")}})
 		if slices.Contains(apps, "web") != expected {
 			t.Errorf("got %v for\n%s", apps, text)
 		}
@@ -294,14 +330,20 @@ func BenchmarkPlan(b *testing.B) {
 
 func TestPlanNamesASkippedJobInASharedPath(t *testing.T) {
 	newJob := func(name string) string {
-		return "---\n" + strings.NewReplacer("apps/v1", "batch/v1", "Deployment", "Job").Replace(strings.Replace(deployment, "name: web", "name: "+name, 1))
+		return "---\n" + strings.NewReplacer("apps/v1", "batch/v1", "Deployment", "Job").
+			Replace(strings.Replace(deployment, "name: web", "name: "+name, 1))
 	}
 	testtree.CreateAndChdir(t, testtree.Files{"all.yaml": deployment + newJob("report") + newJob("seed")})
-	edits, err := planApps(t.Context(), appdir.Layout{AppPath: "all.yaml", Apps: []string{"seed", "web"}}, strings.Repeat("1", 64))
+	edits, err := planApps(
+		t.Context(),
+		appdir.Layout{AppPath: "all.yaml", Apps: []string{"seed", "web"}},
+		strings.Repeat("1", 64),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if note := edits[1].Note; !strings.HasPrefix(note, `Job "report" runs the same image`) || strings.Contains(note, "seed") {
+	if note := edits[1].Note; !strings.HasPrefix(note, `Job "report" runs the same image`) ||
+		strings.Contains(note, "seed") {
 		t.Errorf("got the note %q, expected one that names only the Job that is not an app", note)
 	}
 }
@@ -318,7 +360,11 @@ func TestPrefetchedPlannerDoesNotReadTheFilesAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	requests := []appdir.Request{{App: apps[0], Spec: newSpec("web", "HASH")}}
-	if edits, errs := prefetched.Plan(t.Context(), requests); errs[0] != nil || listPaths(edits...) != "apps/web/workload.yaml" {
+	if edits, errs := prefetched.Plan(
+		t.Context(),
+		requests,
+	); errs[0] != nil ||
+		listPaths(edits...) != "apps/web/workload.yaml" {
 		t.Errorf("the prefetched planner returned %v and %v, expected an edit of the earlier content", edits, errs)
 	}
 	if _, errs := planner.Plan(t.Context(), requests); errs[0] == nil {

@@ -51,18 +51,27 @@ type awsClients struct {
 }
 
 // callAWS runs one operation under Options.Timeout, and returns a sanitized error.
-func callAWS[T any](ctx context.Context, clients *awsClients, ref source.Ref, call func(service, context.Context, source.Ref) (T, error)) (T, error) {
+func callAWS[T any](
+	ctx context.Context,
+	clients *awsClients,
+	ref source.Ref,
+	call func(service, context.Context, source.Ref) (T, error),
+) (T, error) {
 	var zero T
 	base, err := clients.config.load(ctx, ref)
 	if err != nil {
 		return zero, err
 	}
 	if ref.Region = cmp.Or(ref.Region, base.Region); ref.Region == "" {
-		return zero, usererror.New("%s: no AWS region is set", ref).Hint("set AWS_REGION, or name the source by its full ARN")
+		return zero, usererror.New("%s: no AWS region is set", ref).
+			Hint("set AWS_REGION, or name the source by its full ARN")
 	}
-	client, _ := clients.services.Get(source.Ref{Kind: ref.Kind, Region: ref.Region, Role: ref.Role}, func() (service, error) {
-		return newService(base, ref), nil
-	})
+	client, _ := clients.services.Get(
+		source.Ref{Kind: ref.Kind, Region: ref.Region, Role: ref.Role},
+		func() (service, error) {
+			return newService(base, ref), nil
+		},
+	)
 	if timeout := clients.options.Timeout; timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
@@ -96,5 +105,9 @@ func parseIdentity(ref source.Ref, resource, name *string) (source.Identity, err
 	if err != nil {
 		return source.Identity{}, fmt.Errorf("the response has no valid ARN: %w", err)
 	}
-	return source.Identity{URL: source.Ref{Kind: ref.Kind, Name: aws.ToString(name)}.String(), Account: parsed.AccountID, Region: parsed.Region}, nil
+	return source.Identity{
+		URL:     source.Ref{Kind: ref.Kind, Name: aws.ToString(name)}.String(),
+		Account: parsed.AccountID,
+		Region:  parsed.Region,
+	}, nil
 }

@@ -69,13 +69,21 @@ func newAWSFixture(t *testing.T) awsFixture {
 		}
 	}
 	configPath := filepath.Join(directory, "config")
-	if err := os.WriteFile(configPath, []byte(strings.ReplaceAll(sharedConfig, "DIRECTORY", directory)), 0o600); err != nil {
+	err := os.WriteFile(
+		configPath,
+		[]byte(strings.ReplaceAll(sharedConfig, "DIRECTORY", directory)),
+		0o600,
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("AWS_CONFIG_FILE", configPath)
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", filepath.Join(directory, "credentials"))
 	t.Setenv("AWS_ENDPOINT_URL", server.URL())
-	t.Setenv("AWS_ENDPOINT_URL_STS", server.URL()) // the STS client of the SDK's credential chain ignores AWS_ENDPOINT_URL
+	t.Setenv(
+		"AWS_ENDPOINT_URL_STS",
+		server.URL(),
+	) // the STS client of the SDK's credential chain ignores AWS_ENDPOINT_URL
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	return fixture
 }
@@ -127,13 +135,18 @@ func TestProfileOverridesEnvironment(t *testing.T) {
 	t.Setenv("AWS_PROFILE", "keys")
 	t.Setenv("AWS_ACCESS_KEY_ID", "test")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "test")
-	if _, err := readURL(t.Context(), newProvider(awssource.Options{Profile: "role"}), "aws-sm://"+secretARN); err != nil {
+	_, err := readURL(
+		t.Context(),
+		newProvider(awssource.Options{Profile: "role"}),
+		"aws-sm://"+secretARN,
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	if count := fixture.countRequests("AssumeRole"); count != 1 {
 		t.Errorf("got %d AssumeRole requests, expected 1", count)
 	}
-	_, err := readURL(t.Context(), newProvider(awssource.Options{Profile: "missing"}), "aws-sm://"+secretARN)
+	_, err = readURL(t.Context(), newProvider(awssource.Options{Profile: "missing"}), "aws-sm://"+secretARN)
 	assertError(t, err, `AWS profile "missing" does not exist`)
 }
 
@@ -150,7 +163,9 @@ func TestMFACodeIsReadAndSentOnce(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			fixture := newAWSFixture(t)
 			var prompts strings.Builder
-			provider := newProvider(awssource.Options{Profile: "mfa", Stdin: strings.NewReader(c.input), PromptOutput: &prompts})
+			provider := newProvider(
+				awssource.Options{Profile: "mfa", Stdin: strings.NewReader(c.input), PromptOutput: &prompts},
+			)
 			urls := slices.Repeat([]string{"aws-sm://" + secretARN, "aws-sm://t?region=us-east-1"}, 10)
 			for _, err := range parallel.Each(4, urls, func(_ int, url string) error {
 				_, err := readURL(t.Context(), provider, url)
@@ -162,8 +177,16 @@ func TestMFACodeIsReadAndSentOnce(t *testing.T) {
 					t.Error(err)
 				}
 			}
-			if count := fixture.countRequests("AssumeRole"); count != c.expectedRequestCount || strings.Count(prompts.String(), "mfa/user") != 1 {
-				t.Errorf("got %d AssumeRole requests and prompts %q, expected %d and one prompt", count, &prompts, c.expectedRequestCount)
+			if count := fixture.countRequests(
+				"AssumeRole",
+			); count != c.expectedRequestCount ||
+				strings.Count(prompts.String(), "mfa/user") != 1 {
+				t.Errorf(
+					"got %d AssumeRole requests and prompts %q, expected %d and one prompt",
+					count,
+					&prompts,
+					c.expectedRequestCount,
+				)
 			}
 		})
 	}
@@ -190,7 +213,11 @@ func TestEveryWaitEndsOnTimeoutAndCancellation(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			newAWSFixture(t).recorder.SetHook(c.hook)
-			_, err := readURL(t.Context(), newProvider(awssource.Options{Profile: c.profile, Timeout: 300 * time.Millisecond}), c.url)
+			_, err := readURL(
+				t.Context(),
+				newProvider(awssource.Options{Profile: c.profile, Timeout: 300 * time.Millisecond}),
+				c.url,
+			)
 			assertError(t, err, c.expectedError)
 			assertCancelable(t, newProvider(awssource.Options{Profile: c.profile, Timeout: time.Hour}), c.url)
 		})
@@ -199,7 +226,11 @@ func TestEveryWaitEndsOnTimeoutAndCancellation(t *testing.T) {
 		newAWSFixture(t)
 		blockedInput, writer := io.Pipe()
 		defer writer.Close()
-		assertCancelable(t, newProvider(awssource.Options{Profile: "mfa", Stdin: blockedInput, PromptOutput: io.Discard}), "aws-sm://"+secretARN)
+		assertCancelable(
+			t,
+			newProvider(awssource.Options{Profile: "mfa", Stdin: blockedInput, PromptOutput: io.Discard}),
+			"aws-sm://"+secretARN,
+		)
 	})
 }
 
@@ -216,7 +247,10 @@ func TestConcurrentReadsReuseTheirConnections(t *testing.T) {
 	const concurrency = 32
 	fixture, provider := newAWSFixture(t), newProvider(awssource.Options{})
 	var connectionCount atomic.Int64
-	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{ConnectStart: func(string, string) { connectionCount.Add(1) }})
+	ctx := httptrace.WithClientTrace(
+		t.Context(),
+		&httptrace.ClientTrace{ConnectStart: func(string, string) { connectionCount.Add(1) }},
+	)
 	for range 4 {
 		var arrivals sync.WaitGroup
 		arrivals.Add(concurrency)
@@ -242,7 +276,10 @@ func TestParameterStoreQuotaFailsNoRead(t *testing.T) {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
 			fixture := newAWSFixture(t)
 			fixture.store.SetParameterRateLimit(40)
-			readers := make([]*awssource.Provider, c.readerCount) // several readers simulate shards, which share the quota
+			readers := make(
+				[]*awssource.Provider,
+				c.readerCount,
+			) // several readers simulate shards, which share the quota
 			for i := range readers {
 				readers[i] = newProvider(awssource.Options{})
 			}
@@ -271,12 +308,21 @@ func TestParameterStoreServerErrorsHaveAnAttemptLimit(t *testing.T) {
 
 func TestShortenedVersionIDsAreAccepted(t *testing.T) {
 	fixture, provider := newAWSFixture(t), newProvider(awssource.Options{})
-	ids := []string{"terraform-20260105123456789000000001", "terraform-20260105123456789000000002", "4f1c9a2e-90ab-4def-8edc-ba987f5ec0e1"}
+	ids := []string{
+		"terraform-20260105123456789000000001",
+		"terraform-20260105123456789000000002",
+		"4f1c9a2e-90ab-4def-8edc-ba987f5ec0e1",
+	}
 	for _, id := range ids {
 		fixture.store.PutStringWithID("t", id, id)
 	}
 	for _, id := range ids {
-		if data, err := readURL(t.Context(), provider, "aws-sm://"+secretARN+"?version="+source.ShortenVersion(id)); data != id || err != nil {
+		if data, err := readURL(
+			t.Context(),
+			provider,
+			"aws-sm://"+secretARN+"?version="+source.ShortenVersion(id),
+		); data != id ||
+			err != nil {
 			t.Errorf("version %s: got %q, %v", id, data, err)
 		}
 	}

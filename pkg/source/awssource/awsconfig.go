@@ -23,7 +23,8 @@ type configLoader struct {
 	configs parallel.Memo[bool, aws.Config]
 }
 
-// load returns the configuration for reading ref. It prompts for an MFA code if the profile needs one; the prompt has no timeout.
+// load returns the configuration for reading ref. It prompts for an MFA code if the profile needs one; the prompt has
+// no timeout.
 //
 // If no region is configured, the region of the first source that has one is used for STS, which web identity and role
 // profiles call. A source without a region never inherits it.
@@ -37,7 +38,8 @@ func (l *configLoader) load(ctx context.Context, ref source.Ref) (aws.Config, er
 			Hint("check --aws-profile and AWS_PROFILE against `aws configure list-profiles`")
 	}
 	if err != nil {
-		return cfg, usererror.New("%s: cannot load the AWS configuration: %w", ref, err).Hint("check the profile in ~/.aws/config")
+		return cfg, usererror.New("%s: cannot load the AWS configuration: %w", ref, err).
+			Hint("check the profile in ~/.aws/config")
 	}
 	if cfg.Region == "" {
 		return cfg, nil // the caller rejects the source, so a prompt would be useless
@@ -47,7 +49,8 @@ func (l *configLoader) load(ctx context.Context, ref source.Ref) (aws.Config, er
 
 func (l *configLoader) loadWithRegion(ctx context.Context, region string) (aws.Config, error) {
 	httpClient := awshttp.NewBuildableClient().
-		WithTimeout(l.options.Timeout / 3). // a hung connection then fails one attempt instead of using the whole timeout
+		WithTimeout(l.options.Timeout / 3).
+		// a hung connection then fails one attempt instead of using the whole timeout
 		WithTransportOptions(func(transport *http.Transport) {
 			// The SDK keeps ten, so a fleet's other concurrent reads would each make a TLS handshake.
 			transport.MaxIdleConnsPerHost = transport.MaxIdleConns

@@ -31,8 +31,16 @@ func TestParseEvent(t *testing.T) {
 		"oversized":         {body: parameterEvent + strings.Repeat(" ", awssource.MaxEventBytes), expectedError: "the limit is 65536"},
 	} {
 		actual, err := awssource.ParseEvent(testCase.body)
-		if actual != testCase.expected || (err != nil) != (testCase.expectedError != "") || err != nil && !strings.Contains(err.Error(), testCase.expectedError) {
-			t.Errorf("%s: got %+v and error %v, expected %+v and error %q", name, actual, err, testCase.expected, testCase.expectedError)
+		if actual != testCase.expected || (err != nil) != (testCase.expectedError != "") ||
+			err != nil && !strings.Contains(err.Error(), testCase.expectedError) {
+			t.Errorf(
+				"%s: got %+v and error %v, expected %+v and error %q",
+				name,
+				actual,
+				err,
+				testCase.expected,
+				testCase.expectedError,
+			)
 		}
 	}
 }
@@ -58,8 +66,18 @@ func TestListAliases(t *testing.T) {
 		if err := errors.Join(firstErr, secondErr); err != nil {
 			t.Fatal(err)
 		}
-		if isShared := slices.ContainsFunc(first.ListAliases(), func(alias source.Ref) bool { return slices.Contains(second.ListAliases(), alias) }); isShared != testCase.isShared {
-			t.Errorf("%s and %s: sharing an alias is %t, expected %t", testCase.first, testCase.second, isShared, testCase.isShared)
+		isShared := slices.ContainsFunc(
+			first.ListAliases(),
+			func(alias source.Ref) bool { return slices.Contains(second.ListAliases(), alias) },
+		)
+		if isShared != testCase.isShared {
+			t.Errorf(
+				"%s and %s: sharing an alias is %t, expected %t",
+				testCase.first,
+				testCase.second,
+				isShared,
+				testCase.isShared,
+			)
 		}
 	}
 }
@@ -72,8 +90,18 @@ func TestParseQueueURL(t *testing.T) {
 		"https://vpce-0a-1b.sqs.us-east-2.vpce.amazonaws.com/123456789012/event": "us-east-2",
 		"http://127.0.0.1:4566/123456789012/eu-west-1.fifo":                      "",
 	} {
-		if ref, err := awssource.ParseQueueURL(text); err != nil || ref.Region != expectedRegion || ref.String() != text {
-			t.Errorf("%s: got %s in region %q and error %v, expected region %q", text, ref, ref.Region, err, expectedRegion)
+		if ref, err := awssource.ParseQueueURL(
+			text,
+		); err != nil || ref.Region != expectedRegion ||
+			ref.String() != text {
+			t.Errorf(
+				"%s: got %s in region %q and error %v, expected region %q",
+				text,
+				ref,
+				ref.Region,
+				err,
+				expectedRegion,
+			)
 		}
 	}
 	for _, text := range []string{"", "events", "arn:aws:sqs:eu-west-1:123456789012:events", "https://host/", "https://host/1/q?token=CANARY", "https://host/" + strings.Repeat("q", 512)} {
@@ -83,13 +111,18 @@ func TestParseQueueURL(t *testing.T) {
 	}
 }
 
-// FuzzParseEvent checks that a message yields either a source with aliases, or an error whose text does not depend on its content.
+// FuzzParseEvent checks that a message yields either a source with aliases, or an error whose text does not depend on
+// its content.
 func FuzzParseEvent(f *testing.F) {
 	f.Add(parameterEvent)
 	f.Add(fakeaws.FormatSecretEvent("arn:aws:secretsmanager:eu-west-1:123456789012:secret:a-AbCdEf", "v2"))
 	f.Add(fakeaws.FormatSecretEvent("arn:::::-", ""))
 	f.Add(`{"source":"aws.ssm","detail-type":"Parameter Store Change","detail":"CANARY"}`)
-	fixedErrors := []string{awssource.ErrUnrelatedEvent.Error(), "the message is not an EventBridge event", "the event has no valid detail.name"}
+	fixedErrors := []string{
+		awssource.ErrUnrelatedEvent.Error(),
+		"the message is not an EventBridge event",
+		"the event has no valid detail.name",
+	}
 	f.Fuzz(func(t *testing.T, body string) {
 		switch event, err := awssource.ParseEvent(body); {
 		case err == nil && (!event.Ref.IsAWS() || event.Ref.Name == "" || len(event.Ref.ListAliases()) == 0):

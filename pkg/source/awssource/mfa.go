@@ -76,7 +76,8 @@ func (p *mfaPrompt) readCode(ctx context.Context, options Options, serialNumber 
 		return err
 	}
 	if !mfaCodePattern.MatchString(code) {
-		return usererror.New("the MFA code for %q is not 6 digits", serialNumber).Hint("rerun, and enter the device's current code")
+		return usererror.New("the MFA code for %q is not 6 digits", serialNumber).
+			Hint("rerun, and enter the device's current code")
 	}
 	p.code.Store(&code)
 	return nil

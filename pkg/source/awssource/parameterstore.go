@@ -51,7 +51,14 @@ func (p parameterStore) listVersions(ctx context.Context, ref source.Ref) ([]sou
 			return nil, err
 		}
 		for _, entry := range page.Parameters {
-			versions = append(versions, source.HistoryEntry{ID: strconv.FormatInt(entry.Version, 10), CreatedAt: aws.ToTime(entry.LastModifiedDate), Stages: entry.Labels})
+			versions = append(
+				versions,
+				source.HistoryEntry{
+					ID:        strconv.FormatInt(entry.Version, 10),
+					CreatedAt: aws.ToTime(entry.LastModifiedDate),
+					Stages:    entry.Labels,
+				},
+			)
 		}
 	}
 	slices.Reverse(versions) // the API returns them oldest first

@@ -44,14 +44,20 @@ type Queue struct {
 func ParseQueueURL(text string) (source.Ref, error) {
 	const hint = "pass the URL that `aws sqs get-queue-url` prints, such as https://sqs.REGION.amazonaws.com/ACCOUNT/NAME"
 	if len(text) > maxQueueURLBytes {
-		return source.Ref{}, usererror.New("the queue URL has %d bytes, and the limit is %d", len(text), maxQueueURLBytes).Hint(hint)
+		return source.Ref{}, usererror.New("the queue URL has %d bytes, and the limit is %d", len(text), maxQueueURLBytes).
+			Hint(hint)
 	}
 	parsed, err := url.Parse(text)
-	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Host == "" || parsed.User != nil || parsed.RawQuery != "" || strings.Trim(parsed.Path, "/") == "" {
-		return source.Ref{}, usererror.New("the queue URL is not an HTTP URL with only a host and a path").Hint(hint) // the URL may contain a password
+	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Host == "" || parsed.User != nil ||
+		parsed.RawQuery != "" ||
+		strings.Trim(parsed.Path, "/") == "" {
+		return source.Ref{}, usererror.New("the queue URL is not an HTTP URL with only a host and a path").
+			Hint(hint)
+		// the URL may contain a password
 	}
 	ref := source.Ref{Kind: source.Kind(parsed.Scheme), Name: parsed.Host + parsed.Path}
-	if match := regexp.MustCompile(`(?:^|\.)([a-z]{2,4}(?:-[a-z]+)+-\d+)\.`).FindStringSubmatch(parsed.Hostname()); match != nil {
+	if match := regexp.MustCompile(`(?:^|\.)([a-z]{2,4}(?:-[a-z]+)+-\d+)\.`).
+		FindStringSubmatch(parsed.Hostname()); match != nil {
 		ref.Region = match[1]
 	}
 	return ref, nil
@@ -65,13 +71,24 @@ func (p *Provider) NewQueue(ref source.Ref) *Queue { return &Queue{aws: p.client
 func (q *Queue) Receive(ctx context.Context, wait time.Duration) (messages []Message, err error) {
 	err = q.call(ctx, "sqs:ReceiveMessage", wait, func(ctx context.Context, client *sqs.Client) error {
 		output, err := client.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{
-			QueueUrl: new(q.ref.String()), MaxNumberOfMessages: maxMessagesPerCall, WaitTimeSeconds: int32(wait.Seconds()),
+			QueueUrl: new(
+				q.ref.String(),
+			),
+			MaxNumberOfMessages: maxMessagesPerCall,
+			WaitTimeSeconds:     int32(wait.Seconds()),
 		})
 		if err != nil {
 			return err
 		}
 		for _, message := range output.Messages {
-			messages = append(messages, Message{ID: aws.ToString(message.MessageId), Body: aws.ToString(message.Body), ReceiptHandle: aws.ToString(message.ReceiptHandle)})
+			messages = append(
+				messages,
+				Message{
+					ID:            aws.ToString(message.MessageId),
+					Body:          aws.ToString(message.Body),
+					ReceiptHandle: aws.ToString(message.ReceiptHandle),
+				},
+			)
 		}
 		return nil
 	})
@@ -82,7 +99,10 @@ func (q *Queue) Receive(ctx context.Context, wait time.Duration) (messages []Mes
 func (q *Queue) Delete(ctx context.Context, messages []Message) error {
 	input := &sqs.DeleteMessageBatchInput{QueueUrl: new(q.ref.String())}
 	for index, message := range messages {
-		input.Entries = append(input.Entries, types.DeleteMessageBatchRequestEntry{Id: new(strconv.Itoa(index)), ReceiptHandle: &message.ReceiptHandle})
+		input.Entries = append(
+			input.Entries,
+			types.DeleteMessageBatchRequestEntry{Id: new(strconv.Itoa(index)), ReceiptHandle: &message.ReceiptHandle},
+		)
 	}
 	return q.call(ctx, "sqs:DeleteMessage", 0, func(ctx context.Context, client *sqs.Client) error {
 		output, err := client.DeleteMessageBatch(ctx, input)
@@ -94,7 +114,12 @@ func (q *Queue) Delete(ctx context.Context, messages []Message) error {
 }
 
 // call runs one operation under Options.Timeout plus wait, and returns a sanitized error.
-func (q *Queue) call(ctx context.Context, action string, wait time.Duration, operation func(context.Context, *sqs.Client) error) error {
+func (q *Queue) call(
+	ctx context.Context,
+	action string,
+	wait time.Duration,
+	operation func(context.Context, *sqs.Client) error,
+) error {
 	ref, timeout := q.ref, q.aws.options.Timeout
 	cfg, err := q.aws.config.load(ctx, ref)
 	if err != nil {
@@ -126,7 +151,8 @@ func sanitizeQueueError(ctx context.Context, ref source.Ref, action string, err 
 	api, isAPIError := errors.AsType[smithy.APIError](err)
 	switch {
 	case isMissing:
-		return usererror.New("%s in %s: the queue does not exist", ref, ref.Region).Hint("check the URL against `aws sqs list-queues`")
+		return usererror.New("%s in %s: the queue does not exist", ref, ref.Region).
+			Hint("check the URL against `aws sqs list-queues`")
 	case isAPIError && strings.Contains(api.ErrorCode(), "AccessDenied") && !strings.Contains(err.Error(), "get identity: "):
 		return usererror.New("%s in %s: access denied%s", ref, ref.Region, formatDeniedPrincipal(api)).
 			Hint("allow %s on the queue, and kms:Decrypt if it uses a customer managed key", action)

@@ -47,7 +47,10 @@ func (parameterStoreRetryer) MaxAttempts() int { return 0 }
 func (r parameterStoreRetryer) RetryDelay(attempt int, err error) (time.Duration, error) {
 	if retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool() {
 		r.limiter.SetLimit(parameterStoreRate)
-		return r.Standard.RetryDelay(min(attempt, 3), err) // the limiter spaces the requests, so a long backoff only uses up the timeout
+		return r.Standard.RetryDelay(
+			min(attempt, 3),
+			err,
+		) // the limiter spaces the requests, so a long backoff only uses up the timeout
 	}
 	if attempt >= maxAttempts {
 		return 0, &retry.MaxAttemptsError{Attempt: attempt, Err: err}

@@ -37,7 +37,8 @@ func (s secretsManager) read(ctx context.Context, ref source.Ref) (source.Conten
 }
 
 func (s secretsManager) listVersions(ctx context.Context, ref source.Ref) ([]source.HistoryEntry, error) {
-	// Versions without a stage are deprecated, and are listed only on request. The order is unspecified, so all pages are read.
+	// Versions without a stage are deprecated, and are listed only on request. The order is unspecified, so all pages
+	// are read.
 	pages := secretsmanager.NewListSecretVersionIdsPaginator(s.client, &secretsmanager.ListSecretVersionIdsInput{
 		SecretId: &ref.Name, IncludeDeprecated: new(true), MaxResults: new(int32(100)),
 	})

@@ -38,7 +38,8 @@ func (p *Provider) Read(ctx context.Context, ref source.Ref) (source.Content, er
 		ref.Version = id
 	}
 	snapshot, err := callAWS(ctx, p.clients, ref, service.read)
-	// Secrets Manager is eventually consistent, and a pipeline may start immediately after the write of the version that it pins.
+	// Secrets Manager is eventually consistent, and a pipeline may start immediately after the write of the version
+	// that it pins.
 	for delay := 200 * time.Millisecond; ref.Version != "" && errors.Is(err, source.ErrNotFound) && delay < 2*time.Second; delay *= 2 {
 		if err = parallel.Sleep(ctx, delay); err == nil {
 			snapshot, err = callAWS(ctx, p.clients, ref, service.read)
@@ -60,14 +61,18 @@ func (p *Provider) resolveVersionPrefix(ctx context.Context, ref source.Ref) (st
 	if err != nil {
 		return "", err
 	}
-	matching := slices.DeleteFunc(slices.Clone(versions), func(v source.HistoryEntry) bool { return !strings.HasPrefix(v.ID, ref.Version) })
+	matching := slices.DeleteFunc(
+		slices.Clone(versions),
+		func(v source.HistoryEntry) bool { return !strings.HasPrefix(v.ID, ref.Version) },
+	)
 	switch len(matching) {
 	case 0:
 		return "", newVersionNotFoundError(ref, versions)
 	case 1:
 		return matching[0].ID, nil
 	default:
-		return "", usererror.New("%s has %d versions that start with %q", ref, len(matching), ref.Version).Hint("pass the complete version ID")
+		return "", usererror.New("%s has %d versions that start with %q", ref, len(matching), ref.Version).
+			Hint("pass the complete version ID")
 	}
 }
 

@@ -1,9 +1,11 @@
-// Command bare is the benchmark's lower bound. For each tenant it reads the source and lists the Secrets' metadata. After a change, it
-// creates an immutable Secret per app and writes one state object. It parses and merges nothing, and gives every app the document.
+// Command bare is the benchmark's lower bound. For each tenant it reads the source and lists the Secrets' metadata.
+// After a change, it creates an immutable Secret per app and writes one state object. It parses and merges nothing, and
+// gives every app the document.
 //
 //	bare APPS TENANT...
 //
-// With BARE_METADATA set, each Secret also gets labels and annotations of the size of tiersecret's, whose cost is the API server's.
+// With BARE_METADATA set, each Secret also gets labels and annotations of the size of tiersecret's, whose cost is the
+// API server's.
 package main
 
 import (
@@ -76,7 +78,13 @@ func newCoreClient() (*rest.RESTClient, error) {
 	return rest.RESTClientFor(kube)
 }
 
-func applyTenant(ctx context.Context, manager *secretsmanager.Client, core *rest.RESTClient, tenant string, appCount int) error {
+func applyTenant(
+	ctx context.Context,
+	manager *secretsmanager.Client,
+	core *rest.RESTClient,
+	tenant string,
+	appCount int,
+) error {
 	newRequest := func(verb string) *rest.Request { return core.Verb(verb).Namespace(tenant).Resource("secrets") }
 	var source *secretsmanager.GetSecretValueOutput
 	var list metav1.PartialObjectMetadataList
@@ -86,7 +94,12 @@ func applyTenant(ctx context.Context, manager *secretsmanager.Client, core *rest
 		return err
 	})
 	reads.Go(func() error {
-		return newRequest("GET").Param("labelSelector", label).SetHeader("Accept", acceptMetadataList).Do(ctx).Into(&list)
+		return newRequest(
+			"GET",
+		).Param("labelSelector", label).
+			SetHeader("Accept", acceptMetadataList).
+			Do(ctx).
+			Into(&list)
 	})
 	if err := reads.Wait(); err != nil {
 		return err
@@ -100,7 +113,12 @@ func applyTenant(ctx context.Context, manager *secretsmanager.Client, core *rest
 	for i := range appCount {
 		if name := fmt.Sprintf("bare-%d-%x", i, hash[:5]); resourceVersions[name] == "" {
 			isChanged = true
-			secret := &corev1.Secret{Name: name, Labels: labels, Immutable: new(true), Data: map[string][]byte{dataKey: value}}
+			secret := &corev1.Secret{
+				Name:      name,
+				Labels:    labels,
+				Immutable: new(true),
+				Data:      map[string][]byte{dataKey: value},
+			}
 			if os.Getenv("BARE_METADATA") != "" {
 				addMetadata(secret, tenant, hash[:], *source.VersionId)
 			}
@@ -110,7 +128,12 @@ func applyTenant(ctx context.Context, manager *secretsmanager.Client, core *rest
 	if err := writes.Wait(); err != nil || !isChanged {
 		return err
 	}
-	state := &corev1.Secret{Name: stateName, Labels: labels, ResourceVersion: resourceVersions[stateName], Data: map[string][]byte{"hash": hash[:]}}
+	state := &corev1.Secret{
+		Name:            stateName,
+		Labels:          labels,
+		ResourceVersion: resourceVersions[stateName],
+		Data:            map[string][]byte{"hash": hash[:]},
+	}
 	if state.ResourceVersion == "" {
 		return newRequest("POST").Body(state).Do(ctx).Error()
 	}

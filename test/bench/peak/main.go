@@ -1,7 +1,7 @@
 //go:build unix
 
-// Command peak runs a program and prints its peak memory in megabytes. It is a separate process because Linux initializes a child's
-// peak RSS to its parent's, and the benchmark's is large.
+// Command peak runs a program and prints its peak memory in megabytes. It is a separate process because Linux
+// initializes a child's peak RSS to its parent's, and the benchmark's is large.
 package main
 
 import (
