@@ -6,12 +6,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tiersecret/kubectl-tiersecret/test/canary"
 	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
@@ -110,18 +107,13 @@ func (f fleet) simulateOnce(ctx context.Context) (err error) {
 
 // startPodsByValue is startPods, except that a pod with badPoolSize crashes.
 func (t tenant) startPodsByValue(ctx context.Context) error {
-	deployments, err := getObjects[appsv1.Deployment](ctx, t, testenv.Ref{Resource: "deployments"})
-	if err != nil {
-		return err
-	}
-	variables := deployments[0].Spec.Template.Spec.Containers[0].Env
-	reference := variables[slices.IndexFunc(variables, func(variable corev1.EnvVar) bool { return variable.ValueFrom != nil })].ValueFrom.SecretKeyRef
-	secrets, err := getObjects[corev1.Secret](ctx, t, testenv.Ref{Resource: "secrets", Name: reference.Name})
+	app := t.ListApps()[0]
+	value, err := t.readDeployedValue(ctx, app)
 	switch {
 	case err != nil:
 		return err
-	case bytes.Contains(secrets[0].Data[reference.Key], []byte(`"size":`+badPoolSize)):
-		return t.simulateRollouts(ctx, deployments[0].Name)
+	case bytes.Contains(value, []byte(`"size":`+badPoolSize)):
+		return t.simulateRollouts(ctx, app)
 	default:
 		return t.startPods(ctx)
 	}

@@ -38,11 +38,3 @@ func (t tenant) pushNewImage(app string) step {
 		return err
 	}
 }
-
-// assertSameFiles checks that two commits have equal trees.
-func (t tenant) assertSameFiles(firstCommit, secondCommit string) step {
-	return func(ctx context.Context) error {
-		_, err := t.sandbox.RunGit(ctx, t.repo, "diff", "--exit-code", firstCommit, secondCommit)
-		return err
-	}
-}

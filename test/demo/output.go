@@ -18,9 +18,9 @@ func (e environment) printTitle(text string) step {
 	}
 }
 
-func (e environment) printComment(text string) step {
+func (e environment) printComment(lines ...string) step {
 	return func(context.Context) error {
-		_, err := fmt.Fprintf(e.stdout, "\n# %s\n", text)
+		_, err := fmt.Fprintf(e.stdout, "\n# %s\n", strings.Join(lines, "\n# "))
 		return err
 	}
 }

@@ -31,6 +31,26 @@ func (t tenant) deploy(ctx context.Context) error {
 	return nil
 }
 
+// readDeployedValue returns the value in the Secret that the app's Deployment refers to.
+func (t tenant) readDeployedValue(ctx context.Context, app string) ([]byte, error) {
+	deployments, err := getObjects[appsv1.Deployment](ctx, t, testenv.Ref{Resource: "deployments", Name: app})
+	if err != nil {
+		return nil, err
+	}
+	for _, variable := range deployments[0].Spec.Template.Spec.Containers[0].Env {
+		if variable.ValueFrom == nil {
+			continue
+		}
+		reference := variable.ValueFrom.SecretKeyRef
+		secrets, err := getObjects[corev1.Secret](ctx, t, testenv.Ref{Resource: "secrets", Name: reference.Name})
+		if err != nil {
+			return nil, err
+		}
+		return secrets[0].Data[reference.Key], nil
+	}
+	return nil, fmt.Errorf("the Deployment %s refers to no Secret", app)
+}
+
 // startPods completes the rollout of every changed Deployment.
 func (t tenant) startPods(ctx context.Context) error { return t.simulateRollouts(ctx, "") }
 

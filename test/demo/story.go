@@ -4,10 +4,11 @@ package main
 func listChangeSteps(t tenant) []step {
 	return []step{
 		t.printTitle("1. One document, a Secret for each app"),
+		t.writeDatabaseConfig,
+		t.putPassword(initialPassword),
 		t.create,
-		t.printComment(
-			"tenant-a has 19 apps in Git, and one JSON document in Secrets Manager. The demo simulates Argo CD and the kubelet.",
-		),
+		t.printComment("tenant-a has 19 apps in Git, and one JSON document in Secrets Manager.",
+			"sp-back takes its password from an RDS secret. The demo simulates Argo CD and the kubelet."),
 		t.runTiersecret("sync tenant-a", 0, `19 created`, `pushed commit`),
 		t.deploy,
 		t.startPods,
@@ -29,24 +30,28 @@ func listChangeSteps(t tenant) []step {
 	}
 }
 
-// listRollbackSteps delivers a bad value, and rolls it back. It runs after listChangeSteps.
+// listRollbackSteps delivers a bad value together with a rotation, and rolls back only the bad value. It runs after
+// listChangeSteps.
 func listRollbackSteps(t tenant) []step {
 	return []step{
-		t.printTitle("3. A bad value"),
+		t.printTitle("3. A bad value, and a rotation"),
 		t.printComment(
-			"The next URL has a typo. The pipeline delivers it, and the new pod crashes. The old pods keep their own Secret.",
+			"RDS rotates the password, and the next URL has a typo. The pipeline delivers both.",
+			"The new pod crashes. The old pods keep their own Secret.",
 		),
+		t.putPassword(rotatedPassword),
 		t.replaceInDocument("db_c", "db_x"),
-		t.runTiersecret("sync tenant-a", 0, `sp-back`),
+		t.runTiersecret("sync tenant-a", 0, `~ datasource\.pri\.jdbcUrl`, `~ datasource\.pri\.password`),
 		t.deploy,
 		t.crashNextPod("sp-back"),
 		t.runTiersecret("status tenant-a", 1, `sp-back.*(?i:crash)`),
 
 		t.printTitle("4. Roll back"),
-		t.runTiersecret("rollback tenant-a", 0, `sp-back`, `a rollback to revision 2`),
-		t.assertSameFiles("origin/main~2", "origin/main"),
+		t.printComment("Only the URL goes back. The password stays current, because the database rejects the old one."),
+		t.runTiersecret("rollback tenant-a", 0, `~ datasource\.pri\.jdbcUrl`, `a rollback to revision 2`),
 		t.deploy,
 		t.startPods,
+		t.assertValueContains("sp-back", "db_c", rotatedPassword),
 
 		t.printTitle("5. The rollback persists"),
 		t.printComment(
@@ -55,13 +60,18 @@ func listRollbackSteps(t tenant) []step {
 		t.pushNewImage("mo-back"),
 		t.runTiersecret("sync tenant-a", 0, `^hold: `, `19 unchanged`),
 		t.assertWriteCount(0),
+		t.printComment("Someone saves another key of the same document. That edit goes out, and the URL stays held."),
+		t.replaceInDocument("appuser", "serviceuser"),
+		t.runTiersecret("sync tenant-a", 0, `^hold: .*datasource\.pri\.jdbcUrl`, `~ datasource\.pri\.username`),
 		t.deploy,
 		t.startPods,
-		t.printComment("A corrected document releases the hold."),
+		t.assertValueContains("sp-back", "db_c", rotatedPassword, "serviceuser"),
+		t.printComment("A corrected URL ends the hold."),
 		t.replaceInDocument("db_x", "db_e"),
 		t.runTiersecret("sync tenant-a", 0, `1 of 19 apps will roll out`),
 		t.deploy,
 		t.startPods,
+		t.assertValueContains("sp-back", "db_e", rotatedPassword),
 		t.runTiersecret("status tenant-a", 0),
 	}
 }
