@@ -25,7 +25,7 @@ groups:
     expr: min by (tenant) (tiersecret_holds) > 0
     labels: {severity: warning}
     annotations:
-      summary: "{{ $labels.tenant }} was rolled back, and stays so until a corrected version is saved"
+      summary: "{{ $labels.tenant }} has held keys, which stay so until one is edited or until resume; `kubectl tiersecret status` names them"
   - alert: TiersecretConfigInvalid
     expr: max(tiersecret_config_invalid) == 1
     for: 5m
