@@ -11,7 +11,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
-// The limits of files. The state Secret's annotation lists every mount.
+// The limits of files. The state Secret lists every mount.
 const (
 	MaxFilesPerApp    = 32
 	MaxFilesPerTenant = 200

@@ -2,11 +2,8 @@ package document
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/payload"
 )
 
@@ -25,7 +22,7 @@ type File struct {
 
 // addFiles returns base with the app's files.
 func (s Stack) addFiles(app string, base payload.Payload, findings *collector) payload.Payload {
-	extended, entries := base, map[string]sensitive.Bytes{}
+	files := map[string]sensitive.Bytes{}
 	for _, file := range s.Files {
 		for _, mountPath := range file.MountPaths[app] {
 			if !file.Exists {
@@ -39,22 +36,10 @@ func (s Stack) addFiles(app string, base payload.Payload, findings *collector) p
 				)
 				continue
 			}
-			extended.Projection.Files, entries[naming.FormatFileKey(mountPath)] = append(
-				extended.Projection.Files,
-				mountPath,
-			), file.Content
+			files[mountPath] = file.Content
 		}
 	}
-	if len(entries) == 0 {
-		return base
-	}
-	if base.IsEmpty() {
-		extended.Projection.Format = naming.FormatNone
-	}
-	slices.Sort(extended.Projection.Files)
-	maps.Copy(entries, base.Entries)
-	extended.Entries = entries
-	return extended
+	return attachFiles(base, files)
 }
 
 // checkSecretSize adds a finding, and returns false, for a payload that the API server would reject. The finding names

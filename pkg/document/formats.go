@@ -62,12 +62,11 @@ func (e springEncoder) encode(app string, tree *node, findings *collector) paylo
 }
 
 func (envEncoder) encode(_ string, tree *node, findings *collector) payload.Payload {
-	variables := flattenVariables(tree, findings)
-	if len(variables) == 0 {
-		return payload.Payload{}
+	encoded := encodeVariables(flattenVariables(tree, findings))
+	if len(encoded.Entries) > 0 {
+		encoded.JSON = encodeJSON(tree)
 	}
-	projection := naming.Projection{Format: naming.FormatEnv, Variables: slices.Sorted(maps.Keys(variables))}
-	return payload.Payload{Projection: projection, JSON: encodeJSON(tree), Entries: variables}
+	return encoded
 }
 
 func (e fileEncoder) encode(_ string, tree *node, _ *collector) payload.Payload {

@@ -56,9 +56,6 @@ func IndexFile(mountPaths []string, content sensitive.Bytes) KeyedValue {
 	return newKeyedValue(NewValue(attachFiles(payload.Payload{}, files)), nil)
 }
 
-// ComputeLayerKey returns a key that is equal for apps that get the same layers and files in the same format.
-func (s Stack) ComputeLayerKey(app string) string { return s.computeLayerKey(app) }
-
 func newKeyedValue(value Value, tree *node) KeyedValue {
 	keyed := KeyedValue{Value: value, tree: tree, nodes: map[Key]*node{}}
 	keyed.getVariables = sync.OnceValue(func() map[string]sensitive.Bytes { return listVariables(value.Payload) })

@@ -71,7 +71,7 @@ func (s Stack) Resolve() (map[string]Value, Findings) {
 	valuesByLayerKey := map[string]resolvedValue{} // apps with the same layers share one computation and one buffer
 	var guessableApps []string
 	for _, app := range s.Apps {
-		layerKey := s.computeLayerKey(app)
+		layerKey := s.ComputeLayerKey(app)
 		if _, done := valuesByLayerKey[layerKey]; !done {
 			valuesByLayerKey[layerKey] = s.resolveValue(app, findings)
 		}
@@ -85,8 +85,8 @@ func (s Stack) Resolve() (map[string]Value, Findings) {
 	return values, findings.list
 }
 
-// computeLayerKey returns a key that is equal for apps that get the same layers and files in the same format.
-func (s Stack) computeLayerKey(app string) string {
+// ComputeLayerKey returns a key that is equal for apps that get the same layers and files in the same format.
+func (s Stack) ComputeLayerKey(app string) string {
 	var layerKey []byte
 	if format := s.Formats.GetAppFormat(app); format != (naming.AppFormat{}) {
 		layerKey = fmt.Appendf(layerKey, "%q", format)

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// FindAddedText reports which of texts, which are SHA-256 hashes in hexadecimal, were on a line added below path
-// by a commit that is reachable from HEAD and was committed at or after since. It runs git once.
+// FindAddedText reports which of texts, which are SHA-256 hashes in hexadecimal or prefixes of them, were on a line
+// added below path by a commit that is reachable from HEAD and was committed at or after since. It runs git once.
 func (r Repo) FindAddedText(
 	ctx context.Context,
 	path string,
@@ -20,30 +20,18 @@ func (r Repo) FindAddedText(
 	if len(texts) == 0 {
 		return found, nil
 	}
+	lengths := map[int]bool{}
 	for _, text := range texts {
 		found[text] = false
+		lengths[len(text)] = true
 	}
 	// --full-history includes a merged branch whose change was reverted before the merge.
-	patches, err := r.runGit(
-		ctx,
-		"log",
-		"--full-history",
-		"--root",
-		fmt.Sprintf("--since=@%d +0000", max(since.Unix(), 0)),
-		"--format=",
-		"--no-show-signature",
-		"--patch",
-		"--unified=0",
-		"--text",
-		"--no-color",
-		"--no-ext-diff",
-		"--no-follow",
-		"--no-renames",
-		"-G[0-9a-f]{64}",
-		"HEAD",
-		"--",
-		path,
-	)
+	args := []string{
+		"log", "--full-history", "--root", fmt.Sprintf("--since=@%d +0000", max(since.Unix(), 0)),
+		"--format=", "--no-show-signature", "--patch", "--unified=0", "--text", "--no-color", "--no-ext-diff",
+		"--no-follow", "--no-renames", "-G[0-9a-f]{64}", "HEAD", "--", path,
+	}
+	patches, err := r.runGit(ctx, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +41,11 @@ func (r Repo) FindAddedText(
 			continue
 		}
 		for _, hash := range hashPattern.FindAllString(line, -1) {
-			if _, requested := found[hash]; requested {
-				found[hash] = true
+			for length := range lengths {
+				prefix := hash[:min(length, len(hash))]
+				if _, isRequested := found[prefix]; isRequested {
+					found[prefix] = true
+				}
 			}
 		}
 	}

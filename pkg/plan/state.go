@@ -131,16 +131,24 @@ func (c *StateChange) planRevision(p planner, revision state.Revision) bool {
 		isCompleted := completeRevision(p, &latest, revision)
 		isRenewed := renewRotatingKeys(&latest, revision)
 		c.Next = c.Next.ReplaceRevision(latest)
+		if isCompleted {
+			c.completeCarriedRevision(p)
+		}
 		return isCompleted || isRenewed || c.AddsRevision
 	}
-	// Its branch was merged, or its run ended before it recorded the delivery.
+	c.completeCarriedRevision(p)
+	c.Next, c.AddsRevision = c.Next.AddRevision(revision), true
+	return true
+}
+
+// completeCarriedRevision records as delivered the pending revision that the deliveries carry before this run.
+// Its branch was merged, or its run ended before it recorded the delivery.
+func (c *StateChange) completeCarriedRevision(p planner) {
 	isCarried := func(earlier state.Revision) bool { return earlier.Pending && p.Snapshot.IsCarried(earlier) }
 	if carried, found := c.Next.Revisions.FindLast(isCarried); found {
 		carried.Pending = false
 		c.Next = c.Next.ReplaceRevision(carried)
 	}
-	c.Next, c.AddsRevision = c.Next.AddRevision(revision), true
-	return true
 }
 
 // completeRevision records that the run delivers latest, which has the values of repeated. It reports whether that

@@ -130,7 +130,7 @@ func findRevert(p *pass, app string, delivered naming.Injection) (revert, bool) 
 	_, wasGood := revisions.FindLast(
 		func(revision state.Revision) bool { return isDelivered(revision) && revisions.IsGood(revision) },
 	)
-	if !wasGood || !p.getLatest().HasApp(app) {
+	if !wasGood && !to.IsProposed() || !p.getLatest().HasApp(app) {
 		return revert{}, false
 	}
 	var from state.Revision
@@ -141,8 +141,10 @@ func findRevert(p *pass, app string, delivered naming.Injection) (revert, bool) 
 			from = revision
 		}
 	}
+	// No run may have seen two review branches being merged. After a direct push, an earlier branch was merged late.
+	isReverted := from.Number > 0 && (wasGood || len(from.Branches) > 0)
 	to.Apps = state.Injections{app: delivered}
-	return revert{app: app, from: from, to: to}, from.Number > 0
+	return revert{app: app, from: from, to: to}, isReverted
 }
 
 // newPastDelivery asks about the app's hash in revisions[start], which the preceding revision does not have.

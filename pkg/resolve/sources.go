@@ -32,27 +32,26 @@ func resolveSources(p *pass) error {
 	}
 	isTolerated := desired.findings.Err() != nil || errors.Is(err, errValueNotFound)
 	if p.operation.Kind == operation.Inspect && isTolerated { // the rest of the chain still matters during an incident
-		keepCurrentHashes(p, err)
+		if errors.Is(err, errValueNotFound) {
+			p.warn("%v", err)
+		}
+		result.Values = listCurrentHashes(p)
 		return nil
 	}
 	return err
 }
 
-func keepCurrentHashes(p *pass, cause error) {
-	if errors.Is(cause, errValueNotFound) {
-		p.warn("%v", cause)
-	}
-	p.result.Values = map[string]document.Value{}
+// listCurrentHashes returns values without content: each has the hash of the app's Secret, else the recorded one.
+func listCurrentHashes(p *pass) map[string]document.Value {
+	values := map[string]document.Value{}
 	for _, app := range p.snapshot.Apps {
-		hash := ""
+		hash := p.getLatest().Apps[app].Hash
 		if current := p.snapshot.Secrets.GetCurrent(app); current != nil {
-			hash = current.Hash
-		} else if !errors.Is(cause, errValueNotFound) {
-			p.result.Values[app] = document.Value{}
-			continue
+			hash = cmp.Or(current.Hash, hash)
 		}
-		p.result.Values[app] = document.Value{Hash: cmp.Or(hash, p.getLatest().Apps[app].Hash)}
+		values[app] = document.Value{Hash: hash}
 	}
+	return values
 }
 
 func deliverEdits(p *pass, desired *evaluation) error {

@@ -43,7 +43,7 @@ func (in Input) evaluateSource(input AppInput) Condition {
 	case input.HoldDescription != "":
 		return newFailure(
 			StateHeld,
-			"to end the hold, save a corrected version or run "+in.FormatCommand("resume"),
+			"to end the hold, edit one of these keys again or run "+in.FormatCommand("resume"),
 			"%s",
 			input.HoldDescription,
 		)

@@ -121,7 +121,7 @@ func TestFirstFailedCondition(t *testing.T) {
 	}{
 		"healthy":              {func(*fixture) {}, ""},
 		"invalid source":       {func(f *fixture) { f.SourceInvalid = true }, "source invalid false validate"},
-		"held":                 {func(f *fixture) { f.Apps[0].HoldDescription = "held" }, "source held false to end the hold, save a corrected version or run resume"},
+		"held":                 {func(f *fixture) { f.Apps[0].HoldDescription = "held" }, "source held false to end the hold, edit one of these keys again or run resume"},
 		"held and rolling out": {func(f *fixture) { f.Apps[0].HoldDescription, f.pod.Ready = "held", false }, "pods rolling true status --wait"},
 		"not applied":          {func(f *fixture) { f.Apps[0].SecretState = status.SecretOutdated }, "secret stale false sync"},
 		"terminating":          {func(f *fixture) { f.Apps[0].SecretState = status.SecretTerminating }, "secret missing false remove its finalizers, then run sync"},
