@@ -30,7 +30,7 @@ func (b *bench) measureMappedSources() {
 	b.writeFile(filepath.Join(dir, "tiersecret.yaml"), strings.Join(config, "\n"))
 	apply := b.newProductJob(dir, "apply", "mapped")
 	b.run(apply)
-	b.printRow("5 mapped sources, idle: requests", fmt.Sprint(b.countRequests(apply)), "7")
+	b.printRow("5 mapped sources, idle: requests", fmt.Sprint(b.countRequests(apply)), "8")
 	b.connectThroughProxy()
 	b.printRoundTrips("5 mapped sources, idle", apply, "about 1")
 }

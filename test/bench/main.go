@@ -52,6 +52,7 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 		{"plugin", (*bench).measurePlugin},
 		{"status", (*bench).measureStatus},
 		{"latency", (*bench).measureLatency},
+		{"held", (*bench).measureHeldTenant},
 		{"rollback", (*bench).measureRollback},
 		{"restore", (*bench).measureRestore},
 		{"review", (*bench).measureReview},

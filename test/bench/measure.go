@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/tiersecret/kubectl-tiersecret/test/proxy"
 )
 
 // measureMedians runs the jobs alternately, once to warm up and then runCount times, and returns each job's median
@@ -67,14 +69,16 @@ func (b *bench) measurePeakMegabytes(j job) int {
 	return highest
 }
 
-// countRequests returns the number of requests that the job sends to AWS and the API server.
-func (b *bench) countRequests(j job) int {
+// recordRequests runs the job without its setup, and returns the requests that it sends to AWS and the API server.
+func (b *bench) recordRequests(j job) []proxy.Request {
 	b.connectThroughProxy()
 	defer b.connectDirectly()
 	b.Recorder.DrainRequests()
 	b.run(j)
-	return len(b.Recorder.DrainRequests())
+	return b.Recorder.DrainRequests()
 }
+
+func (b *bench) countRequests(j job) int { return len(b.recordRequests(j)) }
 
 func (b *bench) printRow(name, figure, target string) {
 	if b.err == nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/tiersecret/kubectl-tiersecret/test/proxy"
 	"github.com/tiersecret/kubectl-tiersecret/test/sample"
 	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
 )
@@ -40,18 +41,29 @@ func (b *bench) measureRollback() {
 		name := fmt.Sprint("git-", apps)
 		sync := b.createRemote(b.createTenant(name, apps), name)
 		b.createRevisions(sync, name)
-		times := b.measureMedians(5, b.withNewVersion(sync, name), b.newProductJob(sync.dir, "rollback", name))
-		b.printRatio(fmt.Sprint(apps, " apps, Git: rollback / changed sync"), times[1], times[0], "about 1")
+		b.compareRollback(fmt.Sprint(apps, " apps, Git"), sync, name)
 
 		name = fmt.Sprint("plugin-", apps)
-		dir := b.createPluginTenant(name, apps)
-		times = b.measureMedians(
-			5,
-			b.withNewVersion(b.newProductJob(dir, "apply", name), name),
-			b.newProductJob(dir, "rollback", name),
-		)
-		b.printRatio(fmt.Sprint(apps, " apps, plugin: rollback / changed apply"), times[1], times[0], "about 1")
+		apply := b.newProductJob(b.createPluginTenant(name, apps), "apply", name)
+		b.compareRollback(fmt.Sprint(apps, " apps, plugin"), apply, name)
 	}
+}
+
+// compareRollback times the rollback of a change against its delivery, and counts the rollback's requests to AWS.
+// Without any such request, it has read no earlier source version.
+func (b *bench) compareRollback(label string, deliver job, tenant string) {
+	change, rollback := b.withNewVersion(deliver, tenant), b.newProductJob(deliver.dir, "rollback", tenant)
+	times := b.measureMedians(5, change, rollback)
+	b.printRatio(label+": rollback / the change", times[1], times[0], "about 1")
+
+	b.measureOnce(change)
+	awsRequestCount := 0
+	for _, request := range b.recordRequests(rollback) {
+		if request.Service == proxy.AWS {
+			awsRequestCount++
+		}
+	}
+	b.printRow(label+": rollback's requests to AWS", fmt.Sprint(awsRequestCount), "0")
 }
 
 // measureRestore times the search for a delivered value that is the oldest of the source's versions, after the loss of

@@ -144,6 +144,7 @@ func addMetadata(secret *corev1.Secret, tenant string, hash []byte, version stri
 	secret.Labels = map[string]string{label: "", "app.kubernetes.io/managed-by": label, "tiersecret/tenant": tenant}
 	secret.Annotations = map[string]string{
 		"tiersecret/hash": fmt.Sprintf("%x", hash), "tiersecret/source-version": version + "," + version,
+		"tiersecret/basis":   tenant + "/10",
 		"tiersecret/history": fmt.Sprintf(`[{"hash":"%x","since":"2027-01-01T00:00:00.000Z"}]`, hash),
 	}
 }
