@@ -30,6 +30,8 @@ type observation struct {
 	injections map[string]injection
 	// content is read from the Secrets in injections.
 	content content
+	// keyOrders has the key order of each app's value.
+	keyOrders map[string]keyOrder
 	// secretHashes maps the name of each app Secret to the hash of its value.
 	secretHashes map[string]string
 }
@@ -56,7 +58,9 @@ func (f *fixture) observeFleet() map[string]observation {
 
 func (f *fixture) observeTenant(name string, injections map[string]injection) observation {
 	f.t.Helper()
-	observed := observation{injections: injections, content: content{}, secretHashes: map[string]string{}}
+	observed := observation{
+		injections: injections, content: content{}, keyOrders: map[string]keyOrder{}, secretHashes: map[string]string{},
+	}
 	values := f.readAppSecrets(name)
 	for secret, value := range values {
 		observed.secretHashes[secret] = fmt.Sprintf("%x", sha256.Sum256(value))
@@ -68,6 +72,9 @@ func (f *fixture) observeTenant(name string, injections map[string]injection) ob
 		var object map[string]any
 		f.requireNoError(json.Unmarshal(values[injected.Secret], &object))
 		observed.content.addLeaves(app, "", object)
+		order, err := parseKeyOrder(values[injected.Secret])
+		f.requireNoError(err)
+		observed.keyOrders[app] = order
 	}
 	return observed
 }

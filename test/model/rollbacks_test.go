@@ -21,6 +21,8 @@ func (m *model) rollBackLatest(t *tenant) bool {
 	switch {
 	case latest.kind == kindUnspecified, latest.addedApp != "" && latest.isOnlyRotation():
 		return false
+	case latest.hasReorderedApp && len(latest.changedKeys) == 0:
+		return false
 	case latest.kind == kindRollback:
 		return m.repeatRollback(t)
 	case latest.kind == kindBaseline:
@@ -180,9 +182,10 @@ func (t *tenant) recordRevert() {
 		keys = omitRotatingKeys(keys)
 	}
 	created := t.revert(keys, earlier.content)
+	t.lastRead = t.sources
 	t.deliver(t.sources.resolve(t.apps))
 	t.recordRollback(created, earlier)
-	isOnlyRevert := maps.Equal(t.delivered, earlier.content) && t.areAllHeld(keys)
+	isOnlyRevert := maps.Equal(t.delivered, earlier.content) && t.areAllHeld(keys) && !latest.hasReorderedApp
 	if !isOnlyRevert {
 		t.getLatestRevision().kind = kindUnspecified
 	}

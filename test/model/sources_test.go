@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -33,6 +34,10 @@ func listPaths() []string {
 // documentKey is a leaf of a document. Its block is a name in _perApp, or commonBlock.
 type documentKey struct{ block, path string }
 
+func (k documentKey) namesApp(app string) bool {
+	return slices.Contains(strings.Split(k.block, ", "), app)
+}
+
 // document is one version of a source. It is not modified after it is saved.
 type document map[documentKey]string
 
@@ -40,7 +45,7 @@ type document map[documentKey]string
 func (d document) lookUpValue(key appKey) string {
 	winner := documentKey{commonBlock, key.path}
 	for candidate := range d {
-		isMatch := candidate.path == key.path && slices.Contains(strings.Split(candidate.block, ", "), key.app)
+		isMatch := candidate.path == key.path && candidate.namesApp(key.app)
 		if isMatch && candidate.block > winner.block {
 			winner = candidate
 		}
@@ -48,10 +53,10 @@ func (d document) lookUpValue(key appKey) string {
 	return d[winner]
 }
 
-// listKeys returns the keys in a deterministic order.
+// listKeys returns the keys sorted by block, and then by path.
 func (d document) listKeys() []documentKey {
 	return slices.SortedFunc(maps.Keys(d), func(a, b documentKey) int {
-		return strings.Compare(a.block+":"+a.path, b.block+":"+b.path)
+		return cmp.Or(strings.Compare(a.block, b.block), strings.Compare(a.path, b.path))
 	})
 }
 

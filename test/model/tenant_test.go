@@ -31,9 +31,10 @@ type revision struct {
 	// createdHold is set for kindRollback.
 	createdHold hold
 
-	// number and injections are observed, not predicted.
-	number     int
-	injections map[string]injection
+	// number, injections and hasReorderedApp are observed, not predicted.
+	number          int
+	injections      map[string]injection
+	hasReorderedApp bool
 	// generation is the tenant's contentGeneration.
 	generation int
 }
@@ -44,6 +45,8 @@ type tenant struct {
 
 	name    string
 	sources sources
+	// lastRead is what the last pipeline run read.
+	lastRead sources
 	// isInvalid means that the own source is invalid. sources has its last valid version.
 	isInvalid bool
 	revisions []revision
@@ -80,6 +83,7 @@ func (t *tenant) appendRevision(kind revisionKind, addedApp string) *revision {
 // recordRun updates the model for a completed pipeline run that read the given sources.
 func (t *tenant) recordRun(read sources, addedApp string) {
 	before, desired := maps.Clone(t.delivered), read.resolve(t.apps)
+	t.lastRead = read
 	t.deliver(desired)
 	if addedApp != "" {
 		t.holdAddedApp(addedApp)

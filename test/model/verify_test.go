@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 )
 
-// verifyFleet compares every tenant with its oracle, and returns those whose delivered content has changed.
+// verifyFleet compares every tenant with its oracle, and returns those whose injections have changed.
 func (m *model) verifyFleet() []*tenant {
 	m.t.Helper()
 	var changed []*tenant
@@ -16,8 +17,11 @@ func (m *model) verifyFleet() []*tenant {
 		before := t.observed
 		t.observed = observations[t.name]
 		m.requirePredictedContent(t)
-		m.requireConsistentInjections(t, before)
-		if len(listChangedKeys(before.content, t.observed.content)) > 0 {
+		m.requireConsistentInjections(t)
+		if m.verifyRollouts(t, before) {
+			t.recordReordering()
+		}
+		if !maps.Equal(before.injections, t.observed.injections) {
 			changed = append(changed, t)
 		}
 		latest := t.getLatestRevision()
@@ -43,14 +47,28 @@ func (m *model) requirePredictedContent(t *tenant) {
 	}
 }
 
-// requireConsistentInjections checks that only changed apps roll out, and that pods keep their Secrets.
-func (m *model) requireConsistentInjections(t *tenant, before observation) {
+// verifyRollouts checks that only changed apps roll out. It returns true if an app changed only in its key order.
+func (m *model) verifyRollouts(t *tenant, before observation) bool {
 	m.t.Helper()
-	changedKeys := listChangedKeys(before.content, t.observed.content)
+	changedKeys, hasReorderedApp := listChangedKeys(before.content, t.observed.content), false
 	for app, injected := range t.observed.injections {
-		if injected != before.injections[app] && !containsApp(changedKeys, app) {
-			m.t.Fatalf("%s of %s rolled out, although its content is unchanged", app, t.name)
+		if injected == before.injections[app] || containsApp(changedKeys, app) {
+			continue
 		}
+		isReordered := !t.observed.keyOrders[app].isEqual(before.keyOrders[app])
+		if !isReordered || !t.followsSourceOrder(app) && !t.mayRevertReordering() {
+			m.t.Fatalf("%s of %s rolled out, although its content is unchanged\nits key order was %v, and is %v",
+				app, t.name, before.keyOrders[app], t.observed.keyOrders[app])
+		}
+		hasReorderedApp = true
+	}
+	return hasReorderedApp
+}
+
+// requireConsistentInjections checks that Argo CD has rendered the injections, and that pods keep their Secrets.
+func (m *model) requireConsistentInjections(t *tenant) {
+	m.t.Helper()
+	for app, injected := range t.observed.injections {
 		if m.delivery == deliveryPlugin && m.argo.getRendered(t.name, app) != injected {
 			m.t.Fatalf("Argo CD was not asked to render %s of %s with Secret %s", app, t.name, injected.Secret)
 		}
