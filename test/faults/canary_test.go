@@ -57,7 +57,7 @@ func TestNoCommandLeaksValues(t *testing.T) {
 		{[]string{"prune", "--dry-run"}, exitOK},
 		{[]string{"explain", changedApp}, exitOK},
 		{[]string{"sync"}, exitOK},
-		{[]string{"rollback", "--dry-run"}, exitOK},
+		{[]string{"rollback", "--dry-run"}, exitDifference}, // addedApp has no earlier value
 		{[]string{"resume"}, exitOK},
 		{[]string{"restore"}, exitOK},
 	} {

@@ -9,12 +9,21 @@ import (
 
 // recordedState is the part of the state Secret that does not depend on how many attempts a run took.
 type recordedState struct {
-	// Digest covers the hashes of the latest revision.
-	Digest  string
-	Pending bool
-	// HeldVersions maps each rejected source version to the one that is read instead.
-	HeldVersions map[string]string
-	HasAppHold   bool
+	// Injections and Pending describe the latest revision. The Secret names are patterns, as they are stored.
+	Injections map[string]injection
+	Pending    bool
+	Holds      []recordedHold
+}
+
+// recordedHold omits the digests of the rejected values, because their salt is random.
+type recordedHold struct {
+	Cause string
+	Keys  []struct {
+		Apps  []string
+		Items []struct{ Key string }
+	}
+	Versions, EarlierVersions []struct{ ID string }
+	Scope                     *struct{ Apps []string }
 }
 
 func (fx *tenantFixture) getStateName() string { return "tiersecret.state." + fx.tenant }
@@ -23,29 +32,27 @@ func (fx *tenantFixture) getStateName() string { return "tiersecret.state." + fx
 func (fx *tenantFixture) decodeRecordedState(object *corev1.Secret) recordedState {
 	fx.t.Helper()
 	fx.assertNoCanary("the state Secret", fmt.Sprintf("%s", object.Data))
-	var header struct {
-		Latest struct {
-			Digest  string
+	var stored struct {
+		Holds     []recordedHold
+		Revisions []struct {
+			Apps []struct {
+				injection
+
+				Apps []string
+			}
 			Pending bool
 		}
-		Holds struct {
-			Sources []struct {
-				RejectedVersions []string
-				Version          string
-			}
-			Apps struct{ Apps []string }
-		}
 	}
-	fx.requireNoError(json.Unmarshal([]byte(object.Annotations["tiersecret/state"]), &header))
-	recorded := recordedState{
-		Digest:       header.Latest.Digest,
-		Pending:      header.Latest.Pending,
-		HeldVersions: map[string]string{},
-		HasAppHold:   len(header.Holds.Apps.Apps) > 0,
+	fx.requireNoError(json.Unmarshal([]byte(fx.stripTenantPrefix(string(object.Data["state.json"]))), &stored))
+	recorded := recordedState{Injections: map[string]injection{}, Holds: stored.Holds}
+	if len(stored.Revisions) == 0 {
+		return recorded
 	}
-	for _, hold := range header.Holds.Sources {
-		for _, version := range hold.RejectedVersions {
-			recorded.HeldVersions[version] = hold.Version
+	latest := stored.Revisions[len(stored.Revisions)-1]
+	recorded.Pending = latest.Pending
+	for _, group := range latest.Apps {
+		for _, app := range group.Apps {
+			recorded.Injections[app] = group.injection
 		}
 	}
 	return recorded

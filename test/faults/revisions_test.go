@@ -11,13 +11,23 @@ func listRevisionScenarios() []scenario {
 	var scenarios []scenario
 	for _, base := range listDeliveryScenarios() {
 		deliver := func(fx *tenantFixture) { fx.mustRun(base.command[0]) }
+		// A rollback of a change that adds an app exits with exitDifference, so the app gets its own revision.
+		deliverSeparately := func(fx *tenantFixture) {
+			withAddedApp := getAppliedVersion()
+			withAddedApp[addedApp] = getCurrentVersion()[addedApp]
+			for _, version := range []sourceVersion{withAddedApp, getCurrentVersion()} {
+				fx.putVersion(version)
+				deliver(fx)
+			}
+		}
 		base.deletedApps = nil
 		rollback, resume, restore := base, base, base
 		rollback.isSourceOptional, resume.isSourceOptional = true, true
-		rollback.name, rollback.command, rollback.prepare = base.name+" rollback", []string{"rollback"}, deliver
+		rollback.name, rollback.command = base.name+" rollback", []string{"rollback"}
+		rollback.prepare = deliverSeparately
 		resume.name, resume.command = base.name+" resume", []string{"resume"}
 		resume.prepare = func(fx *tenantFixture) {
-			deliver(fx)
+			deliverSeparately(fx)
 			fx.mustRun("rollback")
 		}
 		restore.name, restore.command, restore.writeScope = base.name+" restore", []string{"restore"}, writesMetadata
@@ -45,18 +55,14 @@ func TestRevisionFaults(t *testing.T) {
 	for _, s := range listRevisionScenarios() {
 		t.Run(s.name, func(t *testing.T) {
 			baseline := s.runBaseline(t)
-			changed, isHeld := baseline.expectedState.Delivered[changedApp], len(
-				baseline.expectedState.Recorded.HeldVersions,
-			) > 0
+			changed := baseline.expectedState.Delivered[changedApp]
+			isHeld := len(baseline.expectedState.Recorded.Holds) > 0
 			expectedVersion := getAppliedVersion()
 			if s.command[0] == "restore" {
 				expectedVersion = getCurrentVersion()
 			}
-			if expected := expectedVersion.computeInjection(
-				changedApp,
-				s.options.immutable,
-			); changed != expected ||
-				isHeld == (s.command[0] == "resume") {
+			expected := expectedVersion.computeInjection(changedApp, s.options.immutable)
+			if changed != expected || isHeld == (s.command[0] == "resume") {
 				t.Fatalf("%s is delivered as %v (held: %t), expected %v", changedApp, changed, isHeld, expected)
 			}
 			runSweep(t, 2, baseline.listRequestFaultCases())

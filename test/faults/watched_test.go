@@ -42,14 +42,9 @@ func TestRollbackOnFailureFaults(t *testing.T) {
 			fx.assertExitCode(fx.run(invocation{command: command}), nil)
 			fx.mustRun(command...)
 			after := fx.observeState()
-			if fx.assertVersionDelivered(
-				after,
-				getAppliedVersion(),
-				[]string{changedApp, unchangedApp, emptiedApp},
-			); len(
-				after.Recorded.HeldVersions,
-			) != 1 {
-				fx.t.Errorf("the held versions are %v, expected one", after.Recorded.HeldVersions)
+			fx.assertVersionDelivered(after, getAppliedVersion(), []string{changedApp, unchangedApp, emptiedApp})
+			if len(after.Recorded.Holds) != 1 {
+				fx.t.Errorf("the holds are %+v, expected one", after.Recorded.Holds)
 			}
 			fx.assertRerunIsIdle(command, after)
 			return result
