@@ -34,10 +34,12 @@ func renderReference(root *cobra.Command) string {
 		conventions,
 	)
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	var homonyms []*pflag.Flag
 	for _, command := range listLeafCommands(root) {
 		usage := strings.TrimSuffix(strings.TrimPrefix(command.UseLine(), root.CommandPath()+" "), " [flags]")
 		fmt.Fprintf(&text, "| `%s` | %s |\n", usage, command.Short)
 		all.AddFlagSet(command.Flags())
+		homonyms = append(homonyms, listHomonyms(command, all)...)
 	}
 	text.WriteString("\n## Flags\n\n| flag | meaning |\n|---|---|\n")
 	all.AddFlagSet(root.PersistentFlags())
@@ -45,8 +47,26 @@ func renderReference(root *cobra.Command) string {
 		if !flag.Hidden {
 			text.WriteString(formatFlagRow(flag))
 		}
+		for _, other := range homonyms {
+			if other.Name == flag.Name {
+				text.WriteString(formatFlagRow(other))
+			}
+		}
 	})
 	return text.String()
+}
+
+// listHomonyms returns the command's flags that have another type than the flag of the same name in all.
+func listHomonyms(command *cobra.Command, all *pflag.FlagSet) []*pflag.Flag {
+	var homonyms []*pflag.Flag
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if all.Lookup(flag.Name).Value.Type() != flag.Value.Type() {
+			homonym := *flag
+			homonym.Usage = "with " + command.Name() + ": " + flag.Usage
+			homonyms = append(homonyms, &homonym)
+		}
+	})
+	return homonyms
 }
 
 func listLeafCommands(parent *cobra.Command) []*cobra.Command {

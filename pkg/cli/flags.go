@@ -29,10 +29,7 @@ func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.C
 		"the profile in the AWS configuration (default: AWS_PROFILE, else the default one)",
 	)
 	flags.StringSliceVar(
-		&o.settings.Apps,
-		"apps",
-		nil,
-		"the tenant's apps, instead of the entries of the apps directory",
+		&o.settings.Apps, "apps", nil, "the tenant's apps, instead of the entries of the apps directory",
 	)
 	flags.StringVar(&o.settings.AppsDir, "apps-dir", "", "the directory with an entry for each app (default: apps)")
 	flags.StringVar(
@@ -51,22 +48,13 @@ func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.C
 	flags.Bool("immutable", true, "name each Secret after its hash, and never change it")
 	flags.Bool("argocd", false, "deliver the hashes through the Argo CD plugin")
 	flags.StringVar(
-		&o.settings.ArgoCD.Context,
-		"argocd-context",
-		"",
-		"the context of Argo CD's cluster (default: the tenant's)",
+		&o.settings.ArgoCD.Context, "argocd-context", "", "the context of Argo CD's cluster (default: the tenant's)",
 	)
 	flags.StringVar(
-		&o.settings.ArgoCD.Namespace,
-		"argocd-namespace",
-		"",
-		"the namespace of the Applications (default: argocd)",
+		&o.settings.ArgoCD.Namespace, "argocd-namespace", "", "the namespace of the Applications (default: argocd)",
 	)
 	flags.StringVar(
-		&o.settings.ArgoCD.PublishAs,
-		"publish-as",
-		"",
-		"the name of the published ConfigMap (default: the tenant's)",
+		&o.settings.ArgoCD.PublishAs, "publish-as", "", "the name of the published ConfigMap (default: the tenant's)",
 	)
 	// A command that reads no cluster accepts these too, so that one set of flags serves all commands.
 	for name := range strings.FieldsSeq(clusterFlagNames) {
@@ -76,9 +64,7 @@ func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.C
 	if o.command != report.Render {
 		flags.StringVarP(&o.output, "output", "o", textOutput, strings.Join(o.outputFormats, " or "))
 		registerCompletion(
-			command,
-			"output",
-			cobra.FixedCompletions(o.outputFormats, cobra.ShellCompDirectiveNoFileComp),
+			command, "output", cobra.FixedCompletions(o.outputFormats, cobra.ShellCompDirectiveNoFileComp),
 		)
 	}
 	registerCompletion(command, "apps", o.completeAppList)

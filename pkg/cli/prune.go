@@ -18,10 +18,7 @@ type pruneOptions struct {
 func newPruneCommand(f *factory) *cobra.Command {
 	o := &pruneOptions{
 		reconcileOptions: newReconcileOptions(
-			f,
-			report.Prune,
-			operation.Operation{Kind: operation.Prune},
-			git.ModeRead,
+			f, report.Prune, operation.Operation{Kind: operation.Prune}, git.ModeRead,
 		),
 	}
 	command := &cobra.Command{
@@ -38,13 +35,7 @@ other data keys. Nothing is deleted if a read fails, or from a Git checkout that
 		RunE: newRunFunc(o),
 	}
 	o.addFlags(
-		command,
-		o.addVersionFlags,
-		o.addOnlyFlag,
-		o.addFleetFlags,
-		addReconfigureFlag,
-		o.addDryRunFlag,
-		o.addGitFlags,
+		command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, addReconfigureFlag, o.addDryRunFlag, o.addGitFlags,
 	)
 	command.Flags().
 		BoolVar(&o.offboard, "offboard", false, "treat every app as removed, and read no source and no files; exit 1 if a Secret is kept")

@@ -43,18 +43,11 @@ them or none. A hash that no Secret holds yet is rejected: run apply first.`,
 	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, addAdoptFlag, addAllowRemovalsFlag, o.addOfflineFlag)
 	flags := command.Flags()
 	flags.StringVarP(
-		&o.render.Path,
-		"filename",
-		"f",
-		"",
-		"a file, a directory or - with the manifests of the app named by --only",
+		&o.render.Path, "filename", "f", "", "a file, a directory or - with the manifests of the app named by --only",
 	)
 	flags.BoolVar(&o.render.Build.Recurse, "recursive", true, "include a plain directory's subdirectories")
 	flags.StringArrayVar(
-		&o.render.Build.ValuesFiles,
-		"values",
-		nil,
-		"a Helm values file, relative to the chart's directory",
+		&o.render.Build.ValuesFiles, "values", nil, "a Helm values file, relative to the chart's directory",
 	)
 	flags.StringVar(&o.render.Build.ReleaseName, "release-name", "", "the Helm release's name (default: the app's)")
 	return command

@@ -26,7 +26,6 @@ func newResumeCommand(f *factory) *cobra.Command {
 		RunE: newRunFunc(o),
 	}
 	o.addFlags(command, o.addFleetFlags, o.addDryRunFlag)
-	command.Flags().
-		StringArrayVar(&o.operation.Changes.Keys, "key", nil, "only this key path and those below it; repeat it for more")
+	command.Flags().StringArrayVar(&o.operation.Changes.Keys, "key", nil, keyUsage)
 	return command
 }

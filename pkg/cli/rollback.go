@@ -59,17 +59,9 @@ Exit 1 if the change added an app, which has no earlier value and keeps its own.
 	)
 	flags, changes := command.Flags(), &o.operation.Changes
 	flags.IntVar(
-		&changes.AfterRevision,
-		"to-revision",
-		0,
-		"take back every change after this revision, except rotations",
+		&changes.AfterRevision, "to-revision", 0, "take back every change after this revision, except rotations",
 	)
-	flags.StringArrayVar(
-		&changes.Keys,
-		"key",
-		nil,
-		"only this key path and those below it, even if they rotate; repeat it for more",
-	)
+	flags.StringArrayVar(&changes.Keys, "key", nil, keyUsage)
 	flags.StringVar(&o.tier, "tier", "", "take back the latest change of this source, in each tenant that received it")
 	return command
 }
@@ -123,3 +115,6 @@ func (o *rollbackOptions) Run(ctx context.Context) error {
 	}
 	return o.deployOptions.Run(ctx)
 }
+
+// keyUsage describes the --key flag of rollback and resume.
+const keyUsage = "only this key path and those below it, even if they rotate; repeat it for more"

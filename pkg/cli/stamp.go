@@ -16,10 +16,7 @@ type stampOptions struct {
 func newStampCommand(f *factory) *cobra.Command {
 	o := &stampOptions{
 		reconcileOptions: newReconcileOptions(
-			f,
-			report.Stamp,
-			operation.Operation{Kind: operation.Stamp},
-			git.ModeEdit,
+			f, report.Stamp, operation.Operation{Kind: operation.Stamp}, git.ModeEdit,
 		),
 	}
 	command := &cobra.Command{

@@ -53,16 +53,10 @@ func addWatchFlags(command *cobra.Command, options commandOptions, base *deployO
 	)
 	o.flags.DurationVar(&o.interval, "interval", time.Minute, "with --watch, how often to reconcile all tenants")
 	o.flags.StringVar(
-		&o.queueURL,
-		"sqs-queue-url",
-		"",
-		"with --watch, the SQS queue that receives the sources' EventBridge events",
+		&o.queueURL, "sqs-queue-url", "", "with --watch, the SQS queue that receives the sources' EventBridge events",
 	)
 	o.flags.StringVar(
-		&o.metricsAddress,
-		"metrics-address",
-		"",
-		"with --watch, the HOST:PORT on which to serve /metrics and /healthz",
+		&o.metricsAddress, "metrics-address", "", "with --watch, the HOST:PORT on which to serve /metrics and /healthz",
 	)
 	command.RunE = newRunFunc(o)
 }
@@ -125,9 +119,7 @@ func (o *watchOptions) newClients() watch.Clients {
 	) // Complete has reported its only error, an invalid --request-timeout
 	clients := watch.Clients{
 		Reconciler: reconcile.New(
-			base.observer,
-			base.parallelism,
-			nil,
+			base.observer, base.parallelism, nil,
 		),
 		Inspector:  *base.newInspector(),
 		Deliveries: base.listDeliveries(base.git),

@@ -65,10 +65,7 @@ func (c *Client) HasSyncWindows(ctx context.Context, namespace, project string) 
 // RequestHardRefresh makes Argo CD render an Application again, bypassing its manifest cache.
 func (c *Client) RequestHardRefresh(ctx context.Context, namespace, name string) error {
 	return c.patchApplication(
-		ctx,
-		namespace,
-		name,
-		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hard"}}}`, RefreshAnnotation),
+		ctx, namespace, name, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hard"}}}`, RefreshAnnotation),
 	)
 }
 

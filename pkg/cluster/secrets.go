@@ -96,9 +96,7 @@ func (c *Client) GetSecrets(
 func (c *Client) getSecret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
 	var object corev1.Secret
 	err := c.do(
-		ctx,
-		request{verb: verbGet, resource: secrets, namespace: namespace, name: name},
-		&object,
+		ctx, request{verb: verbGet, resource: secrets, namespace: namespace, name: name}, &object,
 	)
 	if err != nil {
 		return nil, ignoreNotFound(err)
@@ -160,12 +158,7 @@ func (c *Client) DeleteSecret(
 		c.do(
 			ctx,
 			newDeleteRequest(
-				secrets,
-				namespace,
-				name,
-				types.UID(precondition.UID),
-				precondition.ResourceVersion,
-				dryRun,
+				secrets, namespace, name, types.UID(precondition.UID), precondition.ResourceVersion, dryRun,
 			),
 			nil,
 		),

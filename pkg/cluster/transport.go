@@ -23,11 +23,7 @@ func (t loggingTransport) RoundTrip(request *http.Request) (*http.Response, erro
 		adjustRetryAfterHeader(request, response)
 	}
 	t.log(
-		"%s %s: %s in %s",
-		request.Method,
-		request.URL.RequestURI(),
-		outcome,
-		time.Since(start).Round(time.Millisecond),
+		"%s %s: %s in %s", request.Method, request.URL.RequestURI(), outcome, time.Since(start).Round(time.Millisecond),
 	)
 	return response, err
 }

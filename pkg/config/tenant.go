@@ -101,9 +101,7 @@ func (f *File) resolveTenantConfig(entry TenantEntry, flags Flags) (Tenant, erro
 	s := flags.mergeDefaults(entry.mergeDefaults(f.mergeDefaults(defaults)))
 	expand := func(pattern string) string {
 		return strings.ReplaceAll(
-			strings.ReplaceAll(pattern, "{tenant}", entry.Name),
-			"{plan}",
-			cmp.Or(s.SubscriptionPlan, "{plan}"),
+			strings.ReplaceAll(pattern, "{tenant}", entry.Name), "{plan}", cmp.Or(s.SubscriptionPlan, "{plan}"),
 		)
 	}
 	tenant := Tenant{

@@ -58,9 +58,7 @@ type Observation interface {
 	ReadDelivered(ctx context.Context, specs []naming.InjectionSpec) (snapshot.Delivery, error)
 	// FindCarried returns those of the queries for which there is evidence.
 	FindCarried(
-		ctx context.Context,
-		specs []naming.InjectionSpec,
-		queries []snapshot.PastDelivery,
+		ctx context.Context, specs []naming.InjectionSpec, queries []snapshot.PastDelivery,
 	) ([]snapshot.PastDelivery, error)
 	// ListWorkloads returns the names of the workloads in each app's manifests, if the delivery can read them.
 	ListWorkloads(specs []naming.InjectionSpec) map[string][]string

@@ -47,12 +47,7 @@ func (s Stack) checkAppNames(tier Tier, findings *collector) {
 					fmt.Sprintf("did you mean %s? If not, pass --allow-unknown-apps", correction))
 			case !tier.Shared:
 				findings.add(
-					Warning,
-					"app-unknown",
-					block.value,
-					keyPath,
-					message,
-					"remove it from the block, or add the app",
+					Warning, "app-unknown", block.value, keyPath, message, "remove it from the block, or add the app",
 				)
 			}
 		}

@@ -3,6 +3,7 @@ package document
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
@@ -112,7 +113,8 @@ func (v KeyedValue) replaceMembers(keys []Key, donor KeyedValue, templates []Key
 	return nil
 }
 
-// getTree returns the value's JSON. Variables are nested as in the first template that has each.
+// getTree returns the value's JSON. Variables are nested as in the first template that has each, and otherwise as
+// Spring reads them.
 func (v KeyedValue) getTree(templates []KeyedValue) *node {
 	if !v.lacksJSON() {
 		return v.tree
@@ -139,7 +141,11 @@ func (v KeyedValue) getTree(templates []KeyedValue) *node {
 		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(remaining)) {
-		insert(path{name}, parseVariable(remaining[name], &node{kind: kindString}))
+		leaf := parseVariable(remaining[name], &node{kind: kindString})
+		keyPath := path(strings.Split(strings.ToLower(name), "_"))
+		if slices.Contains(keyPath, "") || formatVariableName(keyPath) != name || !insert(keyPath, leaf) {
+			insert(path{name}, leaf)
+		}
 	}
 	return root
 }

@@ -62,10 +62,7 @@ func (s Stack) checkSecretSize(app string, value payload.Payload, tree *node, fi
 		target,
 		nil,
 		fmt.Sprintf(
-			"the Secret of %q would have at least %d bytes, and the limit is %d",
-			app,
-			byteCount,
-			maxSecretBytes,
+			"the Secret of %q would have at least %d bytes, and the limit is %d", app, byteCount, maxSecretBytes,
 		),
 		"the limit covers the app's value and all of its files; keep large data in an image or a volume",
 	)

@@ -48,9 +48,7 @@ func (e springEncoder) encode(app string, tree *node, findings *collector) paylo
 			&node{layer: tree.layer, offset: noOffset},
 			nil,
 			fmt.Sprintf(
-				"the value of %q is over %d bytes, so its container could not start",
-				app,
-				maxBytes,
+				"the value of %q is over %d bytes, so its container could not start", app, maxBytes,
 			),
 			useFileFormatHint,
 		)
@@ -98,10 +96,7 @@ func (s Stack) checkConfiguredApps(findings *collector) {
 					newSourceNode("appOverrides"),
 					nil,
 					fmt.Sprintf(
-						"%q is not an app of %s, so %s does not get its format or files",
-						name,
-						s.Tenant,
-						app,
+						"%q is not an app of %s, so %s does not get its format or files", name, s.Tenant, app,
 					),
 					"correct the name, if that is the intended app",
 				)

@@ -31,9 +31,20 @@ func (k Key) IsFile() bool { return strings.HasPrefix(string(k), "/") }
 // IsVariable reports whether the key is a variable of naming.FormatEnv.
 func (k Key) IsVariable() bool { return strings.HasPrefix(string(k), variablePrefix) }
 
+// HasContent reports whether the key is a part of the value, and not its format or its order.
+func (k Key) HasContent() bool { return k != FormatKey && k != OrderKey }
+
+// ToVariableKey returns the key of a key path's variable. Any other key is unchanged.
+func (k Key) ToVariableKey() Key {
+	if variable := k.toVariable(); variable != "" {
+		return Key(variablePrefix + variable)
+	}
+	return k
+}
+
 // toPath returns nil unless the key is a part of the JSON.
 func (k Key) toPath() path {
-	if k.IsFile() || k.IsVariable() || k == FormatKey || k == OrderKey {
+	if k.IsFile() || k.IsVariable() || !k.HasContent() {
 		return nil
 	}
 	keyPath, _ := parseKeyPath(string(k))
@@ -75,10 +86,12 @@ func (k Key) IsMatchedBy(query string) bool {
 		return true
 	case k.IsFile():
 		return strings.HasPrefix(query, "/") && naming.IsPathBelow(string(k), query)
+	case Key(query).IsFile():
+		return false
 	case k.IsVariable():
 		variable := NewKey(query).toVariable()
 		return variable != "" && strings.HasPrefix(k.String()+"_", variable+"_")
-	case k == FormatKey || k == OrderKey:
+	case !k.HasContent():
 		return "("+query+")" == string(k)
 	default:
 		return NewKey(query).Covers(k) || parsePropertyName(strings.Join(k.toPath(), ".")).isMatchedBy(query)

@@ -22,6 +22,9 @@ type KeyedValue struct {
 	getVariables func() map[string]sensitive.Bytes
 }
 
+// Format implements fmt.Formatter, so that no verb prints the parsed content.
+func (KeyedValue) Format(state fmt.State, _ rune) { fmt.Fprint(state, "[redacted]") }
+
 // IndexKeys parses a value, which must have its payload.
 func IndexKeys(value Value) KeyedValue {
 	if len(value.JSON.Reveal()) == 0 {
@@ -136,10 +139,16 @@ func (v KeyedValue) Has(key Key) bool {
 
 // IsEqualAt reports whether both values have the same content at the key.
 func (v KeyedValue) IsEqualAt(other KeyedValue, key Key) bool {
-	if variable := key.toVariable(); variable != "" && (v.lacksJSON() || other.lacksJSON()) {
-		key = Key(variablePrefix + variable)
-	}
+	key = other.NormalizeKey(v.NormalizeKey(key))
 	return bytes.Equal(v.GetContent(key).Reveal(), other.GetContent(key).Reveal())
+}
+
+// NormalizeKey returns the key under which the value has the key's content: its variable, if the value has no JSON.
+func (v KeyedValue) NormalizeKey(key Key) Key {
+	if v.lacksJSON() {
+		return key.ToVariableKey()
+	}
+	return key
 }
 
 func (v KeyedValue) lacksJSON() bool { return v.isEnv() && v.tree == nil }

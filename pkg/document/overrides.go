@@ -64,10 +64,7 @@ func (s Stack) checkOverrides(tree *node, findings *collector) {
 	for _, c := range checker.collisions {
 		upper, lower := c.upper, c.lower
 		message := fmt.Sprintf(
-			"%s and %s (%s) are one property to Spring",
-			upper.path,
-			lower.path,
-			lower.value.layer.getOrigin(),
+			"%s and %s (%s) are one property to Spring", upper.path, lower.path, lower.value.layer.getOrigin(),
 		)
 		if checker.canLose[c] {
 			findings.add(Error, "override-loses", upper.value, upper.path, message+", and this override could lose",

@@ -21,10 +21,7 @@ func (p *parser) reportSyntaxError(err error) *node {
 	switch {
 	case errors.Is(err, errTooDeep):
 		return p.reject(
-			offset,
-			"too-deep",
-			fmt.Sprintf("the document is nested more than %d deep", MaxDepth),
-			"flatten it",
+			offset, "too-deep", fmt.Sprintf("the document is nested more than %d deep", MaxDepth), "flatten it",
 		)
 	case errors.Is(err, errPathTooLong):
 		return p.reject(

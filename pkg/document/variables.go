@@ -116,9 +116,7 @@ func flattenVariables(tree *node, findings *collector) map[string]sensitive.Byte
 					leaf,
 					keyPath,
 					fmt.Sprintf(
-						"at %s, the names of one app's variables exceed %d bytes",
-						keyPath,
-						maxVariableNameBytes,
+						"at %s, the names of one app's variables exceed %d bytes", keyPath, maxVariableNameBytes,
 					),
 					useFileFormatHint,
 				)

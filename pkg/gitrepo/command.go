@@ -49,9 +49,7 @@ func (r Repo) runCommand(ctx context.Context, c command) (string, error) {
 	cmd := exec.CommandContext(timeoutCtx, "git", append(args, c.args...)...)
 	cmd.Dir = cmp.Or(c.directory, r.Root)
 	cmd.Env = slices.Concat(
-		os.Environ(),
-		[]string{"LC_ALL=C", "GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0"},
-		c.env,
+		os.Environ(), []string{"LC_ALL=C", "GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0"}, c.env,
 	)
 	if c.uninterruptible {
 		cmd.SysProcAttr = newProcessGroupAttr()

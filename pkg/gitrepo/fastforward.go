@@ -138,10 +138,7 @@ func (c *Checkout) refreshUncheckedFiles(ctx context.Context, files []incomingFi
 	_, restoreErr := c.runCommand(ctx, command{
 		uninterruptible: true,
 		args: slices.Concat(
-			[]string{"update-index", "--skip-worktree"},
-			skipped,
-			[]string{"--assume-unchanged"},
-			assumed,
+			[]string{"update-index", "--skip-worktree"}, skipped, []string{"--assume-unchanged"}, assumed,
 		),
 	})
 	return errors.Join(refreshErr, restoreErr)

@@ -55,11 +55,7 @@ func (c *Checkout) mergeHeadInto(ctx context.Context, proposed *proposal) (strin
 			Hint("resolve the conflict on that branch, or use a new branch name; the merge needs Git 2.38 and the branches' common history")
 	}
 	return c.commitTree(
-		ctx,
-		treeID,
-		"Merge "+c.Target.Branch+" into "+proposed.target.Branch+"\n",
-		proposed.remoteTip,
-		c.head,
+		ctx, treeID, "Merge "+c.Target.Branch+" into "+proposed.target.Branch+"\n", proposed.remoteTip, c.head,
 	)
 }
 

@@ -69,10 +69,8 @@ func (r *statusReader) summarizeApplication(application cluster.Application) sta
 		if condition.Type == "ComparisonError" || condition.Type == "InvalidSpecError" {
 			isOutage := regexp.MustCompile(`code = (Unavailable|DeadlineExceeded)|connection re|timeout`).
 				MatchString(condition.Message)
-			summary.Failure, summary.MayRecover = "failed to render: "+r.sanitizeMessage(
-				condition.Message,
-			), isOutage ||
-				application.IsRefreshing()
+			summary.Failure = "failed to render: " + r.sanitizeMessage(condition.Message)
+			summary.MayRecover = isOutage || application.IsRefreshing()
 			return summary
 		}
 	}
@@ -95,10 +93,7 @@ func (r *statusReader) sanitizeMessage(message string) string {
 	message = strings.Join(strings.Fields(message), " ")
 	message = regexp.MustCompile(`://\S*@`).ReplaceAllString(message, "://")
 	message = regexp.MustCompile(`rpc error: code = \w+ desc = `).ReplaceAllString(message, "")
-	if runes := []rune(message); len(runes) > maxMessageLength { // the cause is at the end of a chain of wrapped errors
-		message = "..." + string(runes[len(runes)-maxMessageLength:])
-	}
-	return regexp.MustCompile(`[\pL\pN_+=-]{6,}`).ReplaceAllStringFunc(message, func(word string) string {
+	message = regexp.MustCompile(`[\pL\pN_+=-]{6,}`).ReplaceAllStringFunc(message, func(word string) string {
 		for _, value := range r.values {
 			if value.Contains(word) {
 				return "[redacted]"
@@ -106,4 +101,8 @@ func (r *statusReader) sanitizeMessage(message string) string {
 		}
 		return word
 	})
+	if runes := []rune(message); len(runes) > maxMessageLength { // the cause is at the end of a chain of wrapped errors
+		message = "..." + string(runes[len(runes)-maxMessageLength:])
+	}
+	return message
 }

@@ -90,10 +90,7 @@ func (f *Follower) Evaluate() ([]AppStatus, error) {
 func (f *Follower) Reload(ctx context.Context) error {
 	reader := f.reader
 	sessions, err := observe.OpenSessions(
-		ctx,
-		reader.inspector.Deliveries,
-		[]config.Tenant{reader.tenant},
-		reader.operation,
+		ctx, reader.inspector.Deliveries, []config.Tenant{reader.tenant}, reader.operation,
 	)
 	if err != nil {
 		return err

@@ -102,9 +102,7 @@ func (i *Inspector) start(ctx context.Context, request observe.Request, result *
 	run, err := pipeline.Start(ctx, i.Observer, request)
 	tiers := run.Snapshot.Details.Tiers
 	result.Subject = plan.NewSubject(
-		run.Snapshot,
-		request.Operation,
-		resolve.Resolution{Tiers: tiers, ActiveHolds: run.Snapshot.State.Holds},
+		run.Snapshot, request.Operation, resolve.Resolution{Tiers: tiers, ActiveHolds: run.Snapshot.State.Holds},
 	)
 	result.knownApps = plan.ListKnownApps(run.Snapshot)
 	return run, cmp.Or(err, tiers.Err())

@@ -63,12 +63,7 @@ func (i *Inspector) Render(
 				)
 			}
 			manifests, err = renderApps(
-				ctx,
-				tenant,
-				specs,
-				op.Lifts(operation.GuardUnmanaged),
-				options,
-				getCapabilities,
+				ctx, tenant, specs, op.Lifts(operation.GuardUnmanaged), options, getCapabilities,
 			)
 			return err
 		},

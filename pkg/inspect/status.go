@@ -92,9 +92,7 @@ func (r *statusReader) readAll(ctx context.Context, request observe.Request, res
 		return nil
 	}, func() error {
 		customListings = r.client.ListCustomWorkloads(
-			ctx,
-			r.tenant.Namespace,
-			slices.Concat(naming.ListBuiltinWorkloadKinds(), r.tenant.WorkloadKinds),
+			ctx, r.tenant.Namespace, slices.Concat(naming.ListBuiltinWorkloadKinds(), r.tenant.WorkloadKinds),
 		)
 		return nil
 	})

@@ -88,8 +88,13 @@ func NewSubject(s *snapshot.Snapshot, op operation.Operation, resolution resolve
 	if op.Versions.Admitted != nil && s.Tenant.Rollout != nil {
 		subject.Wave = s.Tenant.Rollout.Wave
 	}
+	hasLeft := func(app string) bool { return !s.HasApp(app) }
 	for _, hold := range resolution.ActiveHolds {
-		subject.Holds = append(subject.Holds, describeHold(hold))
+		described := describeHold(hold)
+		if currentApps := slices.DeleteFunc(slices.Clone(described.Apps), hasLeft); len(currentApps) > 0 {
+			described.Apps = currentApps
+		}
+		subject.Holds = append(subject.Holds, described)
 	}
 	for _, version := range s.Details.Tiers.ListVersions() {
 		if version.CreatedAt.After(subject.SavedAt) {

@@ -49,9 +49,7 @@ func (f *File) Review(in plan.Input, computed *plan.Plan) error {
 	}
 	saved := f.Plans[index]
 	reason := cmp.Or(
-		compareTarget(saved, *computed),
-		compareRevision(saved, in),
-		compareApps(saved, *computed, in),
+		compareTarget(saved, *computed), compareRevision(saved, in), compareApps(saved, *computed, in),
 	)
 	if reason != "" {
 		return usererror.New("the plan is outdated: %s", reason).

@@ -19,11 +19,7 @@ type Planner interface {
 	// PlanTenant returns a TenantPlan with the error, if there is one.
 	PlanTenant(ctx context.Context, request observe.Request, review pipeline.Review) TenantPlan
 	ListReferences(
-		ctx context.Context,
-		tenant config.Tenant,
-		jobs []observe.SessionJob,
-		secretNames []string,
-		warn func(string),
+		ctx context.Context, tenant config.Tenant, jobs []observe.SessionJob, secretNames []string, warn func(string),
 	) (snapshot.References, error)
 }
 

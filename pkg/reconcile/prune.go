@@ -116,11 +116,7 @@ func (e *execution) prune(ctx context.Context) error {
 		return e.record(
 			plan.ChangeID{Kind: plan.KindState},
 			e.cluster.DeleteSecret(
-				ctx,
-				e.Tenant.Namespace,
-				state.FormatName(e.Tenant.Name),
-				e.Plan.StateDeletion,
-				e.isDryRun(),
+				ctx, e.Tenant.Namespace, state.FormatName(e.Tenant.Name), e.Plan.StateDeletion, e.isDryRun(),
 			),
 		)
 	default:

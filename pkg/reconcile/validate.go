@@ -79,9 +79,7 @@ func (b *Batch) validateNoCollisions() error {
 			}
 			if owner := assignOwner(secretOwners, key, name); owner != name {
 				return newCollisionError(
-					owner,
-					name,
-					fmt.Sprintf("Secret %s/%s on %s", key.namespace, key.name, key.server),
+					owner, name, fmt.Sprintf("Secret %s/%s on %s", key.namespace, key.name, key.server),
 				)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
@@ -14,33 +15,42 @@ func printRevisions(w *textWriter, tenant TenantReport) {
 	if len(tenant.Revisions) == 0 {
 		return
 	}
-	rows := [][]string{{"REVISION", "TIME", "CAUSE", "VERSIONS", "CHANGED", "STATUS"}}
+	rows := [][]string{{"REVISION", "TIME", "CAUSE", "VERSIONS", "CHANGED", "STATUS", "KEYS"}}
 	for _, revision := range tenant.Revisions {
-		cause, changed := string(revision.Cause), strings.Join(revision.ChangedApps, ", ")
-		if revision.RollbackTo > 0 {
-			cause = fmt.Sprint(cause, " to ", revision.RollbackTo)
-		}
-		if len(revision.ChangedApps) > maxNamedApps {
-			changed = formatCount(len(revision.ChangedApps), "app")
-		}
 		var versions []string
 		for _, read := range revision.Sources {
 			versions = append(versions, source.ShortenVersion(read.Version))
 		}
-		rows = append(
-			rows,
-			[]string{
-				strconv.Itoa(revision.Number),
-				revision.Time.Format(time.RFC3339),
-				cause,
-				strings.Join(versions, ", "),
-				changed,
-				describeRevision(revision),
-			},
-		)
+		rows = append(rows, []string{
+			strconv.Itoa(revision.Number),
+			revision.Time.Format(time.RFC3339),
+			describeRevisionCause(revision),
+			strings.Join(versions, ", "),
+			describeChangedApps(revision),
+			describeRevision(revision),
+			wording.FormatList(revision.Keys),
+		})
 	}
 	w.writeTable(rows, nil)
 	w.needsBlankLine = true
+}
+
+func describeRevisionCause(revision inspect.Revision) string {
+	switch {
+	case revision.RollbackTo > 0:
+		return fmt.Sprint(revision.Cause, " to ", revision.RollbackTo)
+	case revision.IsRotation:
+		return "rotation"
+	default:
+		return string(revision.Cause)
+	}
+}
+
+func describeChangedApps(revision inspect.Revision) string {
+	if len(revision.ChangedApps) > maxNamedApps {
+		return formatCount(len(revision.ChangedApps), "app")
+	}
+	return strings.Join(revision.ChangedApps, ", ")
 }
 
 func describeRevision(revision inspect.Revision) string {

@@ -47,10 +47,7 @@ func printKeyLines(w *textWriter, indent string, lines []string) {
 			w.writeLine("%s%s", indent, line)
 		case printedCounts[symbol] == sampleLineCount+1:
 			w.writeLine(
-				"%s%c and %d more keys; --show-all lists them",
-				indent,
-				symbol,
-				totalCounts[symbol]-sampleLineCount,
+				"%s%c and %d more keys; --show-all lists them", indent, symbol, totalCounts[symbol]-sampleLineCount,
 			)
 		}
 	}

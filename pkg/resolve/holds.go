@@ -16,6 +16,7 @@ const maxHeldVersionCount = 20
 // applyHolds ends the holds whose keys were edited, and returns the desired values with the others applied.
 func applyHolds(p *pass, desired *evaluation) (assignment, error) {
 	selectActiveHolds(p, desired)
+	holdUnreachedApps(p, desired)
 	active := p.result.ActiveHolds
 	currentHashes := map[string][]string{}
 	for _, hold := range active {
@@ -63,6 +64,10 @@ func selectActiveHolds(p *pass, desired *evaluation) {
 	})
 	result.Holds, result.ActiveHolds = nil, nil
 	for _, hold := range holds {
+		hold = releaseSideEffects(p, hold, desired)
+		if len(hold.Keys) == 0 && hold.Scope == nil {
+			continue
+		}
 		edited, unedited := classifyKeys(p, hold, desired)
 		switch {
 		case len(edited) == 0 && isPinned(desired.tiers):
@@ -80,6 +85,38 @@ func selectActiveHolds(p *pass, desired *evaluation) {
 				formatKeys(edited), formatKeys(unedited))
 		}
 	}
+}
+
+// releaseSideEffects removes the held keys that have changed without an edit, so that they do not end the hold of the
+// others: the order of the keys, and all keys of a source that has rotated.
+func releaseSideEffects(p *pass, hold state.Hold, desired *evaluation) state.Hold {
+	isIndependent := func(app string, held state.HeldKey) bool {
+		rotating, isRotating := state.FindRotatingKey(desired.listRotatingKeys(app), held.Key)
+		return held.Key == document.OrderKey || isRotating && rotating.Source == held.Source
+	}
+	// The order belongs to no source.
+	getGroup := func(held state.HeldKey) string {
+		if held.Key == document.OrderKey {
+			return ""
+		}
+		return held.Source
+	}
+	isChanged := map[string]bool{}
+	for _, app := range p.snapshot.Apps {
+		for _, held := range hold.Keys.List(app) {
+			if isIndependent(app, held) && !hold.Rejects(held, desired.getValue(app).KeyedValue) {
+				isChanged[getGroup(held)] = true
+			}
+		}
+	}
+	if len(isChanged) > 0 {
+		p.result.ChangesHolds = true
+		hold.Keys = hold.Keys.Filter(func(app string, held state.HeldKey) bool {
+			isReleased := isChanged[getGroup(held)] && (!p.snapshot.HasApp(app) || isIndependent(app, held))
+			return !isReleased
+		})
+	}
+	return hold
 }
 
 // classifyKeys returns the hold's keys for which the sources have another value now, and those for which they do not.
@@ -113,56 +150,6 @@ func addRejectedVersions(hold state.Hold, current source.Versions) state.Hold {
 	}
 	hold.Versions = hold.Versions[max(len(hold.Versions)-maxHeldVersionCount, 0):]
 	return hold
-}
-
-// holdBuilder collects the keys of a new hold.
-type holdBuilder struct {
-	hold state.Hold
-	keys map[string][]state.HeldKey
-}
-
-func newHoldBuilder(p *pass, cause state.Cause) *holdBuilder {
-	return &holdBuilder{hold: state.Hold{Cause: cause, Salt: p.snapshot.Salt}, keys: map[string][]state.HeldKey{}}
-}
-
-// addKey rejects the content that the app's value has at the changed key.
-func (b *holdBuilder) addKey(app string, change state.Change, rejected document.KeyedValue) {
-	held := state.HeldKey{Key: change.Key, Source: change.Source, Digest: b.hold.ComputeDigest(change.Key, rejected)}
-	b.keys[app] = append(b.keys[app], held)
-}
-
-// addVersions notes the named source's version in rejected, and in earlier unless one is noted already.
-func (b *holdBuilder) addVersions(name string, rejected, earlier source.Versions) {
-	if version, found := rejected.FindByName(name); found && !b.hold.Versions.Contains(version) {
-		b.hold.Versions = append(b.hold.Versions, version)
-	}
-	_, isNoted := b.hold.EarlierVersions.FindByName(name)
-	if version, found := earlier.FindByName(name); found && !isNoted && !b.hold.Versions.Contains(version) {
-		b.hold.EarlierVersions = append(b.hold.EarlierVersions, version)
-	}
-}
-
-// build omits the keys that existing holds have, because what those reject is what the sources have.
-func (b *holdBuilder) build(existing state.Holds) state.Hold {
-	keys := map[string][]state.HeldKey{}
-	for app, heldKeys := range b.keys {
-		isHeld := map[document.Key]bool{}
-		for _, key := range existing.ListKeys(app) {
-			isHeld[key] = true
-		}
-		keys[app] = slices.DeleteFunc(slices.Clone(heldKeys), func(held state.HeldKey) bool { return isHeld[held.Key] })
-	}
-	hold := b.hold
-	hold.Keys = state.GroupByApp(keys)
-	return hold
-}
-
-// addHold reports a change of the holds, unless hold has no keys.
-func addHold(p *pass, hold state.Hold) {
-	if len(hold.Keys) > 0 {
-		p.result.Holds = slices.Concat(p.result.Holds, state.Holds{hold})
-		p.result.ActiveHolds, p.result.ChangesHolds = p.result.Holds, true
-	}
 }
 
 // formatKeys joins the first few distinct keys, and counts the rest.

@@ -76,14 +76,55 @@ func extendHold(hold state.Hold, app string, inherited []state.HeldKey) state.Ho
 	return hold
 }
 
-func hasNewApp(p *pass) bool {
-	return slices.ContainsFunc(p.snapshot.Apps, func(app string) bool {
-		_, isRecorded := findLastWithApp(p, app)
-		return !isRecorded
-	})
+// isNewApp reports whether the app has no value that a hold could keep: it is added, or returns and is not held.
+func isNewApp(p *pass, app string) bool {
+	return !p.getLatest().HasApp(app) && len(p.result.ActiveHolds.ListKeys(app)) == 0
 }
 
-// holdNewApps extends the active holds to the apps that no revision has.
+func hasNewApp(p *pass) bool {
+	return slices.ContainsFunc(p.snapshot.Apps, func(app string) bool { return isNewApp(p, app) })
+}
+
+// addHeldKeys extends the active hold at index, and its record, with keys of the app.
+func addHeldKeys(p *pass, index int, app string, keys []state.HeldKey) {
+	result, hold := &p.result, p.result.ActiveHolds[index]
+	isSame := func(recorded state.Hold) bool { return recorded.Keys.Equal(hold.Keys) }
+	result.ActiveHolds[index] = extendHold(hold, app, slices.Concat(hold.Keys.List(app), keys))
+	result.Holds[slices.IndexFunc(result.Holds, isSame)] = result.ActiveHolds[index]
+	result.ChangesHolds = true
+}
+
+// holdUnreachedApps extends the active holds to the apps that would get a rejected content for the first time, such as
+// those that a run with --only left out. Each keeps its own content.
+func holdUnreachedApps(p *pass, desired *evaluation) {
+	if len(p.result.ActiveHolds) == 0 {
+		return
+	}
+	for _, app := range p.listSelectedApps() {
+		revision, _ := findLastWithApp(p, app)
+		hash := revision.Apps[app].Hash
+		isChanged := hash != "" && desired.values[app].Hash != "" && hash != desired.values[app].Hash
+		if !isChanged || isNewApp(p, app) || !p.values.findRetained(hash) {
+			continue
+		}
+		current, next := p.values.get(hash), desired.getValue(app).KeyedValue
+		for index, hold := range p.result.ActiveHolds {
+			heldKeys := p.result.ActiveHolds.ListKeys(app)
+			var reached []state.HeldKey
+			for _, held := range hold.Keys.ListAll() {
+				isCandidate := held.Key.HasContent() && !slices.Contains(heldKeys, held.Key)
+				if isCandidate && hold.Rejects(held, next) && !current.IsEqualAt(next, held.Key) {
+					reached, heldKeys = append(reached, held), append(heldKeys, held.Key)
+				}
+			}
+			if len(reached) > 0 {
+				addHeldKeys(p, index, app, reached)
+			}
+		}
+	}
+}
+
+// holdNewApps extends the active holds to the new apps.
 func holdNewApps(p *pass, desired *evaluation, next assignment) {
 	if len(p.result.ActiveHolds) == 0 || !hasNewApp(p) {
 		return
@@ -96,7 +137,7 @@ func holdNewApps(p *pass, desired *evaluation, next assignment) {
 		isFormer:     func(app string) bool { return !p.snapshot.HasApp(app) },
 	}
 	for _, app := range p.listSelectedApps() {
-		if _, isRecorded := findLastWithApp(p, app); isRecorded || desired.values[app].Hash == "" {
+		if !isNewApp(p, app) || desired.values[app].Hash == "" {
 			continue
 		}
 		value := rule.getRejected(app)
@@ -112,15 +153,13 @@ func holdNewApps(p *pass, desired *evaluation, next assignment) {
 				)
 			}
 			if len(inherited) > 0 {
-				recordedIndex := slices.IndexFunc(
-					p.result.Holds,
-					func(recorded state.Hold) bool { return recorded.Keys.Equal(hold.Keys) },
-				)
-				p.result.ActiveHolds[index] = extendHold(hold, app, inherited)
-				p.result.Holds[recordedIndex], p.result.ChangesHolds = p.result.ActiveHolds[index], true
+				addHeldKeys(p, index, app, inherited)
 			}
 		}
 		next.values[app] = value.Value
-		next.rotating[app] = replaceRotatingKeys(next.rotating[app], p.result.ActiveHolds.ListKeys(app), nil)
+		keptRotating := slices.DeleteFunc(slices.Clone(next.rotating[app]), func(rotating state.RotatingKey) bool {
+			return !slices.Contains(latest.RotatingKeys.ListAll(), rotating)
+		})
+		next.rotating[app] = replaceRotatingKeys(next.rotating[app], p.result.ActiveHolds.ListKeys(app), keptRotating)
 	}
 }

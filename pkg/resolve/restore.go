@@ -64,10 +64,8 @@ func hasSearchResult(p *pass, hash string) bool {
 func isIntact(p *pass, injections map[string][]naming.Injection) bool {
 	for _, appInjections := range injections {
 		for _, injection := range appInjections {
-			if existing := p.snapshot.Secrets.Get(
-				injection.Secret,
-			); existing == nil ||
-				existing.Hash != injection.Hash {
+			existing := p.snapshot.Secrets.Get(injection.Secret)
+			if existing == nil || existing.Hash != injection.Hash {
 				return false
 			}
 		}
@@ -108,6 +106,11 @@ func holdRestoredValues(p *pass, current snapshot.Tiers) {
 	if desired.findings.Err() != nil { // the correction of an invalid document is an edit, and goes out
 		return
 	}
+	// A key that was edited since it was held is held anew, like any other undelivered edit.
+	result.Holds = result.Holds.Remove(func(hold state.Hold, app string, held state.HeldKey) bool {
+		_, isRestored := result.Values[app]
+		return isRestored && !hold.Rejects(held, desired.getValue(app).KeyedValue)
+	})
 	for _, builder := range holdDifferences(p, result.Values, desired, findDefaultSource(next, nil)) {
 		for _, version := range builder.hold.Versions {
 			builder.addVersions(version.GetName(), nil, origin.tiers.ListVersions())

@@ -100,9 +100,24 @@ func recordReverts(p *pass, reverts []revert, changes map[string][]state.Change)
 			revision.Reverts = append(revision.Reverts, reverted.Number)
 		}
 	}
+	// The revert of the commit that first stamped an app leaves it as a new app, which inherits the holds.
+	maps.DeleteFunc(revision.Apps, func(app string, _ naming.Injection) bool {
+		isAdded := slices.ContainsFunc(reverts, func(r revert) bool { return !wasListed(p, r.to.Number, app) })
+		return isAdded && changes[app] == nil && !isStamped(p, app)
+	})
 	slices.Sort(revision.Reverts)
 	revision.Reverts, revision.RotatingKeys = slices.Compact(revision.Reverts), state.GroupByApp(rotating)
 	p.result.Baseline = p.result.Baseline.AddRevision(revision)
+}
+
+func wasListed(p *pass, number int, app string) bool {
+	revision, _ := p.getRevisions().Find(number)
+	return revision.HasApp(app)
+}
+
+func isStamped(p *pass, app string) bool {
+	hasHash := func(delivered naming.Injection) bool { return delivered.Hash != "" }
+	return slices.ContainsFunc(p.snapshot.ListDelivered(app), hasHash)
 }
 
 // findReverts compares what the deliveries carry with the revisions.

@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -64,38 +63,6 @@ func (r *rollback) keepDeployedValues() error {
 	}
 	r.result.Values = r.next.values
 	return err
-}
-
-// repeat completes a reversal, and holds its keys if nothing does: after resume, or after a pinned run.
-func (r *rollback) repeat() error {
-	r.result.Revision = r.deployed
-	r.result.Revision.Parent, r.result.Revision.Changes = r.deployed.Number, nil
-	changes, err := listChanges(r.pass, *r.repeated)
-	isScoped := slices.ContainsFunc(r.result.Holds, func(hold state.Hold) bool { return hold.Scope != nil })
-	if err = cmp.Or(err, r.keepDeployedValues()); err != nil || isScoped {
-		return err
-	}
-	rejected, _ := r.getRevisions().Find(r.repeated.Parent)
-	isNamed := r.repeated.Cause == state.CauseRollback && len(r.repeated.Changes) > 0 || isOnlyRotation(changes)
-	for app, appChanges := range changes {
-		heldKeys := r.result.Holds.ListKeys(app)
-		changes[app] = slices.DeleteFunc(appChanges, func(change state.Change) bool {
-			return change.IsRotation && !isNamed || slices.Contains(heldKeys, change.Key)
-		})
-	}
-	maps.DeleteFunc(changes, func(_ string, appChanges []state.Change) bool { return len(appChanges) == 0 })
-	apps := slices.Sorted(maps.Keys(changes))
-	if err := r.values.requireRevisions(apps, rejected); err != nil {
-		return err
-	}
-	for _, app := range apps {
-		for _, change := range changes[app] {
-			r.builder.addKey(app, change, r.values.get(rejected.Apps[app].Hash))
-			r.builder.addVersions(change.Source, rejected.Sources, r.repeated.Sources)
-		}
-	}
-	addHold(r.pass, r.builder.build(r.result.Holds))
-	return nil
 }
 
 func (r *rollback) takeBack() error {
@@ -181,15 +148,20 @@ func (r *rollback) listAffectedRevisions() []state.Revision {
 	return r.lineage[:count]
 }
 
-// revertApp skips a key that has its earlier content already.
+// revertApp skips a key that has its earlier content already, or that follows its earlier rotating source again.
 func (r *rollback) revertApp(app string, reversals []reversal) {
 	current := r.values.get(r.deployed.Apps[app].Hash)
 	value, rotating := current, r.deployed.RotatingKeys.List(app)
 	for _, donorRevision := range r.lineage {
 		var keys []document.Key
 		for _, undone := range reversals {
-			if undone.to.Number != donorRevision.Number ||
-				current.IsEqualAt(r.values.get(donorRevision.Apps[app].Hash), undone.Key) {
+			if undone.to.Number != donorRevision.Number {
+				continue
+			}
+			isUnchanged := current.IsEqualAt(r.values.get(donorRevision.Apps[app].Hash), undone.Key)
+			hasOnlyRotated := !undone.IsRotation &&
+				state.IsRotation(undone.Key, donorRevision.RotatingKeys.List(app), r.deployed.RotatingKeys.List(app))
+			if isUnchanged || hasOnlyRotated {
 				continue
 			}
 			keys, r.changes[app] = append(keys, undone.Key), append(r.changes[app], undone.Change)
@@ -246,9 +218,7 @@ func (r *rollback) recordHold(hold state.Hold) {
 		return isChanged && earlier.Rejects(held, r.values.index(value))
 	})
 	r.result.ActiveHolds, r.result.ChangesHolds = r.result.Holds, true
-	hold.Keys = hold.Keys.Filter(
-		func(app string, held state.HeldKey) bool { return !slices.Contains(existing.ListKeys(app), held.Key) },
-	)
+	hold.Keys = omitHeldKeys(hold.Keys, existing)
 	addHold(r.pass, hold)
 }
 
@@ -278,14 +248,21 @@ func (r *rollback) describeRevision(reversals map[string][]reversal) state.Revis
 	}
 	for _, reverted := range slices.Backward(r.listAffectedRevisions()) {
 		_, isSelected := r.keysByRevision[reverted.Number]
-		if isSelected &&
-			slices.ContainsFunc(slices.Collect(maps.Values(reversals)), func(appReversals []reversal) bool {
-				return slices.ContainsFunc(appReversals, func(undone reversal) bool {
-					return undone.to.Number < reverted.Number && reverted.Number <= undone.from.Number
-				})
-			}) {
+		if isSelected && isSpanned(reversals, reverted.Number) {
 			revision.Reverts = append(revision.Reverts, reverted.Number)
 		}
 	}
 	return revision
+}
+
+// isSpanned reports whether a reversal takes its key back past the revision with this number.
+func isSpanned(reversals map[string][]reversal, number int) bool {
+	for _, appReversals := range reversals {
+		for _, undone := range appReversals {
+			if undone.to.Number < number && number <= undone.from.Number {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -31,11 +31,7 @@ func resolveRotations(p *pass) error {
 	for _, app := range rotatingApps {
 		next.rotating[app] = latest.RotatingKeys.List(app)
 		next.values[app] = renewRotatingKeys(
-			p,
-			app,
-			p.values.get(latest.Apps[app].Hash),
-			next.rotating[app],
-			tiers,
+			p, app, p.values.get(latest.Apps[app].Hash), next.rotating[app], tiers,
 		).Value
 	}
 	result.Tiers, result.Values = tiers, next.values

@@ -49,7 +49,10 @@ type selector struct {
 
 func newSelector(p *pass) selector {
 	s := selector{pass: p, lineage: p.getRevisions().ListLineage(p.getLatest().Number)}
-	for len(s.lineage) > 1 && s.lineage[0].IsProposed() && !s.lineage[0].Cause.IsReversal() && !s.wasDeployed(s.lineage[0]) {
+	isUnmerged := func(revision state.Revision) bool {
+		return revision.IsProposed() && !revision.Cause.IsReversal() && !s.wasDeployed(revision)
+	}
+	for len(s.lineage) > 1 && isUnmerged(s.lineage[0]) {
 		s.lineage = s.lineage[1:]
 	}
 	return s
@@ -140,19 +143,15 @@ func (s selector) selectRevisions(numbers []int) selection {
 	var selected selection
 	var base state.Revision
 	for index, revision := range s.lineage {
-		if slices.Contains(numbers, revision.Number) && !s.getRevisions().IsRolledBack(revision.Number) {
+		if slices.Contains(numbers, revision.Number) {
 			base = s.addDeployment(&selected, index, nil)
 		}
 	}
 	if len(selected.keysByRevision) == 0 {
 		return s.selectRepetition(numbers)
 	}
-	if len(
-		selected.keysByRevision,
-	) == slices.IndexFunc(
-		s.lineage,
-		func(revision state.Revision) bool { return revision.Number == base.Number },
-	) {
+	baseIndex := slices.IndexFunc(s.lineage, func(other state.Revision) bool { return other.Number == base.Number })
+	if len(selected.keysByRevision) == baseIndex {
 		selected.base = base.Number
 	}
 	return selected
@@ -258,10 +257,11 @@ func (s selector) selectTier(version source.Version, keys []string) (selection, 
 				Hint("name the keys with `%s --key PATH`", s.operation.FormatCommand("rollback", s.snapshot.Tenant.Name))
 		}
 	}
-	if repetition := s.selectRepetition(
-		[]int{revision.Number},
-	); repetition.repeated != nil &&
-		s.hasReverted(*repetition.repeated, version) {
+	if err := s.validateKeys(keys, s.lineage[index:index+1]); err != nil {
+		return selection{}, err
+	}
+	repetition := s.selectRepetition([]int{revision.Number})
+	if repetition.repeated != nil && s.hasReverted(*repetition.repeated, version) {
 		return repetition, nil
 	}
 	selected := selection{source: version.GetName()}

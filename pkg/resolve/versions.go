@@ -35,10 +35,11 @@ func selectTiers(p *pass) (snapshot.Tiers, error) {
 	return selected, nil
 }
 
-// usesWaves reports whether only a run in waves advances the tier.
+// usesWaves reports whether only a run in waves advances the tier. Every run delivers a rotation.
 func usesWaves(p *pass, tier snapshot.Tier) bool {
 	hasWaves := p.snapshot.Tenant.Rollout != nil && !p.operation.Offline
-	return hasWaves && tier.Config.Shared && tier.HasVersions() && !tier.Config.PinnedForRun
+	isStaged := tier.Config.Shared && !tier.Config.Rotates && !tier.Config.PinnedForRun
+	return hasWaves && isStaged && tier.HasVersions()
 }
 
 // selectSharedVersion returns the ID of the admitted version, else that of the recorded one.
@@ -106,11 +107,25 @@ func isPinnedBack(revisions state.Revisions, tier snapshot.Tier) bool {
 	if recorded.Equal(tier.Version) {
 		return revisions.GetLatest().Cause == state.CausePin
 	}
-	if recorded.CreatedAt.IsZero() || recorded.CreatedAt.Equal(tier.Version.CreatedAt) {
-		_, wasUsed := revisions.FindLast(
-			func(revision state.Revision) bool { return revision.Sources.Contains(tier.Version) },
-		)
-		return wasUsed
+	return isOlder(revisions, tier.Version, recorded)
+}
+
+// isOlderVersion reports whether revision has an older version of the named source than parent has.
+func isOlderVersion(revisions state.Revisions, name string, revision, parent state.Revision) bool {
+	version, hasVersion := revision.Sources.FindByName(name)
+	replaced, hadVersion := parent.Sources.FindByName(name)
+	earlier := slices.DeleteFunc(slices.Clone(revisions), func(other state.Revision) bool {
+		return other.Number >= revision.Number
+	})
+	return hasVersion && hadVersion && !version.Equal(replaced) && isOlder(earlier, version, replaced)
+}
+
+// isOlder compares the times of two versions. Where those do not decide, a version that revisions used is the older.
+func isOlder(revisions state.Revisions, version, other source.Version) bool {
+	if !other.CreatedAt.IsZero() && !other.CreatedAt.Equal(version.CreatedAt) {
+		return version.CreatedAt.Before(other.CreatedAt)
 	}
-	return tier.Version.CreatedAt.Before(recorded.CreatedAt)
+	return slices.ContainsFunc(revisions, func(revision state.Revision) bool {
+		return revision.Sources.Contains(version)
+	})
 }

@@ -117,7 +117,7 @@ func (g *gate) admit(ctx context.Context, w wave, report func(Progress)) (map[so
 			g.readStates(ctx, g.listUnpassed(earlier, candidate))
 			if tenant := g.findRejectingTenant(candidate); tenant != "" {
 				return nil, usererror.New("%s has rolled back version %s of %s, so wave %d does not start", tenant, source.ShortenVersion(candidate.ID), ref, w.number).
-					Hint("save a corrected version of the source, and run the command again")
+					Hint("correct the keys that status shows as held in that tenant, and run the command again")
 			}
 			awaited := slices.DeleteFunc(
 				g.listUnpassed(earlier, candidate),

@@ -61,9 +61,7 @@ func evaluateChange(progress state.Progress, apps []inspect.AppStatus, expired t
 			result.notes = append(
 				result.notes,
 				fmt.Sprintf(
-					"%s was not running before the change, so it is not waited for: %s",
-					name,
-					condition.Detail,
+					"%s was not running before the change, so it is not waited for: %s", name, condition.Detail,
 				),
 			)
 		case condition.State == status.StatePaused, !app.IsTerminal() && !app.IsTransient(): // it waits for an operator
@@ -91,5 +89,5 @@ func evaluateChange(progress state.Progress, apps []inspect.AppStatus, expired t
 
 func newFailure(format, app string, condition *status.Condition) error {
 	return usererror.New(format, app, condition.Detail).
-		Hint("history shows what changed; save a corrected version of the source, and run the command again")
+		Hint("history shows what changed; correct those keys in the source, and run the command again")
 }

@@ -40,9 +40,7 @@ func (t *tenantWatcher) run(
 	startSlots <- struct{}{}
 	guards := []operation.Guard{operation.GuardEmpty, operation.GuardUnknownApps}
 	follower, err := inspector.StartFollowing(
-		ctx,
-		t.tenant,
-		operation.Operation{LiftedGuards: guards, HintFlags: hintFlags},
+		ctx, t.tenant, operation.Operation{LiftedGuards: guards, HintFlags: hintFlags},
 	)
 	<-startSlots
 	if err != nil {

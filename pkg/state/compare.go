@@ -125,10 +125,7 @@ func describeMissingSource(identity source.Identity, tiers []Tier) string {
 			return identity.String() + " as a higher tier"
 		case tier.Source.URL == identity.URL:
 			return fmt.Sprintf(
-				"%s, not that in account %s, region %s",
-				identity,
-				tier.Source.Account,
-				tier.Source.Region,
+				"%s, not that in account %s, region %s", identity, tier.Source.Account, tier.Source.Region,
 			)
 		}
 	}

@@ -23,7 +23,7 @@ type Hold struct {
 	Versions        source.Versions `json:"versions,omitempty"`
 	EarlierVersions source.Versions `json:"earlierVersions,omitempty"`
 	// Scope is set instead of Keys until a run that reads the sources has determined them.
-	Scope *HoldScope `json:"scope,omitempty"`
+	Scope *HoldScope `json:"scope,omitzero"`
 }
 
 // HoldScope stands for the keys, other than rotating ones, at which the apps' values differ from those of the sources.

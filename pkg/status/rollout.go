@@ -42,11 +42,7 @@ func (e evaluator) findRolloutFailure(app AppInput, workload workloadstate.Objec
 		), true
 	case pods.crashing != nil:
 		return newFailure(
-			StateCrashLoop,
-			e.FormatCommand("history"),
-			"%s %s",
-			pods.crashing.Ref,
-			describeCrash(pods.crashing),
+			StateCrashLoop, e.FormatCommand("history"), "%s %s", pods.crashing.Ref, describeCrash(pods.crashing),
 		), true
 	case pods.unstartable != nil:
 		container := findFailedContainer(pods.unstartable)
@@ -97,10 +93,7 @@ func (e evaluator) evaluateRolloutProgress(workload workloadstate.Object, pods p
 		).asTransient()
 	case isPaused && workload.Kind == workloadstate.KindDeployment:
 		return newFailure(
-			StatePaused,
-			e.formatKubectl("rollout resume "+workload.String()),
-			"%s is paused",
-			workload.Ref,
+			StatePaused, e.formatKubectl("rollout resume "+workload.String()), "%s is paused", workload.Ref,
 		).asTransient()
 	case isPaused && hasPodsToReplace:
 		return newFailure(StatePaused, "unset paused in its spec", "%s is paused", workload.Ref).asTransient()
@@ -144,9 +137,7 @@ func (e evaluator) evaluateRolloutProgress(workload workloadstate.Object, pods p
 		return Condition{
 			State: StateOK,
 			Detail: fmt.Sprintf(
-				"the partition of %s leaves %d of its pods on another hash",
-				workload.Ref,
-				retainedCount,
+				"the partition of %s leaves %d of its pods on another hash", workload.Ref, retainedCount,
 			),
 		}
 	default:

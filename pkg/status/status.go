@@ -36,9 +36,7 @@ func (in Input) evaluateSource(input AppInput) Condition {
 	switch {
 	case in.SourceInvalid:
 		return newFailure(
-			StateInvalid,
-			in.FormatCommand("validate"),
-			"the document is invalid, so nothing can be applied",
+			StateInvalid, in.FormatCommand("validate"), "the document is invalid, so nothing can be applied",
 		)
 	case input.HoldDescription != "":
 		return newFailure(
@@ -92,15 +90,11 @@ func (in Input) evaluateDelivered(input AppInput, workload Condition) Condition 
 		return newFailure(StateStale, in.FormatCommand("apply"), "the Secret's hash is not published")
 	case delivery.Pending:
 		return newFailure(
-			StateStale,
-			in.FormatCommand("apply"),
-			"the hash is published, but Argo CD has not been asked to refresh",
+			StateStale, in.FormatCommand("apply"), "the hash is published, but Argo CD has not been asked to refresh",
 		)
 	case !delivery.Current:
 		return newFailure(
-			StateStale,
-			in.FormatCommand("sync"),
-			"the files in this checkout do not have the Secret's hash",
+			StateStale, in.FormatCommand("sync"), "the files in this checkout do not have the Secret's hash",
 		)
 	default:
 		return Condition{State: StateOK}

@@ -118,9 +118,7 @@ func (e evaluator) evaluateWorkload(app AppInput) Condition {
 		return newFailure(StateUnknown, "", "the workloads could not be listed")
 	case staleIndex >= 0:
 		return newUndeployedFailure(
-			app,
-			StateStale,
-			fmt.Sprintf("%s does not have the Secret's hash", workloads[staleIndex].Ref),
+			app, StateStale, fmt.Sprintf("%s does not have the Secret's hash", workloads[staleIndex].Ref),
 		)
 	case len(workloads) > 0:
 		return Condition{State: StateOK}
@@ -166,10 +164,7 @@ func newUndeployedFailure(app AppInput, state State, detail string) Condition {
 		).asTransient()
 	case app.Delivery.Mode == DeliveryModeUnknown:
 		return newFailure(
-			state,
-			"deliver the hash with sync, or with render and kubectl apply",
-			"%s",
-			detail,
+			state, "deliver the hash with sync, or with render and kubectl apply", "%s", detail,
 		).asTransient()
 	default:
 		return newFailure(state, "sync the app in Argo CD", "%s", detail).asTransient()

@@ -43,10 +43,7 @@ func (l *loop) consumeEvents(ctx context.Context, queue Queue, messages []awssou
 			break
 		}
 		l.receiveError.record(
-			l.Logger,
-			err,
-			"cannot receive events; the interval still applies",
-			"receiving events again",
+			l.Logger, err, "cannot receive events; the interval still applies", "receiving events again",
 		)
 		if err == nil {
 			backoff.Forget("")

@@ -43,11 +43,7 @@ func (l *loop) runPass(ctx context.Context, keys []string) {
 	}
 	l.counters.passSeconds.Observe(time.Since(start).Seconds())
 	l.Logger.Debug(
-		"finished a pass",
-		"tenants",
-		len(results),
-		"duration",
-		time.Since(start).Round(time.Millisecond).String(),
+		"finished a pass", "tenants", len(results), "duration", time.Since(start).Round(time.Millisecond).String(),
 	)
 }
 

@@ -89,11 +89,7 @@ func (l *loop) reportWrites(o outcome) (events []cluster.Event) {
 		events = append(
 			events,
 			newEvent(
-				o,
-				reasonRolledBack,
-				"Revision %d is a rollback, which holds %s",
-				o.Revision,
-				formatHolds(o.Holds),
+				o, reasonRolledBack, "Revision %d is a rollback, which holds %s", o.Revision, formatHolds(o.Holds),
 			),
 		)
 	case len(changedApps) > 0 && !o.isFailure(): // a rejected tenant still gets its rotations

@@ -121,9 +121,7 @@ func (l *loop) newHandler() http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if elapsed := time.Since(*l.lastFleetPass.Load()); elapsed > l.Interval+stallTimeout {
 			http.Error(
-				w,
-				fmt.Sprintf("no pass has ended for %s", elapsed.Round(time.Second)),
-				http.StatusServiceUnavailable,
+				w, fmt.Sprintf("no pass has ended for %s", elapsed.Round(time.Second)), http.StatusServiceUnavailable,
 			)
 			return
 		}

@@ -30,10 +30,7 @@ func ConvertCustom(raw *unstructured.Unstructured, podTemplatePath string) (Obje
 	fields, ok := field.(map[string]any)
 	if ok && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &template) != nil {
 		return Object{}, fmt.Errorf(
-			"%s of %s %s is not a valid pod template",
-			podTemplatePath,
-			raw.GetKind(),
-			raw.GetName(),
+			"%s of %s %s is not a valid pod template", podTemplatePath, raw.GetKind(), raw.GetName(),
 		)
 	}
 	object := newObject(QualifyKind(group, raw.GetKind()), &metav1.ObjectMeta{
@@ -90,9 +87,7 @@ func (o *Object) applyUpdateStrategy(raw *unstructured.Unstructured) {
 		strategy, _ := fields.(map[string]any)
 		if partition := strategy["partition"]; partition != nil { // a count or a percentage
 			o.Partition, _ = intstr.GetScaledValueFromIntOrPercent(
-				new(intstr.Parse(fmt.Sprint(partition))),
-				o.Replicas,
-				true,
+				new(intstr.Parse(fmt.Sprint(partition))), o.Replicas, true,
 			)
 		}
 		if strategy["paused"] == true && o.Phase == PhaseComplete {

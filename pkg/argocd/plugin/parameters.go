@@ -67,9 +67,7 @@ func (r *Request) listParameters() []parameter {
 			"Helm: values files or globs, relative to the chart or, after a slash, to the top of the repository.",
 		),
 		newBooleanParameter(
-			"ignore-missing-values-files",
-			&opts.IgnoreMissingValuesFiles,
-			"Helm: skip values files that do not exist.",
+			"ignore-missing-values-files", &opts.IgnoreMissingValuesFiles, "Helm: skip values files that do not exist.",
 		),
 		newStringParameter("values", &opts.Values, "Helm: values as YAML, which override the files."),
 		newMapParameter("helm-parameters", &opts.Set, "Helm: values for --set."),

@@ -45,9 +45,7 @@ func (s *syncer) requestSync(ctx context.Context, application cluster.Applicatio
 			return reason, err
 		}
 		if application, err = s.client.GetApplication(
-			ctx,
-			s.namespace,
-			application.Metadata.Name,
+			ctx, s.namespace, application.Metadata.Name,
 		); err != nil ||
 			application.Metadata.Name == "" {
 			return "", err
@@ -76,10 +74,7 @@ func (s *syncer) requestWhenIdle(ctx context.Context, application cluster.Applic
 		return deferralSyncing, nil
 	}
 	if err := s.client.RequestFullSync(
-		ctx,
-		s.namespace,
-		name,
-		application.Metadata.ResourceVersion,
+		ctx, s.namespace, name, application.Metadata.ResourceVersion,
 	); err != nil ||
 		reason != "" {
 		return reason, err

@@ -91,10 +91,7 @@ func (o *observation) findCommitted(
 		hashes[index] = query.Hash
 	}
 	addedAnywhere, err := repo.FindAddedText(
-		ctx,
-		gitrepo.ResolvePath(o.tenant.Layout.FindCommonDirectory()),
-		since,
-		hashes,
+		ctx, gitrepo.ResolvePath(o.tenant.Layout.FindCommonDirectory()), since, hashes,
 	)
 	if err != nil {
 		return nil, err

@@ -86,11 +86,7 @@ func (r *Repo) parseKustomization(dir string) (Kustomization, error) {
 		return Kustomization{}, err
 	}
 	k.PluginFiles, k.PluginDirectories, _, err = r.classifyEntries(
-		dir,
-		k.Fields,
-		"generators",
-		"transformers",
-		"validators",
+		dir, k.Fields, "generators", "transformers", "validators",
 	)
 	if err != nil {
 		return Kustomization{}, err

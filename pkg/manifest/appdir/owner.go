@@ -14,9 +14,7 @@ import (
 func (l Layout) FindAppFile(paths []string) string {
 	for _, pattern := range l.listPatterns() {
 		quoted := strings.ReplaceAll(
-			regexp.QuoteMeta(filepath.ToSlash(pattern)),
-			regexp.QuoteMeta(appPlaceholder),
-			`([^/.][^/]*?)`,
+			regexp.QuoteMeta(filepath.ToSlash(pattern)), regexp.QuoteMeta(appPlaceholder), `([^/.][^/]*?)`,
 		)
 		expression, err := regexp.Compile(`^` + quoted + `(?:\.ya?ml$|/|$)`)
 		if err != nil { // the pattern is not UTF-8

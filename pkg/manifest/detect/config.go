@@ -22,10 +22,7 @@ func (p *Proposal) FormatConfig() []byte {
 	case strings.Contains(p.AppPath, tenantPlaceholder) && !strings.Contains(p.Namespace, tenantPlaceholder):
 		// The namespace comes from one tenant's overlay, so it must not become every tenant's.
 		fmt.Fprintf(
-			&config,
-			"tenants:\n- {name: %s, namespace: %s}\n",
-			formatScalar(p.Tenant),
-			formatScalar(p.Namespace),
+			&config, "tenants:\n- {name: %s, namespace: %s}\n", formatScalar(p.Tenant), formatScalar(p.Namespace),
 		)
 	default:
 		fmt.Fprintf(&config, "namespace: %s\n", formatScalar(p.Namespace))

@@ -50,9 +50,7 @@ func Read(r io.Reader, name string) (Manifests, error) {
 		return Manifests{}, err
 	}
 	documents, err := parseDocuments(
-		yamledit.Origin{Name: name, Line: 1},
-		convertArrayToList(text),
-		&yamledit.MemoryBudget{},
+		yamledit.Origin{Name: name, Line: 1}, convertArrayToList(text), &yamledit.MemoryBudget{},
 	)
 	if err == nil && len(documents) == 0 {
 		// In a pipeline, empty input usually means that the previous command failed.

@@ -49,9 +49,7 @@ func (p *appPlan) readPatch() error {
 		state.file.Before, err = p.repo.ReadFile(state.file.Path, yamledit.MaxSize)
 		if err == nil {
 			state.content, err = patchfile.Decode(
-				filepath.Join(host.Dir(), filepath.Base(state.file.Path)),
-				state.file.Before,
-				p.request.InjectionSpec,
+				filepath.Join(host.Dir(), filepath.Base(state.file.Path)), state.file.Before, p.request.InjectionSpec,
 			)
 			if err != nil {
 				return err

@@ -71,9 +71,7 @@ func (r Request) updateReference(change *Change, reference secretReference) erro
 	const hint = `remove it; to give another workload the app's config, annotate that with ` + InjectAnnotation + `: "true"`
 	if reference.isEnvFrom && len(r.Projection.ListMountPaths()) > 0 {
 		return newConflictError(
-			"%s: envFrom would turn the files in the Secret of %s into variables",
-			reference.name.Position(),
-			r.App,
+			"%s: envFrom would turn the files in the Secret of %s into variables", reference.name.Position(), r.App,
 		).
 			Hint(hint)
 	}

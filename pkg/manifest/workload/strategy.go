@@ -71,11 +71,7 @@ func (c *Change) setEntries(container *yamledit.Node, existing injectedEntries, 
 	c.setItems(container, container.Get("env").Prepend, existing.env, desired.env, "name")
 	c.setItems(container, container.Get("envFrom").Append, existing.envFrom, desired.envFrom, "prefix")
 	c.setItems(
-		container,
-		container.Get("volumeMounts").Append,
-		existing.volumeMounts,
-		desired.volumeMounts,
-		"mountPath",
+		container, container.Get("volumeMounts").Append, existing.volumeMounts, desired.volumeMounts, "mountPath",
 	)
 }
 

@@ -40,18 +40,14 @@ func sanitizeAWSError(ctx context.Context, ref source.Ref, err error) error {
 	case isProcessError: // its text may quote the credentials
 		return newError("the profile's credential_process failed").Hint("run the command manually to see its error")
 	case isCredentialError && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return newError(
-			"timed out retrieving AWS credentials",
-		).Hint("check the profile's credential_process and the network path to STS, or raise --request-timeout")
+		return newError("timed out retrieving AWS credentials").
+			Hint("check the profile's credential_process and the network path to STS, or raise --request-timeout")
 	case errors.Is(err, errMFACodeUsed),
 		isCredentialError && strings.Contains(credentials, "MultiFactorAuthentication"):
 		return newError("%w", errMFACodeUsed).Hint("rerun, and enter a new code")
 	case isCredentialError && ref.Role != "":
-		return newError(
-			"cannot assume %s: %s",
-			ref.Role,
-			credentials,
-		).Hint("the role must trust the caller, and the caller needs sts:AssumeRole on it")
+		return newError("cannot assume %s: %s", ref.Role, credentials).
+			Hint("the role must trust the caller, and the caller needs sts:AssumeRole on it")
 	case isCredentialError:
 		return newError("no usable AWS credentials: %s", credentials).Hint("pass --aws-profile, or run `aws sso login`")
 	case errors.Is(err, context.DeadlineExceeded) && ref.Kind == source.ParameterStore:
@@ -67,10 +63,8 @@ func sanitizeAWSError(ctx context.Context, ref source.Ref, err error) error {
 	case isUndecodable || !isAPIError:
 		return newError("cannot decode the response").Hint("check AWS_ENDPOINT_URL and any proxy, then rerun")
 	case isExhausted:
-		return newError(
-			"still %s after several attempts",
-			getErrorCode(api),
-		).Hint("rerun; for many tenants, lower --parallel")
+		return newError("still %s after several attempts", getErrorCode(api)).
+			Hint("rerun; for many tenants, lower --parallel")
 	}
 	return sanitizeAPIError(ref, api, getIAMAction(ref, err), newError)
 }
@@ -84,15 +78,11 @@ func sanitizeAPIError(
 	switch code := api.ErrorCode(); code {
 	case "ResourceNotFoundException", "ParameterNotFound", "ParameterVersionNotFound":
 		if arn.IsARN(ref.Name) && ref.Kind == source.SecretsManager {
-			return newError(
-				"%w",
-				source.ErrNotFound,
-			).Hint("check the ARN, and pass the complete ARN: AWS misparses one that lacks its six-character suffix")
+			return newError("%w", source.ErrNotFound).
+				Hint("check the ARN, and pass the complete ARN: AWS misparses one that lacks its six-character suffix")
 		}
-		return newError(
-			"%w",
-			source.ErrNotFound,
-		).Hint("check the name, AWS_REGION and AWS_PROFILE, or name another source with --source")
+		return newError("%w", source.ErrNotFound).
+			Hint("check the name, AWS_REGION and AWS_PROFILE, or name another source with --source")
 	case "InvalidRequestException":
 		if !strings.Contains(api.ErrorMessage(), "delet") { // the code also covers other invalid states
 			return newError("it is unusable (%s)", code).Hint("the aws CLI shows the whole message")
@@ -100,17 +90,13 @@ func sanitizeAPIError(
 		return newError("%w, as it is scheduled for deletion", source.ErrNotFound).
 			Hint("restore it with `aws secretsmanager restore-secret`, or remove it from the config")
 	case "AccessDeniedException", "AccessDenied", "DecryptionFailure":
-		return newError(
-			"access denied%s",
-			formatDeniedPrincipal(api),
-		).Hint("allow %s on it, and kms:Decrypt if it uses a customer managed key", action)
+		return newError("access denied%s", formatDeniedPrincipal(api)).
+			Hint("allow %s on it, and kms:Decrypt if it uses a customer managed key", action)
 	case "ExpiredTokenException", "UnrecognizedClientException", "InvalidSignatureException":
 		return newError("AWS rejected the credentials (%s)", code).Hint("renew them, and check this machine's clock")
 	default:
-		return newError(
-			"AWS returned %s",
-			getErrorCode(api),
-		).Hint("check the source's name and options; the aws CLI shows the whole message")
+		return newError("AWS returned %s", getErrorCode(api)).
+			Hint("check the source's name and options; the aws CLI shows the whole message")
 	}
 }
 
