@@ -16,7 +16,8 @@ func TestImportBoundaries(t *testing.T) {
 			[]string{"github.com/aws", "k8s.io/cli-runtime/pkg/genericclioptions", "k8s.io/client-go/kubernetes/scheme", "sigs.k8s.io/kustomize", "github.com/prometheus"},
 		},
 		"the logic is pure": {
-			"../document ../plan ../secret ../state ../workloadstate ../status ../manifest/workload ../manifest/yamledit",
+			"../document ../operation ../plan ../resolve ../secret ../snapshot ../source ../state ../status " +
+				"../workloadstate ../manifest/workload ../manifest/yamledit",
 			[]string{"k8s.io/client-go", "github.com/aws", "github.com/spf13/cobra", "os/exec"},
 		},
 		"read-only commands do not use the write path": {"../inspect", []string{"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"}},

@@ -40,7 +40,7 @@ func (j jsonOnlyTransport) RoundTrip(request *http.Request) (*http.Response, err
 	return j.next.RoundTrip(request)
 }
 
-// The list's items are decoded into one object, so none may inherit an entry of its predecessor.
+// In either encoding, no item of the list may inherit a label or an annotation of its predecessor.
 func TestListSecretMetadataKeepsSecretsApart(t *testing.T) {
 	const namespace, tenant, key = "default", "t", "config"
 	server := startCluster(t)
@@ -77,7 +77,7 @@ func TestListSecretMetadataKeepsSecretsApart(t *testing.T) {
 		)
 	}
 	for encoding, client := range clients {
-		found, err := client.ListSecretMetadata(t.Context(), namespace, secret.Selector{Tenant: tenant}, key)
+		found, err := client.ListSecretMetadata(t.Context(), namespace, tenant, key)
 		var actual []string
 		for _, observed := range found.Apps {
 			actual = append(

@@ -76,7 +76,7 @@ func TestStoredFormat(t *testing.T) {
 			Names:         names,
 			KeepRevisions: 3,
 			Git:           Git{"upstream", "live"},
-			Tiers:         []Tier{{Ref: source.Ref{Kind: source.File, Name: "testdata/b.json"}}},
+			Tiers:         []Tier{{Ref: source.Ref{Kind: source.File, Name: "testdata/b.json"}, Path: "b.json"}},
 		},
 	}
 	if diff := cmp.Diff(expected, actual, cmpopts.IgnoreFields(Tenant{}, "Layout")); diff != "" || err != nil {

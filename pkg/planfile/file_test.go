@@ -11,6 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
 // format1 is the smallest file of format 1. Later releases must read it or name its format.
@@ -18,7 +20,7 @@ const format1 = `{"kind":"tiersecret/plan","format":1,"plans":[{"subject":{"tena
 
 func TestDecodeAcceptsFilesAsToolsSaveThem(t *testing.T) {
 	expected, err := Decode(strings.NewReader(format1))
-	if err != nil || expected.ListSourceVersions()["a"][0] != "v1" {
+	if err != nil || expected.ListTenantOptions()["a"].SavedVersions[0] != "v1" {
 		t.Fatalf("got %+v, %v", expected, err)
 	}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(format1)
@@ -48,10 +50,8 @@ func TestDecodeRejects(t *testing.T) {
 		header + strings.Repeat("{},", 100_000): "more than one value for every",
 		`{"kind":"tiersecret/plan","format":2,"plans":"other"}`: "has format 2",
 	} {
-		if _, err := Decode(
-			strings.NewReader(text),
-		); err == nil || !strings.Contains(err.Error(), expected) ||
-			strings.Contains(err.Error(), "CANARY") {
+		_, err := Decode(strings.NewReader(text))
+		if err == nil || !strings.Contains(err.Error(), expected) || strings.Contains(err.Error(), "CANARY") {
 			t.Errorf("%.80q: got %v, expected %q", text, err, expected)
 		}
 	}
@@ -89,7 +89,9 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		for _, saved := range file.Plans {
-			if err := file.Review(&plan.Input{Subject: saved.Subject}, &saved); err != nil {
+			observed := &snapshot.Snapshot{}
+			observed.State.Revisions = state.Revisions{{Number: saved.Subject.Revision}}
+			if err := file.Review(plan.Input{Snapshot: &snapshot.Reader{Snapshot: observed}}, &saved); err != nil {
 				t.Errorf("a plan does not match itself: %v", err)
 			}
 		}

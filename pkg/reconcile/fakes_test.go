@@ -2,27 +2,33 @@ package reconcile_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/payload"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
-// recorder stands in for every dependency of the Reconciler. It records the calls in order, and fails those that a
+// recorder implements every dependency of the Reconciler. It records the calls in order, and fails those that a
 // test names. Each tenant needs a new Secret for web and for api, and has an orphan of a removed app.
 type recorder struct {
-	delivery.Target // the methods that the Reconciler does not call
+	delivery.Session // the methods that the Reconciler does not call
 
 	mutex sync.Mutex
 	calls []string
@@ -30,8 +36,10 @@ type recorder struct {
 	errs map[string][]error
 	// versions are returned by the successive version checks, and "v1" after them.
 	versions   []string
-	references plan.References
-	policies   []plan.Policy
+	references snapshot.References
+	// rejection becomes TenantPlan.Rejection.
+	rejection  error
+	operations []operation.Operation
 }
 
 func (r *recorder) record(format string, args ...any) (err error) {
@@ -50,7 +58,7 @@ func (r *recorder) countCalls(call string) int {
 
 func (r *recorder) newReconciler() *reconcile.Reconciler {
 	return &reconcile.Reconciler{
-		Observer: fakeObserver{r}, Parallelism: 1,
+		Planner: fakePlanner{r}, Parallelism: 1,
 		GetCluster:       func(string) (reconcile.Cluster, error) { return r, nil },
 		NewVersionReader: func() reconcile.VersionReader { return r },
 	}
@@ -58,81 +66,92 @@ func (r *recorder) newReconciler() *reconcile.Reconciler {
 
 func (r *recorder) newRequest(tenants ...string) reconcile.Request {
 	return reconcile.Request{
-		Policy: plan.Policy{WriteSecrets: true, Prune: true}, Deliveries: []delivery.Delivery{r},
-		SelectTenants: func() (selected []config.Tenant, _ error) {
-			for _, name := range tenants {
-				selected = append(
-					selected,
-					config.Tenant{
-						Name:      name,
-						Namespace: name,
-						Names:     naming.NewDefaultScheme(),
-						Tiers:     make([]config.Tier, 1),
-					},
-				)
-			}
-			return selected, nil
-		},
+		Tenants:    fakeSelector(tenants),
+		Operation:  operation.Operation{Kind: operation.Sync},
+		Deliveries: []delivery.Delivery{r},
 	}
 }
 
-type fakeObserver struct{ *recorder }
+// fakeSelector selects a tenant for each of its names.
+type fakeSelector []string
 
-func (fakeObserver) NewLoader() *desired.Loader { return nil }
-
-func (o fakeObserver) Observe(_ context.Context, request observe.Request) (*observe.Snapshot, error) {
-	name, names := request.Tenant.Name, request.Tenant.Names
-	err := o.record("observe %s", name)
-	o.mutex.Lock()
-	o.policies = append(o.policies, request.Operation)
-	o.mutex.Unlock()
-	data := sensitive.New([]byte(`{"a":"CANARY"}`))
-	value := document.Value{JSON: data, Hash: data.Hash()}
-	orphan := &secret.Observed{
-		Name:         names.FormatFixedName(name, "old"),
-		Tenant:       name,
-		App:          "old",
-		RecordedHash: value.Hash,
+func (s fakeSelector) ListSelected() ([]config.Tenant, error) {
+	tenants := make([]config.Tenant, len(s))
+	for index, name := range s {
+		tenants[index] = config.Tenant{Name: name, Namespace: name, Names: naming.NewDefaultScheme()}
 	}
-	return &observe.Snapshot{
-		Bindings: []observe.Binding{{Session: request.Sessions[0], Target: o.recorder}},
-		Input: plan.Input{
-			Subject: plan.Subject{Tenant: name}, Policy: request.Operation, State: state.Observed{HasPayload: true},
-			Secrets: plan.NewInventory(name, []naming.Scheme{names}, []*secret.Observed{orphan}),
-			Desired: plan.Desired{
-				Config: state.Config{
-					Names: names,
-				},
-				Apps:             []string{"api", "web"},
-				Values:           map[string]document.Value{"api": value, "web": value},
-				Cause:            state.CauseUpdate,
-				ExpectedVersions: []string{"v1"},
-			},
-			Deliveries: []plan.Delivery{
-				{
-					Name:    "fake",
-					Deploys: true,
-					Changes: []plan.DeliveryChange{
-						{ID: plan.ChangeID{Kind: plan.KindEntry, Name: "web"}},
-					},
-					Removals: []plan.DeliveryChange{{}},
-				},
-			},
-		},
-	}, err
+	return tenants, nil
 }
 
-func (o fakeObserver) ListReferences(
+func (s fakeSelector) ListAll() ([]config.Tenant, error) { return s.ListSelected() }
+
+func (fakeSelector) HasWaves() bool { return false }
+
+type fakePlanner struct{ *recorder }
+
+func (fakePlanner) NewLoader() *observe.Loader { return nil }
+
+func (p fakePlanner) PlanTenant(_ context.Context, request observe.Request, _ pipeline.Review) reconcile.TenantPlan {
+	tenant := request.Tenant
+	p.mutex.Lock()
+	p.operations = append(p.operations, request.Operation)
+	p.mutex.Unlock()
+	if err := p.record("observe %s", tenant.Name); err != nil {
+		return reconcile.TenantPlan{Tenant: tenant, Err: err}
+	}
+	value := payload.Payload{JSON: sensitive.New([]byte(`{"a":"CANARY"}`))}
+	computed := newPlan(tenant, value.ComputeHash())
+	computed.EnsureNamespace = request.Operation.CreateNamespace
+	return reconcile.TenantPlan{
+		Tenant:     tenant,
+		Plan:       computed,
+		Payloads:   plan.Payloads{Values: map[string]payload.Payload{value.ComputeHash(): value}},
+		Rejection:  p.rejection,
+		IsRejected: p.rejection != nil,
+		Sessions:   request.Sessions,
+		KnownApps:  []string{"api", "old", "web"},
+	}
+}
+
+func newPlan(tenant config.Tenant, hash string) plan.Plan {
+	computed := plan.Plan{
+		Subject: plan.Subject{Tenant: tenant.Name},
+		Deliveries: []plan.Delivery{{
+			Name:     "fake",
+			Deploys:  true,
+			Changes:  []plan.DeliveryChange{{ID: plan.ChangeID{Kind: plan.KindEntry, Name: "web"}}},
+			Removals: []plan.DeliveryChange{{}},
+		}},
+		Orphans: []plan.Orphan{
+			{App: "old", Secret: tenant.Names.FormatFixedName(tenant.Name, "old"), Delete: true},
+		},
+		ExpectedVersions: map[source.Ref]string{{Kind: source.SecretsManager, Name: tenant.Name}: "v1"},
+	}
+	revision := state.Revision{Cause: state.CauseUpdate, Apps: state.Injections{}}
+	for _, app := range []string{"api", "web"} {
+		name := tenant.Names.FormatFixedName(tenant.Name, app)
+		revision.Apps[app] = naming.Injection{Secret: name, Hash: hash}
+		computed.Secrets = append(computed.Secrets, plan.SecretChange{
+			App: app, Injection: revision.Apps[app], Action: plan.ActionCreate, TriggersRollout: true,
+			Write: &secret.Write{Name: name, Hash: hash},
+		})
+	}
+	next := state.State{Config: state.Config{Names: tenant.Names}}.AddRevision(revision)
+	computed.State = &plan.StateChange{Next: next, AddsRevision: true}
+	return computed
+}
+
+func (p fakePlanner) ListReferences(
 	_ context.Context,
 	tenant config.Tenant,
-	_ []observe.Binding,
+	_ []observe.SessionJob,
 	_ []string,
 	_ func(string),
-) (plan.References, error) {
-	return o.references, o.record("list references %s", tenant.Name)
+) (snapshot.References, error) {
+	return p.references, p.record("list references %s", tenant.Name)
 }
 
-func (r *recorder) ReadVersionIDs(_ context.Context, tenant config.Tenant) ([]string, error) {
+func (r *recorder) ReadVersionIDs(_ context.Context, tenant config.Tenant, _ []source.Ref) ([]string, error) {
 	err, version := r.record("verify %s", tenant.Name), "v1"
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -155,9 +174,12 @@ func (r *recorder) WriteSecret(
 	_ string,
 	write secret.Write,
 	_ *secret.Observed,
-	_ payload.Payload,
+	value payload.Payload,
 	_ bool,
 ) error {
+	if value.ComputeHash() != write.Hash {
+		return errors.New("value does not have write.Hash")
+	}
 	return r.record("write %s", write.Name)
 }
 
@@ -167,21 +189,26 @@ func (r *recorder) DeleteSecret(_ context.Context, _, name string, _ secret.Prec
 
 func (r *recorder) WriteState(
 	_ context.Context,
-	_, tenant string,
-	next state.State,
-	_ secret.Precondition,
+	namespace string,
+	object *corev1.Secret,
 	_ bool,
 ) (secret.Precondition, error) {
-	return secret.Precondition{}, r.record("write state %s pending=%t", tenant, next.Revisions.GetLatest().Pending)
+	written, err := state.Decode(object)
+	if err != nil {
+		return secret.Precondition{}, err
+	}
+	return secret.Precondition{}, r.record(
+		"write state %s pending=%t",
+		namespace,
+		written.Revisions.GetLatest().Pending,
+	)
 }
 
-func (r *recorder) Open(context.Context, []config.Tenant, plan.Policy) (delivery.Session, error) {
+func (r *recorder) Open(context.Context, []config.Tenant, operation.Operation) (delivery.Session, error) {
 	return r, nil
 }
 
 func (*recorder) HasUpdatedFiles() bool { return false }
-
-func (r *recorder) Observe(context.Context, config.Tenant) (delivery.Target, error) { return r, nil }
 
 func (*recorder) Close() {}
 
@@ -193,10 +220,8 @@ func (r *recorder) Apply(_ context.Context, jobs []delivery.Job) []error {
 	return errs
 }
 
-func (r *recorder) ValidateCurrent(context.Context) error { return r.record("validate delivery") }
-
-func (*recorder) ListDeployedReferences(context.Context, []plan.Orphan) (map[string]string, error) {
-	return map[string]string{}, nil
+func (r *recorder) ListDeployedReferences(context.Context, delivery.Job, []plan.Orphan) (map[string]string, error) {
+	return map[string]string{}, r.record("list deployed references")
 }
 
 func (r *recorder) ApplyRemovals(_ context.Context, job delivery.Job) error {

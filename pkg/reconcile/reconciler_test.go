@@ -15,8 +15,10 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 )
 
 const (
@@ -56,7 +58,7 @@ func TestReconcileOrdersItsStages(t *testing.T) {
 		deliverAll,
 		finalState,
 		"list references a",
-		"validate delivery",
+		"list deployed references",
 		"verify a",
 		"remove entries a",
 		deleteOrphan,
@@ -88,6 +90,10 @@ func TestReconcileHandlesAFailedCall(t *testing.T) {
 		},
 		"a failed read of the references deletes nothing": {
 			errs: map[string][]error{"list references a": {errDenied}}, attemptCount: 1, expectedErr: errDenied,
+			callCounts: map[string]int{"remove entries a": 0, deleteOrphan: 0},
+		},
+		"an outdated checkout deletes nothing": {
+			errs: map[string][]error{"list deployed references": {errDenied}}, attemptCount: 1, expectedErr: errDenied,
 			callCounts: map[string]int{"remove entries a": 0, deleteOrphan: 0},
 		},
 		"a failed removal deletes nothing": {
@@ -133,8 +139,20 @@ func TestReconcileHandlesAFailedCall(t *testing.T) {
 	}
 }
 
+func TestAttemptIsRejectedOnlyIfNothingFailed(t *testing.T) {
+	errInvalid := errors.New("invalid")
+	for failedCall, expected := range map[string]bool{"": true, writeWeb: false, deliverAll: false} {
+		r := &recorder{rejection: errInvalid, errs: map[string][]error{failedCall: {errors.New("denied")}}}
+		results, _ := runReconcile(t, r, r.newRequest("a"))
+		if attempt := results[0].GetLastAttempt(); attempt.IsRejected != expected ||
+			!errors.Is(attempt.Err, errInvalid) {
+			t.Errorf("after a failure of %q: got IsRejected %t and %v", failedCall, attempt.IsRejected, attempt.Err)
+		}
+	}
+}
+
 func TestReconcileKeepsAReferencedOrphan(t *testing.T) {
-	r := &recorder{references: plan.References{"a-old-info": {User: "pod/p"}}}
+	r := &recorder{references: snapshot.References{"a-old-info": {User: "pod/p"}}}
 	results, _ := runReconcile(t, r, r.newRequest("a"))
 	kept := func(event plan.Event) bool {
 		return event.Outcome == plan.OutcomeKept && event.Detail == "used by pod/p"
@@ -146,13 +164,12 @@ func TestReconcileKeepsAReferencedOrphan(t *testing.T) {
 
 func TestReconcileMayRecreateWhatItDeleted(t *testing.T) {
 	r := &recorder{versions: []string{"v1", "v1", "v2"}}
-	if _, err := runReconcile(
-		t,
-		r,
-		r.newRequest("a"),
-	); err != nil || len(r.policies) != 2 ||
-		!slices.Equal(r.policies[1].Recreate, []string{"a-old-info"}) {
-		t.Errorf("got the policies %+v and %v", r.policies, err)
+	if _, err := runReconcile(t, r, r.newRequest("a")); err != nil || len(r.operations) != 2 {
+		t.Fatalf("got the operations %+v and %v", r.operations, err)
+	}
+	expected := []*operation.Retry{nil, {DeletedSecrets: []string{"a-old-info"}}}
+	if diff := cmp.Diff(expected, []*operation.Retry{r.operations[0].Retry, r.operations[1].Retry}); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -174,8 +191,8 @@ func TestReconcilePlansAllTenantsFirstAndRetriesOnlyTheConflicted(t *testing.T) 
 
 func TestReconcileWritesNothing(t *testing.T) {
 	for name, modify := range map[string]func(*reconcile.Request){
-		"in a preview":              func(request *reconcile.Request) { request.Operation.IsPreview() = true },
-		"in a client dry run":       func(request *reconcile.Request) { request.Operation.Mode.IsDryRun() = true },
+		"in a preview":              func(request *reconcile.Request) { request.Operation.Mode = operation.ModePreview },
+		"in a client dry run":       func(request *reconcile.Request) { request.Operation.Mode = operation.ModeDryRun },
 		"over the rollout limit":    func(request *reconcile.Request) { request.Operation.MaxRollouts = new(3) },
 		"for an unknown --only app": func(request *reconcile.Request) { request.Operation.Only = []string{"wbe"} },
 	} {
@@ -192,24 +209,23 @@ func TestReconcileWritesNothing(t *testing.T) {
 	}
 }
 
-func TestPlanIsSerializableAndHasNoValue(t *testing.T) {
+func TestPreviewReturnsASerializablePlanWithoutValues(t *testing.T) {
 	r := &recorder{}
-	batch, err := r.newReconciler().Plan(t.Context(), r.newRequest("a"))
+	request := r.newRequest("a")
+	request.Operation.Mode = operation.ModePreview
+	results, err := runReconcile(t, r, request)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer batch.Close()
 	var decoded plan.Plan
-	encoded, err := json.Marshal(batch.Tenants[0].Plan)
+	computed := results[0].GetLastAttempt().Plan
+	encoded, err := json.Marshal(computed)
 	if err != nil || strings.Contains(string(encoded), "CANARY") || json.Unmarshal(encoded, &decoded) != nil {
 		t.Fatalf("got %s and %v", encoded, err)
 	}
-	if diff := cmp.Diff(batch.Tenants[0].Plan, decoded, cmpopts.EquateEmpty()); diff != "" {
+	computed.State, computed.ExpectedVersions = nil, nil // the run that applies a saved plan computes them again
+	if diff := cmp.Diff(computed, decoded, cmpopts.EquateEmpty()); diff != "" {
 		t.Error(diff)
-	}
-	batch.Tenants[0].Plan = decoded
-	if attempts := r.newReconciler().Apply(t.Context(), batch); attempts[0].Err != nil || r.countCalls(writeWeb) != 1 {
-		t.Errorf("applying the decoded plan: got the calls %q and %v", r.calls, attempts[0].Err)
 	}
 }
 
@@ -219,11 +235,8 @@ func TestReconcilerCanBeUsedConcurrently(t *testing.T) {
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
-			if results, err := reconciler.Reconcile(
-				t.Context(),
-				r.newRequest("a"),
-			); err != nil ||
-				len(results[0].Attempts) != 1 {
+			results, err := reconciler.Reconcile(t.Context(), r.newRequest("a"))
+			if err != nil || len(results[0].Attempts) != 1 {
 				t.Error(results, err)
 			}
 		})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
@@ -90,8 +91,8 @@ func newChangedTenant(name string, appCount, keyCount int, formatKey func(index 
 
 func TestWriteTextCollapsesEqualChanges(t *testing.T) {
 	r := Report{
-		Command:  Diff,
-		ReadOnly: true,
+		Command:   Diff,
+		Operation: operation.Operation{Mode: operation.ModePreview},
 		Tenants: []TenantReport{
 			newChangedTenant("a", 9, 20, func(index int) string { return fmt.Sprint("k", index) }),
 		},
@@ -139,7 +140,7 @@ func TestWriteMarkdownFitsInAComment(t *testing.T) {
 		"long multibyte keys": {1, 8, strings.Repeat("서", 5000), "did not fit"},
 		"long backtick runs":  {3, 8, strings.Repeat("`", 30_000), "did not fit"},
 	} {
-		r := Report{Command: Diff, ReadOnly: true}
+		r := Report{Command: Diff, Operation: operation.Operation{Mode: operation.ModePreview}}
 		for tenantIndex := range test.tenantCount {
 			r.Tenants = append(
 				r.Tenants,

@@ -30,17 +30,20 @@ func TestProjectionIsStored(t *testing.T) {
 		App:      "web",
 		Key:      dataKey,
 		Hash:     value.ComputeHash(),
+		Basis:    secret.Basis{Namespace: "ns-a", Revision: 7},
 		Versions: []string{"v1", "v2"},
 		Since:    newTime(0),
 	}
 	created, err := write.BuildObject(nil, value)
-	if diff := cmp.Diff(readFixture(t, "format-2-projection.yaml"), created); diff != "" || err != nil {
-		t.Errorf("create: %v\n%s", err, diff)
-	}
+	stored := readFixture(t, "format-2-projection.yaml")
 	if observed := secret.NewDecoder(dataKey).
-		Decode(created); observed.Hash != write.Hash ||
+		Decode(stored); observed.Hash != write.Hash ||
 		len(observed.OtherKeys) > 0 {
 		t.Errorf("got %+v", observed)
+	}
+	stored.Annotations["tiersecret/basis"] = "ns-a/7" // the fixture predates the annotation
+	if diff := cmp.Diff(stored, created); diff != "" || err != nil {
+		t.Errorf("create: %v\n%s", err, diff)
 	}
 	const written = `{"f:data":{".":{},"f:A":{},"f:file.etc.b.p12":{}}}`
 	for fields, expected := range map[[2]string]bool{

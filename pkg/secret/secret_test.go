@@ -34,13 +34,16 @@ func readFixture(t *testing.T, name string) *corev1.Secret {
 
 func TestDecodeReadsEveryFormat(t *testing.T) {
 	schemes := []naming.Scheme{naming.NewDefaultScheme()}
-	for _, name := range []string{"format-1.yaml", "format-2.yaml"} {
+	for _, name := range []string{"format-1.yaml", "format-2.yaml", "format-2-basis.yaml"} {
 		observed := secret.NewDecoder(dataKey).Decode(readFixture(t, name))
 		if !observed.BelongsTo("tenant-a", schemes) || observed.Hash != observed.RecordedHash || !observed.Immutable ||
 			observed.HasUnmanagedKeys(schemes) ||
 			!observed.History.GetLatestTime().Equal(newTime(0)) ||
 			!cmp.Equal(observed.Versions, []string{"file", "v2"}) {
 			t.Errorf("%s: got %+v", name, observed)
+		}
+		if hasBasis := observed.Basis != (secret.Basis{}); hasBasis != (name == "format-2-basis.yaml") {
+			t.Errorf("%s: got Basis %+v", name, observed.Basis)
 		}
 		if config := observed.Format1; (config != nil) != (name == "format-1.yaml") {
 			t.Errorf("%s: got Format1 %+v", name, config)
@@ -55,17 +58,17 @@ func TestBuildObjectWritesFormat2(t *testing.T) {
 	write := secret.Write{
 		Name: naming.NewDefaultScheme().
 			FormatImmutableName("tenant-a", "web", value.Hash()),
-		Tenant:       "tenant-a",
-		App:          "web",
-		Key:          dataKey,
-		Hash:         value.Hash(),
-		Immutable:    true,
-		HasHashLabel: true,
-		Versions:     []string{"file", "v2"},
-		Since:        newTime(0),
+		Tenant:    "tenant-a",
+		App:       "web",
+		Key:       dataKey,
+		Hash:      value.Hash(),
+		Immutable: true,
+		Basis:     secret.Basis{Namespace: "ns-a", Revision: 7},
+		Versions:  []string{"file", "v2"},
+		Since:     newTime(0),
 	}
 	created, err := write.BuildObject(nil, payload.Payload{JSON: value})
-	if diff := cmp.Diff(readFixture(t, "format-2.yaml"), created); diff != "" || err != nil {
+	if diff := cmp.Diff(readFixture(t, "format-2-basis.yaml"), created); diff != "" || err != nil {
 		t.Errorf("create: %v\n%s", err, diff)
 	}
 	write.Since = time.Time{}
@@ -77,6 +80,23 @@ func TestBuildObjectWritesFormat2(t *testing.T) {
 	delete(expected.Labels, "tiersecret/short-hash")
 	if diff := cmp.Diff(expected, migrated); diff != "" || err != nil {
 		t.Errorf("update of format 1: %v\n%s", err, diff)
+	}
+}
+
+func TestDecodeReadsTheBasis(t *testing.T) {
+	for text, expected := range map[string]secret.Basis{
+		"ns-a/7":   {Namespace: "ns-a", Revision: 7},
+		"ns-a/0":   {Namespace: "ns-a"},
+		"":         {},
+		"ns-a":     {},
+		"ns-a/x":   {},
+		"ns-a/7/8": {},
+	} {
+		object := readFixture(t, "format-2-basis.yaml")
+		object.Annotations["tiersecret/basis"] = text
+		if actual := secret.NewDecoder(dataKey).Decode(object).Basis; actual != expected {
+			t.Errorf("%q: got %+v, expected %+v", text, actual, expected)
+		}
 	}
 }
 

@@ -13,7 +13,7 @@ func TestShortenVersion(t *testing.T) {
 		t.Errorf("random UUID: got %q", actual)
 	}
 	for _, id := range []string{
-		"terraform-20260105123456789000000002", "0194389f-90ab-7def-8edc-ba987f5ec0e1", "release-0000000000000000000000000042", "12", source.Local,
+		"terraform-20260105123456789000000002", "0194389f-90ab-7def-8edc-ba987f5ec0e1", "release-0000000000000000000000000042", "12", source.LocalURL,
 	} {
 		if actual := source.ShortenVersion(id); actual != id {
 			t.Errorf("got %q, expected the whole ID %q", actual, id)
@@ -36,10 +36,8 @@ func TestParse(t *testing.T) {
 		}
 	}
 	for _, text := range []string{"", "aws-sm://", "s3://a", arn, "aws-sm://a?verison=1", "aws-sm://a?version=", "aws-sm://a?version=1&stage=X", ` {"a":"CANARY"}`} {
-		if _, err := source.Parse(
-			text,
-		); err == nil || usererror.GetHint(err) == "" ||
-			strings.Contains(err.Error(), "CANARY") {
+		_, err := source.Parse(text)
+		if err == nil || usererror.GetHint(err) == "" || strings.Contains(err.Error(), "CANARY") {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}

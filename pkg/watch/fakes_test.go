@@ -17,7 +17,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source/awssource"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/watch"
@@ -48,11 +48,11 @@ func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	f := &fixture{t: t, messages: make(chan []awssource.Message, 1000)}
 	f.options = watch.Options{
-		ConfigPath: filepath.Join(
-			t.TempDir(),
-			"tiersecret.yaml",
-		),
-		Selection: config.Selection{All: true},
+		Tenants: config.FileSelector{
+			Path:      filepath.Join(t.TempDir(), "tiersecret.yaml"),
+			Selection: config.Selection{All: true},
+		},
+		Operation: operation.Operation{Kind: operation.Apply},
 		Interval:  interval,
 		Logger:    slog.New(slog.DiscardHandler),
 		NewClients: func() watch.Clients {
@@ -69,7 +69,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) writeConfig(text string) {
-	if err := os.WriteFile(f.options.ConfigPath, []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(f.options.Tenants.Path, []byte(text), 0o600); err != nil {
 		f.t.Fatal(err)
 	}
 }
@@ -119,16 +119,16 @@ func (f *fixture) assertCalls(elapsed time.Duration, expected ...string) {
 }
 
 func (*fixture) SelectTenants(_ context.Context, request reconcile.Request) ([]config.Tenant, error) {
-	return request.SelectTenants()
+	return request.Tenants.ListSelected()
 }
 
 func (f *fixture) Reconcile(ctx context.Context, request reconcile.Request) ([]reconcile.Result, error) {
-	sessions, err := observe.OpenSessions(ctx, request.Deliveries, nil, request.Policy)
+	sessions, err := observe.OpenSessions(ctx, request.Deliveries, nil, request.Operation)
 	if err != nil {
 		return nil, err
 	}
 	defer observe.CloseSessions(sessions)
-	tenants, _ := request.SelectTenants()
+	tenants, _ := request.Tenants.ListSelected()
 	var names []string
 	for _, tenant := range tenants {
 		names = append(names, tenant.Name)
@@ -173,7 +173,7 @@ func (f *fixture) Delete(_ context.Context, messages []awssource.Message) error 
 
 type fakeDelivery struct{ delivery.Session }
 
-func (d fakeDelivery) Open(context.Context, []config.Tenant, plan.Policy) (delivery.Session, error) {
+func (d fakeDelivery) Open(context.Context, []config.Tenant, operation.Operation) (delivery.Session, error) {
 	return d, nil
 }
 

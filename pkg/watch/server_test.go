@@ -59,12 +59,12 @@ func TestUnappliedSeconds(t *testing.T) {
 			expected string
 		}{
 			{"applied", outcome{Subject: saveAt(-1000)}, "0"},
-			{"a failure without a newer version", outcome{Subject: saveAt(-1000), err: err}, "0"},
-			{"an unreadable source", outcome{err: err}, "0"},
-			{"an invalid version", outcome{Subject: saveAt(170), err: err, isRejected: true}, "10"},
-			{"a second invalid version", outcome{Subject: saveAt(230), err: err, isRejected: true}, "70"},
+			{"a failure without a newer version", outcome{Subject: saveAt(-1000), Err: err}, "0"},
+			{"an unreadable source", outcome{Err: err}, "0"},
+			{"an invalid version", outcome{Subject: saveAt(170), Err: err, IsRejected: true}, "10"},
+			{"a second invalid version", outcome{Subject: saveAt(230), Err: err, IsRejected: true}, "70"},
 			{"corrected", outcome{Subject: saveAt(290)}, "0"},
-			{"an old version is current again, and fails", outcome{Subject: saveAt(-1000), err: err}, "60"},
+			{"an old version is current again, and fails", outcome{Subject: saveAt(-1000), Err: err}, "60"},
 			{"applied again", outcome{Subject: saveAt(-1000)}, "0"},
 			{"awaiting a wave", outcome{SavedAt: saveAt(450).SavedAt, AwaitsWave: true}, "30"},
 		} {

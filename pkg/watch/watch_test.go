@@ -32,8 +32,9 @@ func newAttemptFunc(
 
 func newRejection(version string) reconcile.Attempt {
 	return reconcile.Attempt{
-		Plan: plan.Plan{Subject: plan.Subject{Sources: []plan.Source{{URL: "aws-sm://b", Version: version}}}},
-		Err:  errors.New("invalid"),
+		Plan:       plan.Plan{Subject: plan.Subject{Sources: []plan.Source{{URL: "aws-sm://b", Version: version}}}},
+		Err:        errors.New("invalid"),
+		IsRejected: true,
 	}
 }
 
@@ -140,7 +141,7 @@ func TestCheckAcrossTenantsIsNotEvadedInParts(t *testing.T) {
 func TestRolloutLimitAppliesToRetries(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)
-		f.options.MaxRollouts = new(10)
+		f.options.Operation.MaxRollouts = new(10)
 		f.setBehavior(newAttemptFunc("b", 0, reconcile.Attempt{Err: cluster.ErrUnavailable}), nil)
 		defer f.startLoop()()
 		f.assertCalls(5*time.Second, "0s reconcile a,b,c", "1s reconcile a,b,c", "3s reconcile a,b,c")

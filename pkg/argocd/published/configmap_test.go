@@ -19,7 +19,7 @@ func TestStoredFormat(t *testing.T) {
 	if err != nil || yaml.UnmarshalStrict(text, &stored) != nil {
 		t.Fatal("cannot read the fixture", err)
 	}
-	published, err := decode(stored.Name, &stored)
+	published, err := Decode(stored.Name, &stored)
 	if err != nil {
 		t.Fatal(err)
 	}

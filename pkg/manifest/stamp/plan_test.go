@@ -348,24 +348,24 @@ func TestPlanNamesASkippedJobInASharedPath(t *testing.T) {
 	}
 }
 
-func TestPrefetchedPlannerDoesNotReadTheFilesAgain(t *testing.T) {
+func TestPlannerForTenantDoesNotReadTheFilesAgain(t *testing.T) {
 	testtree.CreateAndChdir(t, testtree.Files{"apps/web/workload.yaml": deployment})
 	apps, err := appdir.Layout{Tenant: "acme", BaseDir: ".", AppsDir: "apps"}.Discover()
 	if err != nil {
 		t.Fatal(err)
 	}
 	planner := NewPlanner(".", nil)
-	prefetched := planner.Prefetch(apps)
+	tenantPlanner := planner.ForTenant()
+	requests := []appdir.Request{{App: apps[0], Spec: newSpec("web", "HASH")}}
+	if _, errs := tenantPlanner.Plan(t.Context(), requests); errs[0] != nil {
+		t.Fatal(errs[0])
+	}
 	if err := os.WriteFile("apps/web/workload.yaml", []byte(deployment+"\t["), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	requests := []appdir.Request{{App: apps[0], Spec: newSpec("web", "HASH")}}
-	if edits, errs := prefetched.Plan(
-		t.Context(),
-		requests,
-	); errs[0] != nil ||
-		listPaths(edits...) != "apps/web/workload.yaml" {
-		t.Errorf("the prefetched planner returned %v and %v, expected an edit of the earlier content", edits, errs)
+	edits, errs := tenantPlanner.Plan(t.Context(), requests)
+	if errs[0] != nil || listPaths(edits...) != "apps/web/workload.yaml" {
+		t.Errorf("the tenant's planner returned %v and %v, expected an edit of the earlier content", edits, errs)
 	}
 	if _, errs := planner.Plan(t.Context(), requests); errs[0] == nil {
 		t.Error("the original planner did not read the invalid content")
