@@ -46,12 +46,8 @@ func (o *deployOptions) addWaitFlags(command *cobra.Command) {
 }
 
 func (o *deployOptions) Complete(command *cobra.Command, args []string) (err error) {
-	o.wait, o.timeout = o.wait ||
-		o.rollbackOnFailure, getOptionalFlag(
-		command.Flags(),
-		"timeout",
-		command.Flags().GetDuration,
-	)
+	o.wait = o.wait || o.rollbackOnFailure
+	o.timeout = getOptionalFlag(command.Flags(), "timeout", command.Flags().GetDuration)
 	if err = o.reconcileOptions.Complete(command, args); err != nil || !command.Flags().Changed("plan") {
 		return err
 	}

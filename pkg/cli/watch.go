@@ -90,12 +90,21 @@ func (o *watchOptions) Run(ctx context.Context) error {
 		return o.commandOptions.Run(ctx)
 	}
 	base, rolloutOptions := o.base, o.base.newRolloutOptions()
-	if err := watch.Run(ctx, watch.Options{
-		Tenants:   base.newSelector(),
-		Operation: base.operation, UpdatesCheckouts: base.git.Mode != git.ModeRead,
-		RunsWaves: rolloutOptions.UsesWaves, RolloutTimeout: rolloutOptions.Timeout,
-		Interval: o.interval, MetricsAddress: o.metricsAddress, Logger: o.newLogger(), NewClients: o.newClients,
-	}); err != nil {
+	err := watch.Run(
+		ctx,
+		watch.Options{
+			Tenants:          base.newSelector(),
+			Operation:        base.operation,
+			UpdatesCheckouts: base.git.Mode != git.ModeRead,
+			RunsWaves:        rolloutOptions.UsesWaves,
+			RolloutTimeout:   rolloutOptions.Timeout,
+			Interval:         o.interval,
+			MetricsAddress:   o.metricsAddress,
+			Logger:           o.newLogger(),
+			NewClients:       o.newClients,
+		},
+	)
+	if err != nil {
 		return o.printReport(report.Report{Err: err})
 	}
 	return nil

@@ -14,20 +14,10 @@ func (s Settings) mergeDefaults(lower Settings) Settings {
 		s.AppsDir, s.AppPath = lower.AppsDir, lower.AppPath
 	}
 	s.Apps, s.ExcludeApps = selectList(s.Apps, lower.Apps), selectList(s.ExcludeApps, lower.ExcludeApps)
-	s.WorkloadKinds, s.Helm.ValuesFiles = selectList(
-		s.WorkloadKinds,
-		lower.WorkloadKinds,
-	), selectList(
-		s.Helm.ValuesFiles,
-		lower.Helm.ValuesFiles,
-	)
-	s.SecretLabels, s.SecretAnnotations = mergeMaps(
-		s.SecretLabels,
-		lower.SecretLabels,
-	), mergeMaps(
-		s.SecretAnnotations,
-		lower.SecretAnnotations,
-	)
+	s.WorkloadKinds = selectList(s.WorkloadKinds, lower.WorkloadKinds)
+	s.Helm.ValuesFiles = selectList(s.Helm.ValuesFiles, lower.Helm.ValuesFiles)
+	s.SecretLabels = mergeMaps(s.SecretLabels, lower.SecretLabels)
+	s.SecretAnnotations = mergeMaps(s.SecretAnnotations, lower.SecretAnnotations)
 	for field, fallback := range map[*string]string{
 		&s.Role: lower.Role, &s.SubscriptionPlan: lower.SubscriptionPlan, &s.Context: lower.Context, &s.Namespace: lower.Namespace,
 		&s.Repo: lower.Repo, &s.Git.Remote: lower.Git.Remote, &s.Git.Branch: lower.Git.Branch,

@@ -79,10 +79,8 @@ func (r *statusReader) summarizeApplication(application cluster.Application) sta
 		// With Git delivery, an earlier failure may be that of the previous commit, until Argo CD polls the repository.
 		finishedAt, _ := time.Parse(time.RFC3339, operation.FinishedAt)
 		mayBeOutdated := r.tenant.ArgoCD == nil && finishedAt.Before(r.start)
-		summary.Failure, summary.MayRecover = "failed to sync: "+r.sanitizeMessage(
-			operation.Message,
-		), application.Operation != nil ||
-			mayBeOutdated
+		summary.Failure = "failed to sync: " + r.sanitizeMessage(operation.Message)
+		summary.MayRecover = application.Operation != nil || mayBeOutdated
 	}
 	return summary
 }

@@ -70,11 +70,8 @@ func (i *Inspector) inspectAll(
 	defer observe.CloseSessions(sessions)
 	loader, results, indexes := i.Observer.NewLoader(), make([]Result, len(tenants)), make([]int, len(tenants))
 	for index, tenant := range tenants {
-		results[index].Subject, indexes[index] = plan.Subject{
-			Tenant:    tenant.Name,
-			Context:   tenant.Context,
-			Namespace: tenant.Namespace,
-		}, index
+		results[index].Subject = plan.Subject{Tenant: tenant.Name, Context: tenant.Context, Namespace: tenant.Namespace}
+		indexes[index] = index
 	}
 	reportProgress := func(doneCount, totalCount int) { i.ReportProgress(stage, doneCount, totalCount) }
 	errs := parallel.EachWithProgress(ctx, i.Parallelism, indexes, reportProgress, func(index int) error {
@@ -86,10 +83,9 @@ func (i *Inspector) inspectAll(
 	var knownApps []string
 	anySucceeded := false
 	for index, err := range errs {
-		results[index].Err, knownApps, anySucceeded = err, append(
-			knownApps,
-			results[index].knownApps...), anySucceeded ||
-			err == nil
+		results[index].Err = err
+		knownApps = append(knownApps, results[index].knownApps...)
+		anySucceeded = anySucceeded || err == nil
 	}
 	if !anySucceeded {
 		return results, nil

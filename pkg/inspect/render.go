@@ -114,9 +114,8 @@ func renderApps(
 		}
 		return render.Inject(manifests, requests[0].ToWorkloadRequest())
 	}
-	options.Build.Root, options.Build.Namespace = gitrepo.FindRoot(
-		cmp.Or(options.Path, tenant.AppsDir),
-	), tenant.Namespace
+	options.Build.Root = gitrepo.FindRoot(cmp.Or(options.Path, tenant.AppsDir))
+	options.Build.Namespace = tenant.Namespace
 	return render.BuildAndInject(ctx, requests, options.Build, getCapabilities)
 }
 

@@ -116,12 +116,8 @@ func (e extension) readObjects(ctx context.Context) error {
 		var combined snapshot.Listing
 		customKinds := slices.Concat(naming.ListBuiltinWorkloadKinds(), e.Tenant.WorkloadKinds)
 		for _, listing := range e.client.ListCustomWorkloads(ctx, e.Tenant.Namespace, customKinds) {
-			combined.Objects, combined.Err = append(
-				combined.Objects,
-				listing.Objects...), cmp.Or(
-				combined.Err,
-				listing.Err,
-			)
+			combined.Objects = append(combined.Objects, listing.Objects...)
+			combined.Err = cmp.Or(combined.Err, listing.Err)
 		}
 		return combined, nil
 	})

@@ -56,10 +56,8 @@ func validateConfig(in Input) error {
 	if in.Operation.Lifts(operation.GuardConfig) {
 		return validateDroppedPublication(in)
 	}
-	if namespace := findOriginalNamespace(
-		in,
-	); namespace != "" && in.Operation.Kind != operation.Restore &&
-		in.Operation.Kind != operation.Offboard {
+	namespace := findOriginalNamespace(in)
+	if namespace != "" && in.Operation.Kind != operation.Restore && in.Operation.Kind != operation.Offboard {
 		return usererror.New("the Secrets of %s in namespace %s are a copy of those in namespace %s",
 			in.Snapshot.Tenant.Name, in.Snapshot.Tenant.Namespace, namespace).
 			Hint("check -n; if the tenant has moved, run `%s` first", in.formatCommand("restore"))

@@ -50,10 +50,9 @@ func Prepare(in Input) (Draft, error) {
 	draft.Specs = in.Snapshot.BuildSpecs(apps)
 	for index, target := range deliverable {
 		spec := &draft.Specs[index]
-		spec.Secret, spec.Hash, spec.Projection = target.Injection.Secret, target.Injection.Hash, getProjection(
-			in,
-			target,
-		)
+		spec.Secret = target.Injection.Secret
+		spec.Hash = target.Injection.Hash
+		spec.Projection = getProjection(in, target)
 		current := in.getSecrets().GetCurrent(target.App)
 		isWritten := in.Resolution.DeliversEdits && in.Operation.Kind.WritesSecrets() &&
 			(current == nil || current.Hash != spec.Hash)

@@ -55,9 +55,9 @@ func (r *Reconciler) planPass(ctx context.Context, request Request, earlier hist
 		func(planned *TenantPlan) error {
 			tenant := planned.Tenant
 			options, op := request.TenantOptions[tenant.Name], request.Operation
-			op.Versions.Saved, op.Changes.Revisions, op.Retry = options.SavedVersions, options.Revisions, earlier.describeRetry(
-				tenant.Name,
-			)
+			op.Versions.Saved = options.SavedVersions
+			op.Changes.Revisions = options.Revisions
+			op.Retry = earlier.describeRetry(tenant.Name)
 			*planned = r.Planner.PlanTenant(ctx, observe.Request{
 				Tenant:      tenant,
 				Operation:   op,

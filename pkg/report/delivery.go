@@ -54,13 +54,8 @@ func (r Report) printEdits(w *textWriter, tenant TenantReport) {
 				file.Path = ""
 			}
 			symbol, action := describeEditAction(stamp.Action(edit.Action))
-			rows, files = append(
-				rows,
-				[]string{symbol + " " + edit.App, file.Path, r.describeOutcome(edit.Outcome, action)},
-			), append(
-				files,
-				file,
-			)
+			rows = append(rows, []string{symbol + " " + edit.App, file.Path, r.describeOutcome(edit.Outcome, action)})
+			files = append(files, file)
 		}
 	}
 	w.writeChangeTable(rows, func(int) bool { return showsLines }, func(rowIndex int) {

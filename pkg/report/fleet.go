@@ -33,11 +33,8 @@ func (r Report) groupTenants(template textWriter) []tenantGroup {
 	}
 	var tenantsByKey orderedGroups[groupKey]
 	for _, tenant := range r.Tenants {
-		body, summary := &textWriter{
-			useColor:         template.useColor,
-			showAll:          template.showAll,
-			omitsTenantNames: true,
-		}, "failed"
+		body := &textWriter{useColor: template.useColor, showAll: template.showAll, omitsTenantNames: true}
+		summary := "failed"
 		switch {
 		case tenant.getRolloutOutcome() == rollout.OutcomeNotStarted && tenant.Err == nil && len(tenant.Apps) == 0:
 			body.writeLine("not started")

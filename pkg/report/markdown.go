@@ -44,10 +44,8 @@ func (r Report) formatMarkdown(showAll bool) (text string, isComplete bool) {
 		// A code block is the one construct in which no text has a meaning: no link, mention, HTML or emoji.
 		fence := strings.Repeat("`", max(3, findLongestBacktickRun(section.body)+1))
 		body := section.body
-		if freeBytes := maxMarkdownBytes - markdownReserveBytes - markdown.Len() - 2*len(
-			fence,
-		); len(body) > freeBytes ||
-			omittedCount > 0 {
+		freeBytes := maxMarkdownBytes - markdownReserveBytes - markdown.Len() - 2*len(fence)
+		if len(body) > freeBytes || omittedCount > 0 {
 			if body = body[:strings.LastIndexByte(body[:max(min(freeBytes, len(body)), 0)], '\n')+1]; omittedCount > 0 {
 				body = ""
 			}

@@ -23,13 +23,8 @@ func WriteProposal(out io.Writer, proposal detect.Proposal, configPath string) e
 	details := [][]string{nil}
 	for _, result := range proposal.Results {
 		for _, target := range result.Targets {
-			rows, details = append(
-				rows,
-				[]string{result.App, target.Workload, strings.Join(target.Containers, ", ")},
-			), append(
-				details,
-				nil,
-			)
+			rows = append(rows, []string{result.App, target.Workload, strings.Join(target.Containers, ", ")})
+			details = append(details, nil)
 		}
 		if len(result.Targets) == 0 {
 			rows, details = append(rows, []string{result.App, "-", "-"}), append(details, nil)

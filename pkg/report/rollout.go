@@ -24,10 +24,9 @@ type RolloutRow struct {
 func (r *Report) AddRollouts(results []rollout.Result) {
 	for _, result := range results {
 		tenant := newTenantReport(result.Delivery, r.Operation)
-		tenant.Tenant, tenant.Wave, tenant.Err = result.Tenant, result.Wave, errors.Join(
-			tenant.Err,
-			describeInterrupt(result.Err),
-		)
+		tenant.Tenant = result.Tenant
+		tenant.Wave = result.Wave
+		tenant.Err = errors.Join(tenant.Err, describeInterrupt(result.Err))
 		if result.Outcome != "" {
 			tenant.Rollout = &RolloutRow{Outcome: result.Outcome, Notes: result.Notes}
 		}

@@ -48,15 +48,11 @@ func evaluateChange(progress state.Progress, apps []inspect.AppStatus, expired t
 		name, condition := app.App.App, app.FirstFailedCondition
 		switch {
 		case app.AwaitsManualSync:
-			result.notes, unsyncedCount = append(
-				result.notes,
-				name+" waits for a manual sync in Argo CD",
-			), unsyncedCount+1
+			result.notes = append(result.notes, name+" waits for a manual sync in Argo CD")
+			unsyncedCount = unsyncedCount + 1
 		case app.IsSyncDeferred && expired.ofSync:
-			result.notes, unsyncedCount = append(
-				result.notes,
-				name+" is not deployed, because Argo CD has not started its sync",
-			), unsyncedCount+1
+			result.notes = append(result.notes, name+" is not deployed, because Argo CD has not started its sync")
+			unsyncedCount = unsyncedCount + 1
 		case slices.Contains(progress.FailingApps, name):
 			result.notes = append(
 				result.notes,

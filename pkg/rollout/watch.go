@@ -22,13 +22,9 @@ func (r *run) watch(ctx context.Context, w wave, changes []change) []verdict {
 	defer watchers.Wait()
 	watchCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	updates, startSlots, deadline := make(
-		chan update,
-	), make(
-		chan struct{},
-		r.Inspector.Parallelism,
-	), time.Now().
-		Add(w.timeout)
+	updates := make(chan update)
+	startSlots := make(chan struct{}, r.Inspector.Parallelism)
+	deadline := time.Now().Add(w.timeout)
 	for index, change := range changes {
 		watcher := &tenantWatcher{
 			change:       change,

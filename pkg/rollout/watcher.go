@@ -52,9 +52,8 @@ func (t *tenantWatcher) run(
 			t.deadline = time.Now().Add(t.timeout)
 		}
 		current, err := t.evaluate(ctx, follower, false)
-		if isReloadDue := current.hasUndeployedApp &&
-			time.Now().After(reloadAt); err == nil &&
-			(current.err != nil || isReloadDue) {
+		isReloadDue := current.hasUndeployedApp && time.Now().After(reloadAt)
+		if err == nil && (current.err != nil || isReloadDue) {
 			// Another run may have delivered a newer value, against which the pods must be compared.
 			current, err = t.evaluate(ctx, follower, true)
 			reloadDelay, reloadAt = 2*reloadDelay, time.Now().Add(2*reloadDelay)

@@ -50,10 +50,9 @@ func (t *tracker) record(next outcome, passStart time.Time) transition {
 	}
 	previous := record.outcome
 	if next.isFailure() && len(next.Sources) == 0 { // the tenant could not be read
-		next.Revision, next.Holds, next.Warnings = max(
-			next.Revision,
-			previous.Revision,
-		), previous.Holds, previous.Warnings
+		next.Revision = max(next.Revision, previous.Revision)
+		next.Holds = previous.Holds
+		next.Warnings = previous.Warnings
 	}
 	record.outcome, record.passStart = next.compact(), passStart
 	record.updateUnappliedSince()
@@ -69,8 +68,8 @@ func (t *tracker) recordWave(next outcome) transition {
 	defer t.mutex.Unlock()
 	record := t.ensureRecord(next.Tenant)
 	change := compareOutcomes(record.wave, next)
-	record.wave, change.hasNewError = next.compact(), change.hasNewError &&
-		compareOutcomes(record.outcome, next).hasNewError
+	record.wave = next.compact()
+	change.hasNewError = change.hasNewError && compareOutcomes(record.outcome, next).hasNewError
 	return change
 }
 

@@ -117,11 +117,8 @@ func (c ConfigMap) ValidateSize() error {
 	if err != nil {
 		return err
 	}
-	if size := len(
-		object.Data[formatKey],
-	) + len(
-		object.Data[contentKey],
-	); size > corev1.MaxSecretSize { // also the limit of a ConfigMap
+	size := len(object.Data[formatKey]) + len(object.Data[contentKey])
+	if size > corev1.MaxSecretSize { // also the limit of a ConfigMap
 		return usererror.New("ConfigMap %s/%s would have %d bytes for %d apps, and the limit is %d", naming.PublishedNamespace, c.name, size, len(c.Apps), corev1.MaxSecretSize).
 			Hint("remove the entries of former apps with prune, or split the tenant")
 	}

@@ -43,10 +43,8 @@ func (p *publication) syncEntries(ctx context.Context, batch *syncBatch) error {
 		}
 		job.Log.Append(event)
 		if event.Outcome == plan.OutcomeDone {
-			next.Apps[app], hasCleared = published.Entry{
-				Injection:  change.Injection,
-				Projection: next.Apps[app].Projection,
-			}, true
+			next.Apps[app] = published.Entry{Injection: change.Injection, Projection: next.Apps[app].Projection}
+			hasCleared = true
 		}
 	}
 	if hasUnmatchedEntry {

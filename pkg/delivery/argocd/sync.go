@@ -44,10 +44,8 @@ func (s *syncer) requestSync(ctx context.Context, application cluster.Applicatio
 		if !errors.Is(err, cluster.ErrConflict) || attempt == maxPatchAttempts {
 			return reason, err
 		}
-		if application, err = s.client.GetApplication(
-			ctx, s.namespace, application.Metadata.Name,
-		); err != nil ||
-			application.Metadata.Name == "" {
+		application, err = s.client.GetApplication(ctx, s.namespace, application.Metadata.Name)
+		if err != nil || application.Metadata.Name == "" {
 			return "", err
 		}
 	}
@@ -73,10 +71,8 @@ func (s *syncer) requestWhenIdle(ctx context.Context, application cluster.Applic
 	case application.Operation != nil: // refreshed manifests would be deployed without their PreSync hooks
 		return deferralSyncing, nil
 	}
-	if err := s.client.RequestFullSync(
-		ctx, s.namespace, name, application.Metadata.ResourceVersion,
-	); err != nil ||
-		reason != "" {
+	err = s.client.RequestFullSync(ctx, s.namespace, name, application.Metadata.ResourceVersion)
+	if err != nil || reason != "" {
 		return reason, err
 	}
 	return s.detectSyncWindow(ctx, application)

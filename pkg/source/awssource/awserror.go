@@ -107,8 +107,9 @@ func getErrorCode(api smithy.APIError) string {
 
 // formatDeniedPrincipal returns " to PRINCIPAL" if the error names the principal that IAM denied.
 func formatDeniedPrincipal(api smithy.APIError) string {
-	if match := regexp.MustCompile(`^User: (arn:[\w:/+=,.@-]+) is not authorized`).
-		FindStringSubmatch(api.ErrorMessage()); match != nil {
+	match := regexp.MustCompile(`^User: (arn:[\w:/+=,.@-]+) is not authorized`).
+		FindStringSubmatch(api.ErrorMessage())
+	if match != nil {
 		return " to " + match[1]
 	}
 	return ""

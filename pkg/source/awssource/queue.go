@@ -56,8 +56,9 @@ func ParseQueueURL(text string) (source.Ref, error) {
 		// the URL may contain a password
 	}
 	ref := source.Ref{Kind: source.Kind(parsed.Scheme), Name: parsed.Host + parsed.Path}
-	if match := regexp.MustCompile(`(?:^|\.)([a-z]{2,4}(?:-[a-z]+)+-\d+)\.`).
-		FindStringSubmatch(parsed.Hostname()); match != nil {
+	match := regexp.MustCompile(`(?:^|\.)([a-z]{2,4}(?:-[a-z]+)+-\d+)\.`).
+		FindStringSubmatch(parsed.Hostname())
+	if match != nil {
 		ref.Region = match[1]
 	}
 	return ref, nil
