@@ -193,9 +193,9 @@ func (f *fixture) applyPlan(t *testing.T) (computed plan.Plan, writeCount int) {
 	return computed, writeCount
 }
 
-// getDeliveredSecret returns the Secret that the delivery names for the app. The caller may modify it.
-func (f *fixture) getDeliveredSecret(app string) *secret.Observed {
-	return f.secrets[f.delivered[app].Secret]
+// getWebSecret returns the Secret that the delivery names for web. The caller may modify it.
+func (f *fixture) getWebSecret() *secret.Observed {
+	return f.secrets[f.delivered["web"].Secret]
 }
 
 // assertError expects an error whose text or hint contains expected, or no error if that is empty.

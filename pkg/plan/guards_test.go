@@ -139,17 +139,17 @@ func TestGuardsOfFixedNames(t *testing.T) {
 			"immutable: false", operation.GuardConfig,
 		},
 		"an unmanaged Secret": {
-			func(f *fixture) { f.getDeliveredSecret("web").Tenant = "" }, "is not managed", operation.GuardUnmanaged,
+			func(f *fixture) { f.getWebSecret().Tenant = "" }, "is not managed", operation.GuardUnmanaged,
 		},
 		"another tenant's Secret": {
-			change: func(f *fixture) { f.getDeliveredSecret("web").Tenant = "u" }, expectedError: `of tenant "u"`,
+			change: func(f *fixture) { f.getWebSecret().Tenant = "u" }, expectedError: `of tenant "u"`,
 		},
 		"a controlled Secret": {
-			change:        func(f *fixture) { f.getDeliveredSecret("web").Controller = "ExternalSecret web" },
+			change:        func(f *fixture) { f.getWebSecret().Controller = "ExternalSecret web" },
 			expectedError: "is controlled by ExternalSecret web",
 		},
 		"an immutable Secret with another value": {
-			change:        func(f *fixture) { editDocument(f); f.getDeliveredSecret("web").Immutable = true },
+			change:        func(f *fixture) { editDocument(f); f.getWebSecret().Immutable = true },
 			expectedError: "is immutable and holds another value",
 		},
 	})

@@ -72,7 +72,7 @@ func TestSecretsOfReviewBranchesAreKept(t *testing.T) {
 	if orphan := findOrphan(computed, proposedName); orphan.KeepReason != "proposed in branch pr1" {
 		t.Errorf("got %+v, expected it to be kept for pr1", orphan)
 	}
-	if f.getDeliveredSecret("web") == nil {
+	if f.getWebSecret() == nil {
 		t.Error("the Secret that a rollback would return to was deleted")
 	}
 }

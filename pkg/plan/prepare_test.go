@@ -32,7 +32,7 @@ func TestOnlyCrashingDoesNotUndoPinnedRun(t *testing.T) {
 		"an earlier version becomes current":     {newVersion("p1", before), newVersion("t0", before), false, true},
 	} {
 		f := newSyncedFixture(t, `{"a":1}`)
-		f.getDeliveredSecret("web").Versions, f.state.Revisions[0].IsPinned = []string{"p1", "t1"}, testCase.isPinned
+		f.getWebSecret().Versions, f.state.Revisions[0].IsPinned = []string{"p1", "t1"}, testCase.isPinned
 		resolution := resolve.Resolution{
 			Values: map[string]document.Value{
 				"web": document.NewValue(payload.Payload{JSON: sensitive.New([]byte(`{"a":2}`))}),

@@ -31,7 +31,7 @@ func TestSecretChange(t *testing.T) {
 		"a deleted Secret": {
 			func(f *fixture) { delete(f.secrets, f.delivered["web"].Secret) }, outcome{plan.ActionCreate, "", true, false},
 		},
-		"a terminating Secret": {func(f *fixture) { f.getDeliveredSecret("web").Terminating = true }, unchanged},
+		"a terminating Secret": {func(f *fixture) { f.getWebSecret().Terminating = true }, unchanged},
 		"a new label": {
 			func(f *fixture) { f.tenant.SecretLabels = map[string]string{"team": "a"} },
 			outcome{plan.ActionUpdate, plan.ReasonMetadata, true, false},

@@ -52,11 +52,13 @@ func TestLostSecrets(t *testing.T) {
 		"a rollback of an edit that replaced them keeps the rotation": {
 			deleteSecrets(), rotatePassword("p2"), holdBadURL(), expectStableValues("db.password=p2"),
 		},
+		"the namespace is lost": {deleteNamespace(), expectRejected(sync(), "restore")},
+	})
+	runScenarios(t, scenarios{
 		"a held value that nothing retains": {
-			holdBadURL(), expireVersions(own), deleteSecrets(), expectRejected(sync(), "no Secret retains"),
+			holdBadURL(), expireOwnVersions(), deleteSecrets(), expectRejected(sync(), "no Secret retains"),
 			inspect(), expectWarning("no Secret retains"), deliver(own, "db.url=fixed"),
 			expectStableValues("db.url=fixed"),
 		},
-		"the namespace is lost": {deleteNamespace(), expectRejected(sync(), "restore")},
-	})
+	}, "immutable")
 }

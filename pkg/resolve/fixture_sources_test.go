@@ -173,10 +173,10 @@ func saveCertificate(content string) step { return saveText(certificate, canary+
 
 func rotatePassword(password string) step { return save(rds, "password="+password) }
 
-// expireVersions removes every version but the current one.
-func expireVersions(url string) step {
+// expireOwnVersions removes every version of own but the current one.
+func expireOwnVersions() step {
 	return change(func(f *fixture) {
-		stored := f.getSource(url)
+		stored := f.getSource(own)
 		stored.versions = stored.versions[len(stored.versions)-1:]
 	})
 }

@@ -1,6 +1,9 @@
 package resolve_test
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 func TestRestore(t *testing.T) {
 	holdWithEdits := join(holdBadURL(), deliver(own, "mail.from=bob"), deliverPassword("p2"))
@@ -23,10 +26,6 @@ func TestRestore(t *testing.T) {
 				"a value that was delivered during a hold": {
 					holdWithEdits, lose, restore(), expectStableValues("mail.from=bob", "db.password=p2"),
 					deliver(own, "db.url=fixed"), expectStableValues("mail.from=bob", "db.password=p2", "db.url=fixed"),
-				},
-				"a value that was delivered during two holds": {
-					holdWithEdits, deliver(own, "cache.ttl=bad"), rollBack(), deliver(own, "mail.from=eve"), lose,
-					restore(), expectStableValues("mail.from=eve", "db.password=p2"),
 				},
 				"one key of a change was rolled back": {
 					deliver(own, "db.url=bad", "mail.from=bob"), rollBack(withKeys("db.url")), lose, restore(),
@@ -61,10 +60,6 @@ func TestRestore(t *testing.T) {
 					deliverPassword("p3"), expectStableValues("db.password=p3"),
 				},
 				"a later change is rolled back": {lose, restore(), holdBadURL(), expectStableValues()},
-				"the version has expired": {
-					save(own, "db.url=new"), expireVersions(own), lose,
-					expectRejected(restore(), "no Secret retains", "web"),
-				},
 			})
 		})
 	}
@@ -74,4 +69,32 @@ func TestRestore(t *testing.T) {
 			deliver(own, "db.url=bad"), deleteSecrets(), restore(), rollBack(), expectStableValues(),
 		},
 	})
+}
+
+// These reach the late stages of the search, which are slow, so they run in one variant.
+func TestRestoreSearchesHistory(t *testing.T) {
+	holdWithEdits := join(holdBadURL(), deliver(own, "mail.from=bob"), deliverPassword("p2"))
+	lose := deleteNamespace()
+	var manyEdits []step
+	for number := range 15 {
+		manyEdits = append(manyEdits, deliver(own, fmt.Sprint("mail.from=user", number)))
+	}
+	runScenarios(t, scenarios{
+		"a value that was delivered during two holds": {
+			holdWithEdits, deliver(own, "cache.ttl=bad"), rollBack(), deliver(own, "mail.from=eve"), lose,
+			restore(), expectStableValues("mail.from=eve", "db.password=p2"),
+		},
+		"the version has expired": {
+			save(own, "db.url=new"), expireOwnVersions(), lose,
+			expectRejected(restore(), "no Secret retains", "web"),
+		},
+		"many edits were delivered during a hold": {
+			holdWithEdits, join(manyEdits...), deliverPassword("p3"), lose, restore(),
+			expectStableValues("mail.from=user14", "db.password=p3"),
+		},
+		"later versions are undelivered": {
+			holdWithEdits, save(shared, "log.level=warn"), save(own, "mail.from=eve"), rotatePassword("p3"), lose,
+			restore(), expectValues("mail.from=bob", "db.password=p2"),
+		},
+	}, "immutable")
 }

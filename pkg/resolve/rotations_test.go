@@ -66,9 +66,9 @@ func TestRotationIsRolledBackByKey(t *testing.T) {
 		"resume":                 {holdPassword, resume(), sync(), expectStableValues("db.password=p2")},
 		"a repeated rollback":    {holdPassword, expectNoWrite(rollBack()), expectStableValues()},
 		"the next is a rotation": {holdPassword, deliverPassword("p3"), expectRejected(rollBack(), "only a rotation")},
-		"a correction does not release a password that was named with it": {
+		"a correction releases a password that was named with it": {
 			rotatePassword("p2"), deliver(own, "db.url=bad"), rollBack(withKeys("db")), deliver(own, "db.url=fixed"),
-			expectStableValues("db.url=fixed"),
+			expectStableValues("db.url=fixed", "db.password=p2"),
 		},
 		"a repetition after resume separates it from an edit": {
 			rotatePassword("p2"), deliver(own, "db.url=bad"), rollBack(withKeys("db")), resume(), rollBack(),

@@ -54,7 +54,7 @@ func TestPinnedVersion(t *testing.T) {
 func TestLostVersions(t *testing.T) {
 	runScenarios(t, scenarios{
 		"the held version has expired": {
-			holdBadURL(), save(own, "mail.from=bob"), expireVersions(own), inspect(), diff(), sync(),
+			holdBadURL(), save(own, "mail.from=bob"), expireOwnVersions(), inspect(), diff(), sync(),
 			expectStableValues("mail.from=bob"),
 		},
 		"a source is re-created with the rejected value": {
@@ -73,7 +73,7 @@ func TestLostVersions(t *testing.T) {
 	})
 	runScenarios(t, scenarios{
 		"a rollback after the earlier version expired": {
-			deliver(own, "db.url=bad"), expireVersions(own), rollBack(), inspect(), expectStableValues(),
+			deliver(own, "db.url=bad"), expireOwnVersions(), rollBack(), inspect(), expectStableValues(),
 		},
 		"a rollback of a re-creation": {deleteSource(own), holdBadURL(), inspect(), expectStableValues()},
 		"a rollback of a re-created tier": {
@@ -87,7 +87,7 @@ func TestLostVersions(t *testing.T) {
 	}, "immutable", "env")
 	runScenarios(t, scenarios{
 		"nothing retains the earlier value": {
-			deliver(own, "db.url=bad"), expireVersions(own), expectRejected(rollBack(), "no Secret retains", "web"),
+			deliver(own, "db.url=bad"), expireOwnVersions(), expectRejected(rollBack(), "no Secret retains", "web"),
 		},
 		"the earlier ID has other content": {
 			deleteSource(own), deliver(own, "db.url=bad"), expectRejected(rollBack(), "no Secret retains"),

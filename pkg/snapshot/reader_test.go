@@ -84,19 +84,12 @@ func TestReaderRequestsOnlyUnreadDetails(t *testing.T) {
 			snapshot.Details{Fleet: []state.State{}, ConfigCheckout: &snapshot.Checkout{}},
 		},
 	} {
-		if actual := collectRequest(
-			&snapshot.Snapshot{Server: "s"},
-			testCase.read,
-		); !reflect.DeepEqual(
-			actual,
-			&testCase.expected,
-		) {
+		actual := collectRequest(&snapshot.Snapshot{Server: "s"}, testCase.read)
+		if !reflect.DeepEqual(actual, &testCase.expected) {
 			t.Errorf("%s: got the request %+v, expected %+v", name, actual, testCase.expected)
 		}
-		if actual := collectRequest(
-			&snapshot.Snapshot{Server: "s", Details: testCase.answer},
-			testCase.read,
-		); actual != nil {
+		actual = collectRequest(&snapshot.Snapshot{Server: "s", Details: testCase.answer}, testCase.read)
+		if actual != nil {
 			t.Errorf("%s: got the request %+v after its answer", name, actual)
 		}
 	}
@@ -159,9 +152,8 @@ func TestIsCarried(t *testing.T) {
 		"the revision has no delivery": {nil, false},
 	} {
 		collectRequest(s, func(r *snapshot.Reader) {
-			if actual := r.IsCarried(
-				state.Revision{Apps: current, Deliveries: testCase.deliveries},
-			); actual != testCase.expected {
+			actual := r.IsCarried(state.Revision{Apps: current, Deliveries: testCase.deliveries})
+			if actual != testCase.expected {
 				t.Errorf("%s: got %t", name, actual)
 			}
 		})
@@ -178,9 +170,8 @@ func TestListObjectsPrefersErrorOtherThanForbidden(t *testing.T) {
 	}
 	for _, kinds := range [][]string{{"Forbidden", "Timeout", "Pod"}, {"Pod", "Timeout", "Forbidden"}} {
 		collectRequest(s, func(r *snapshot.Reader) {
-			if actual := r.ListObjects(
-				kinds...); !errors.Is(actual.Err, errTimeout) || actual.IsForbidden ||
-				len(actual.Objects) != 1 {
+			actual := r.ListObjects(kinds...)
+			if !errors.Is(actual.Err, errTimeout) || actual.IsForbidden || len(actual.Objects) != 1 {
 				t.Errorf("%v: got %+v", kinds, actual)
 			}
 		})

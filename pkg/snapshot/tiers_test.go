@@ -62,9 +62,8 @@ func TestHasSourceError(t *testing.T) {
 		"an earlier version": {earlierVersion, fmt.Errorf("wrapped: %w", errRead), true},
 		"another error":      {earlierVersion, errors.New("invalid"), false},
 	} {
-		if actual := (&snapshot.Snapshot{Details: testCase.details}).HasSourceError(
-			testCase.err,
-		); actual != testCase.expected {
+		actual := (&snapshot.Snapshot{Details: testCase.details}).HasSourceError(testCase.err)
+		if actual != testCase.expected {
 			t.Errorf("%s: got %t", name, actual)
 		}
 	}
