@@ -85,9 +85,12 @@ func newTenantReport(result reconcile.Result, op operation.Operation) TenantRepo
 // AddInspections appends a TenantReport for each result.
 func (r *Report) AddInspections(results []inspect.Result) {
 	for _, result := range results {
-		tenant := TenantReport{Subject: result.Subject, Warnings: result.Warnings, Details: result.Details}
-		tenant.Err = describeInterrupt(result.Err)
-		r.Tenants = append(r.Tenants, tenant)
+		r.Tenants = append(r.Tenants, TenantReport{
+			Subject:  result.Subject,
+			Warnings: result.Warnings,
+			Details:  result.Details,
+			Err:      describeInterrupt(result.Err),
+		})
 	}
 }
 

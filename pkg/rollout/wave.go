@@ -112,8 +112,9 @@ func (r *run) listChanges(w wave) []change {
 		if r.request.Operation.Kind == operation.Rollback { // it is watched, but not recorded as a change to undo
 			attempt.Plan.Progress.Apps = listRollingApps(result.Delivery)
 		}
+		deliversOnlyRotation := attempt.IsRejected && attempt.Plan.State != nil
 		switch {
-		case attempt.Err != nil && !(attempt.IsRejected && attempt.Plan.State != nil): // a rejected tenant can have a rotation
+		case attempt.Err != nil && !deliversOnlyRotation:
 			result.Outcome = OutcomeFailed
 		case attempt.Plan.Progress.IsDeploying():
 			changes = append(changes, change{tenant, attempt.Plan})

@@ -90,6 +90,9 @@ func FindRotatingKey(keys []RotatingKey, key document.Key) (RotatingKey, bool) {
 func IsRotation(key document.Key, before, after []RotatingKey) bool {
 	earlier, wasRotating := FindRotatingKey(before, key)
 	later, isRotating := FindRotatingKey(after, key)
+	if isRotating && !wasRotating { // a converted revision has a mapped object, which covers no variable of its members
+		earlier, wasRotating = FindRotatingKey(before, later.Key)
+	}
 	return wasRotating && isRotating && earlier.Source == later.Source && earlier.Mapping == later.Mapping
 }
 
