@@ -139,12 +139,8 @@ func TestSelectRejectsInvalidConfig(t *testing.T) {
 		strings.Repeat("#", MaxBytes+1): "larger than",
 	} {
 		_, err := loadAndSelect(t, text, Selection{Names: []string{"a"}}, Flags{})
-		if message := fmt.Sprint(
-			err,
-			"; ",
-			usererror.GetHint(err),
-		); !strings.Contains(message, expected) || usererror.GetHint(err) == "" ||
-			strings.Contains(message, "CANARY") {
+		message := fmt.Sprint(err, "; ", usererror.GetHint(err))
+		if !strings.Contains(message, expected) || usererror.GetHint(err) == "" || strings.Contains(message, "CANARY") {
 			t.Errorf("%.40q: got %q, expected %q", text, message, expected)
 		}
 	}
@@ -155,10 +151,7 @@ func TestShardsAreStableAndComplete(t *testing.T) {
 	var actual []string
 	for _, shard := range []string{"0/3", "1/3", "2/3"} {
 		tenants, err := loadAndSelect(
-			t,
-			"tenants: [a, b, c, d, e, f, g, h]",
-			Selection{All: true, Shard: shard},
-			Flags{},
+			t, "tenants: [a, b, c, d, e, f, g, h]", Selection{All: true, Shard: shard}, Flags{},
 		)
 		if actual = append(actual, ""); err != nil {
 			t.Fatal(err)
@@ -215,10 +208,8 @@ func TestAliasExpansionIsLimited(t *testing.T) {
 	for i := range 40 {
 		fmt.Fprintf(&text, "  g%d: &g%[1]d [*g%d, *g%[2]d]\n", i+1, i)
 	}
-	if err := new(
-		File,
-	).decode([]byte(text.String())); err == nil ||
-		!strings.Contains(err.Error(), "aliases expand to more than") {
+	err := new(File).decode([]byte(text.String()))
+	if err == nil || !strings.Contains(err.Error(), "aliases expand to more than") {
 		t.Errorf("got %v, expected the expansion limit", err)
 	}
 }

@@ -58,13 +58,8 @@ tenants:
 		{{Ref: newRef("b", "role-b")}},
 	}
 	for index, tenant := range tenants {
-		if diff := cmp.Diff(
-			expectedFormats[index],
-			tenant.Formats,
-		) + cmp.Diff(
-			expectedTiers[index],
-			tenant.Tiers,
-		); diff != "" {
+		diff := cmp.Diff(expectedFormats[index], tenant.Formats) + cmp.Diff(expectedTiers[index], tenant.Tiers)
+		if diff != "" {
 			t.Errorf("%s: %s", tenant.Name, diff)
 		}
 	}
@@ -106,13 +101,8 @@ func TestFormatSettingsAreValidated(t *testing.T) {
 		`sources: [{url: "aws-sm://a", map: {}}]`:                                    "map has 0 keys",
 		`sources: [{url: "aws-sm://a", map: {a: [b]}}]`:                              "must be text",
 	} {
-		if _, err := loadAndSelect(
-			t,
-			text,
-			Selection{Names: []string{"a"}},
-			Flags{},
-		); err == nil ||
-			!strings.Contains(err.Error(), expected) {
+		_, err := loadAndSelect(t, text, Selection{Names: []string{"a"}}, Flags{})
+		if err == nil || !strings.Contains(err.Error(), expected) {
 			t.Errorf("%.80s: got %v, expected %q", text, err, expected)
 		}
 	}
@@ -121,10 +111,7 @@ func TestFormatSettingsAreValidated(t *testing.T) {
 func TestSourceFlagKeepsFiles(t *testing.T) {
 	flags := Flags{Sources: []TierEntry{{URL: "aws-sm://other"}}, VersionID: "v1"}
 	tenants, err := loadAndSelect(
-		t,
-		`appOverrides: {web: {files: {/a: "aws-sm://{tenant}-a"}}}`,
-		Selection{Names: []string{"a"}},
-		flags,
+		t, `appOverrides: {web: {files: {/a: "aws-sm://{tenant}-a"}}}`, Selection{Names: []string{"a"}}, flags,
 	)
 	if err != nil || len(tenants[0].Tiers) != 2 || tenants[0].Tiers[0].Ref.Version != "v1" ||
 		tenants[0].Tiers[1].Ref.IsPinned() {

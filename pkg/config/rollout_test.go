@@ -17,9 +17,7 @@ func selectWithRollout(t *testing.T, tenantCount int, section string) ([]Tenant,
 	}
 	path := filepath.Join(t.TempDir(), DefaultName)
 	err := os.WriteFile(
-		path,
-		fmt.Appendf(nil, "tenants: [%s]\nrollout: %s\n", strings.Join(names, ", "), section),
-		0o600,
+		path, fmt.Appendf(nil, "tenants: [%s]\nrollout: %s\n", strings.Join(names, ", "), section), 0o600,
 	)
 	if err != nil {
 		t.Fatal(err)

@@ -34,11 +34,8 @@ func TestSchemaMatchesStructKeys(t *testing.T) {
 		"appOverride": reflect.TypeFor[AppOverride](), "helm": reflect.TypeFor[appdir.Helm](), "workloadKind": reflect.TypeFor[naming.WorkloadKind](),
 	} {
 		var part schema
-		if err := json.Unmarshal(
-			root.Definitions[name],
-			&part,
-		); err != nil || part.Additional == nil ||
-			*part.Additional {
+		err := json.Unmarshal(root.Definitions[name], &part)
+		if err != nil || part.Additional == nil || *part.Additional {
 			t.Errorf("%s is missing, or not strict: %v", name, err)
 		}
 		diff := cmp.Diff(

@@ -29,12 +29,8 @@ func describeTenants(tenants []Tenant, err error) string {
 func TestSelectorsNarrowTheSelectionAndNotTheFleet(t *testing.T) {
 	path := filepath.Join(t.TempDir(), DefaultName)
 	writeConfig(t, path, "tenants: [b, a]")
-	onlyA, flags := Selection{
-		Names: []string{"a"},
-	}, Flags{
-		Context: "prod",
-		Sources: []TierEntry{{URL: "aws-sm://{tenant}-x"}},
-	}
+	onlyA := Selection{Names: []string{"a"}}
+	flags := Flags{Context: "prod", Sources: []TierEntry{{URL: "aws-sm://{tenant}-x"}}}
 	for name, testCase := range map[string]struct {
 		selector      TenantSelector
 		selected, all string
@@ -71,11 +67,7 @@ func TestFileSelectorReadsTheFileInEachCall(t *testing.T) {
 		if len(tenants) != step.tenantCount || (err != nil) != (step.tenantCount == 0) ||
 			selector.HasWaves() != step.hasWaves {
 			t.Errorf(
-				"%s: got %d tenants and %v; HasWaves returned %t",
-				step.text,
-				len(tenants),
-				err,
-				selector.HasWaves(),
+				"%s: got %d tenants and %v; HasWaves returned %t", step.text, len(tenants), err, selector.HasWaves(),
 			)
 		}
 	}

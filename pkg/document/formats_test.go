@@ -157,10 +157,7 @@ func TestDiffPayloads(t *testing.T) {
 
 func TestCompareKeyWithStoredVariablesAndFiles(t *testing.T) {
 	running := storeInFormat(
-		naming.FormatEnv,
-		`{"db":{"jdbc-url":1,"user":1,"user-name":1},"old":{"a":1}}`,
-		"old",
-		"same",
+		naming.FormatEnv, `{"db":{"jdbc-url":1,"user":1,"user-name":1},"old":{"a":1}}`, "old", "same",
 	)
 	newest, _ := resolveInFormat(naming.FormatEnv, `{"db":{"jdbc-url":2,"user":1,"user-name":2}}`, "new", "same")
 	for key, expected := range map[string][2]bool{

@@ -16,15 +16,7 @@ func TestValuesEqualJQ(t *testing.T) {
 	}
 	for _, app := range []string{"web", "api"} {
 		jq := exec.CommandContext(
-			t.Context(),
-			"jq",
-			"-c",
-			"-L",
-			"../../test/baseline",
-			"--arg",
-			"app",
-			app,
-			`include "value"; value($app)`,
+			t.Context(), "jq", "-c", "-L", "../../test/baseline", "--arg", "app", app, `include "value"; value($app)`,
 		)
 		jq.Stdin = strings.NewReader(strings.Join(texts, "\n"))
 		output, err := jq.Output()

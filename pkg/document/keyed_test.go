@@ -52,11 +52,8 @@ func TestListChangedKeys(t *testing.T) {
 		"files":                  {indexJSON(`{"a":1}`, "x", "y"), indexJSON(`{"a":1}`, "x", "z", "w"), keyList{"/f1", "/f2"}},
 		"only a file":            {indexJSON(`{}`, "x"), indexJSON(`{"a":1}`, "x"), keyList{"a"}},
 	} {
-		forward, backward := testCase.after.ListChangedKeys(
-			testCase.before,
-		), testCase.before.ListChangedKeys(
-			testCase.after,
-		)
+		forward := testCase.after.ListChangedKeys(testCase.before)
+		backward := testCase.before.ListChangedKeys(testCase.after)
 		if !slices.Equal(forward, testCase.expected) || !slices.Equal(backward, testCase.expected) {
 			t.Errorf("%s: got %q and, in reverse, %q; expected %q", name, forward, backward, testCase.expected)
 		}

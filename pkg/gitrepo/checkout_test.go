@@ -76,9 +76,7 @@ func TestCommitCreatesEditsAndDeletesFiles(t *testing.T) {
 				t.Fatal(err)
 			}
 			actual := runShell(
-				t,
-				repo,
-				`git ls-tree -r HEAD | awk '{print $1, $4}'; git show HEAD:apps/web.yaml; git status --short`,
+				t, repo, `git ls-tree -r HEAD | awk '{print $1, $4}'; git show HEAD:apps/web.yaml; git status --short`,
 			)
 			if actual != testCase.expected {
 				t.Errorf("got %q, expected %q", actual, testCase.expected)
@@ -88,19 +86,10 @@ func TestCommitCreatesEditsAndDeletesFiles(t *testing.T) {
 }
 
 func TestFindAddedText(t *testing.T) {
-	old, reverted, outside, absent := strings.Repeat(
-		"a",
-		64,
-	), strings.Repeat(
-		"b",
-		64,
-	), strings.Repeat(
-		"c",
-		64,
-	), strings.Repeat(
-		"d",
-		64,
-	)
+	old := strings.Repeat("a", 64)
+	reverted := strings.Repeat("b", 64)
+	outside := strings.Repeat("c", 64)
+	absent := strings.Repeat("d", 64)
 	repo := createRepo(t, `
 		echo "hash: `+old+`" >apps/web.yaml; GIT_COMMITTER_DATE=2001-01-01T00:00:00Z git commit -qa --amend -m Old
 		echo "hash: `+reverted+`" >apps/web.yaml; git commit -qam New

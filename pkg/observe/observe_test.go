@@ -102,10 +102,7 @@ func TestLoaderAcceptsOnlyAnOptionalMissingSource(t *testing.T) {
 		tiers := loader.ReadTiers(t.Context(), tenant)
 		if !errors.Is(tiers.Err(), expected) || tiers[0].Exists() || !tiers[1].Exists() {
 			t.Errorf(
-				"optional=%t: ReadTiers returned %d tiers and %v",
-				isOptional,
-				len(tiers.ListExisting()),
-				tiers.Err(),
+				"optional=%t: ReadTiers returned %d tiers and %v", isOptional, len(tiers.ListExisting()), tiers.Err(),
 			)
 		}
 		ids, err := loader.ReadVersionIDs(t.Context(), tenant, refs)
@@ -183,10 +180,7 @@ func TestRollbackReadsSourcesOnlyOnRequest(t *testing.T) {
 		t.Fatalf("got the reads %q and %v", provider.formatReads(), err)
 	}
 	second, err := connection.Extend(
-		t.Context(),
-		first,
-		snapshot.Request{Versions: []source.Ref{earlier, earlier}},
-		nil,
+		t.Context(), first, snapshot.Request{Versions: []source.Ref{earlier, earlier}}, nil,
 	)
 	if err != nil {
 		t.Fatal(err)

@@ -198,9 +198,7 @@ func (r *recorder) WriteState(
 		return secret.Precondition{}, err
 	}
 	return secret.Precondition{}, r.record(
-		"write state %s pending=%t",
-		namespace,
-		written.Revisions.GetLatest().Pending,
+		"write state %s pending=%t", namespace, written.Revisions.GetLatest().Pending,
 	)
 }
 

@@ -55,13 +55,8 @@ func TestManyErrorsShareOneHint(t *testing.T) {
 	}
 	var out strings.Builder
 	NewConsole(&out).PrintProblems(Report{Tenants: []TenantReport{{Err: errors.Join(errs...)}}})
-	if expected := fmt.Sprintf(
-		"error: Secret %d\nerror: and 3 more like these\nhint: the fix\n",
-		maxErrorsPerHint-1,
-	); !strings.HasSuffix(
-		out.String(),
-		expected,
-	) {
+	expected := fmt.Sprintf("error: Secret %d\nerror: and 3 more like these\nhint: the fix\n", maxErrorsPerHint-1)
+	if !strings.HasSuffix(out.String(), expected) {
 		t.Errorf("got %q", out.String())
 	}
 }

@@ -3,6 +3,7 @@ package resolve
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/shellquote"
@@ -57,10 +58,11 @@ func (r *rollback) repeatIfSet(repeated *state.Revision) error {
 // suggestCommands returns the two rollbacks that an operator can mean if the selected change is only a rotation.
 func (r *rollback) suggestCommands(rotations []document.Key) string {
 	command := r.operation.FormatCommand("rollback", r.snapshot.Tenant.Name)
-	byKey := command
+	words := []string{command}
 	for _, key := range document.FormatKeys(rotations) {
-		byKey += " --key " + shellquote.Quote(key)
+		words = append(words, "--key", shellquote.Quote(key))
 	}
+	byKey := strings.Join(words, " ")
 	hint := fmt.Sprintf("if the earlier value still works, `%s` takes the rotation back", byKey)
 	for index := len(r.listAffectedRevisions()); index < len(r.lineage)-1 && !r.lineage[index].Cause.IsReversal(); index++ {
 		changes, err := listChanges(r.pass, r.lineage[index])

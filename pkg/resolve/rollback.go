@@ -31,7 +31,7 @@ type rollback struct {
 func resolveRollback(p *pass) error {
 	isTierSelected := p.operation.Changes.Tier != source.Version{}
 	if err := requireRevisions(p); err != nil && isTierSelected && !p.snapshot.State.Exists() {
-		return nil //nolint:nilerr // a tenant without a state has not received the change
+		return nil // a tenant without a state has not received the change
 	} else if err != nil {
 		return err
 	}

@@ -31,11 +31,7 @@ func (f *fakeReconciler) Reconcile(_ context.Context, request reconcile.Request)
 	for _, tenant := range tenants {
 		revisions := request.TenantOptions[tenant.Name].Revisions
 		call := fmt.Sprintf(
-			"%s %s %v delivers=%t",
-			request.Operation.Kind,
-			tenant.Name,
-			revisions,
-			request.Deliveries != nil,
+			"%s %s %v delivers=%t", request.Operation.Kind, tenant.Name, revisions, request.Deliveries != nil,
 		)
 		f.calls = append(f.calls, call)
 		results = append(results, reconcile.Result{Tenant: tenant.Name, Attempts: make([]reconcile.Attempt, 1)})
@@ -133,12 +129,8 @@ func TestRecordRollback(t *testing.T) {
 	} {
 		result := testCase.result
 		result.recordRollback(reconcile.Result{Attempts: []reconcile.Attempt{{Err: testCase.rollbackErr}}})
-		hasRollback, isRotation := len(
-			result.Rollback.Attempts,
-		) > 0, errors.Is(
-			testCase.rollbackErr,
-			resolve.ErrOnlyRotation,
-		)
+		hasRollback := len(result.Rollback.Attempts) > 0
+		isRotation := errors.Is(testCase.rollbackErr, resolve.ErrOnlyRotation)
 		if result.Outcome != testCase.outcome || fmt.Sprint(result.Err) != testCase.message ||
 			hasRollback == isRotation {
 			t.Errorf("%s: got %+v", name, result)

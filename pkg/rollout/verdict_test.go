@@ -41,17 +41,8 @@ func TestEvaluateChange(t *testing.T) {
 	crashing := func(name string) inspect.AppStatus {
 		return evaluateApp(name, "new", workloadstate.PhaseProgressing, true)
 	}
-	healthy, undeployed := evaluateApp(
-		"api",
-		"new",
-		workloadstate.PhaseComplete,
-		false,
-	), evaluateApp(
-		"web",
-		"old",
-		workloadstate.PhaseComplete,
-		false,
-	)
+	healthy := evaluateApp("api", "new", workloadstate.PhaseComplete, false)
+	undeployed := evaluateApp("web", "old", workloadstate.PhaseComplete, false)
 	manual, deferred := undeployed, undeployed
 	manual.AwaitsManualSync, deferred.IsSyncDeferred = true, true
 	for name, test := range map[string]struct {

@@ -45,10 +45,8 @@ func TestCollectVerdicts(t *testing.T) {
 			for _, v := range (&run{Runner: &Runner{}}).collectVerdicts(t.Context(), wave{number: 1, bakeTime: time.Minute}, 2, updates) {
 				actual = append(actual, v.outcome)
 			}
-			if second := int(
-				time.Since(start).Seconds(),
-			); !slices.Equal(actual, test.expected) ||
-				second != test.expectedSecond {
+			second := int(time.Since(start).Seconds())
+			if !slices.Equal(actual, test.expected) || second != test.expectedSecond {
 				t.Errorf(
 					"%s: got %v at second %d, expected %v at %d",
 					name,

@@ -36,9 +36,8 @@ func TestProjectionIsStored(t *testing.T) {
 	}
 	created, err := write.BuildObject(nil, value)
 	stored := readFixture(t, "format-2-projection.yaml")
-	if observed := secret.NewDecoder(dataKey).
-		Decode(stored); observed.Hash != write.Hash ||
-		len(observed.OtherKeys) > 0 {
+	observed := secret.NewDecoder(dataKey).Decode(stored)
+	if observed.Hash != write.Hash || len(observed.OtherKeys) > 0 {
 		t.Errorf("got %+v", observed)
 	}
 	stored.Annotations["tiersecret/basis"] = "ns-a/7" // the fixture predates the annotation
@@ -55,9 +54,8 @@ func TestProjectionIsStored(t *testing.T) {
 			{Manager: secret.Manager, FieldsV1: metav1.NewFieldsV1(fields[0])},
 			{Manager: "kubectl", FieldsV1: metav1.NewFieldsV1(fields[1])},
 		}
-		if observed, isVerified := secret.NewDecoder(dataKey).
-			DecodeMetadata(&created.ObjectMeta); isVerified != expected ||
-			isVerified && !cmp.Equal(observed.Value.Projection, value.Projection) {
+		observed, isVerified := secret.NewDecoder(dataKey).DecodeMetadata(&created.ObjectMeta)
+		if isVerified != expected || isVerified && !cmp.Equal(observed.Value.Projection, value.Projection) {
 			t.Errorf("%s: got %t, %+v", fields, isVerified, observed)
 		}
 	}

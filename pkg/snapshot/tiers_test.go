@@ -24,10 +24,7 @@ func TestBuildStackInterpretsEachTier(t *testing.T) {
 		newTier(config.Tier{}, "own", "1", `{"a":1}`),
 		snapshot.NewTier(config.Tier{Optional: true}, snapshot.Content{}),
 		newTier(
-			config.Tier{Map: document.KeyMap{"db.password": "password"}},
-			"rds",
-			"1",
-			`{"password":"p","host":"h"}`,
+			config.Tier{Map: document.KeyMap{"db.password": "password"}}, "rds", "1", `{"password":"p","host":"h"}`,
 		),
 		newTier(config.Tier{Apps: []string{"api"}}, "group", "1", `{"b":1}`),
 		newTier(config.Tier{MountPaths: map[string][]string{"web": {"/etc/cert"}}}, "certificate", "1", "not JSON"),

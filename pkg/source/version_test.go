@@ -63,22 +63,10 @@ func TestFindPrefersAnEqualVersionToTheLastOne(t *testing.T) {
 }
 
 func TestListChangedNames(t *testing.T) {
-	a1, a2, b1, file := newVersion(
-		"a",
-		"1",
-		"",
-	), newVersion(
-		"a",
-		"2",
-		"",
-	), newVersion(
-		"b",
-		"1",
-		"",
-	), newFileVersion(
-		"f",
-		"x",
-	)
+	a1 := newVersion("a", "1", "")
+	a2 := newVersion("a", "2", "")
+	b1 := newVersion("b", "1", "")
+	file := newFileVersion("f", "x")
 	for name, testCase := range map[string]struct {
 		earlier, later source.Versions
 		expected       []string

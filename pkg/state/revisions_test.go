@@ -91,9 +91,7 @@ func TestListChangedSources(t *testing.T) {
 	}
 	const own = "aws-sm://own"
 	recorded := newChanges(
-		state.Change{Key: "a", Source: own},
-		state.Change{Key: "b", Source: own},
-		state.Change{Key: "c"},
+		state.Change{Key: "a", Source: own}, state.Change{Key: "b", Source: own}, state.Change{Key: "c"},
 	)
 	for name, testCase := range map[string]struct {
 		changes    state.ByApp[state.Change]
@@ -122,13 +120,14 @@ func TestIsRotationRequiresTheSameSourceAndMapping(t *testing.T) {
 		after    []state.RotatingKey
 		expected bool
 	}{
-		"the key":         {"db", before, true},
-		"a key below it":  {"db.password", before, true},
-		"a longer name":   {"dbx", before, false},
-		"another source":  {"db", []state.RotatingKey{{Key: "db", Source: "b", Mapping: "x"}}, false},
-		"another mapping": {"db", []state.RotatingKey{{Key: "db", Source: "a", Mapping: "y"}}, false},
-		"a removed map":   {"db", nil, false},
-		"a new map":       {"new", []state.RotatingKey{{Key: "new", Source: "a", Mapping: "x"}}, false},
+		"the key":             {"db", before, true},
+		"a key below it":      {"db.password", before, true},
+		"a longer name":       {"dbx", before, false},
+		"another source":      {"db", []state.RotatingKey{{Key: "db", Source: "b", Mapping: "x"}}, false},
+		"another mapping":     {"db", []state.RotatingKey{{Key: "db", Source: "a", Mapping: "y"}}, false},
+		"a removed map":       {"db", nil, false},
+		"a member's variable": {"$DB_USER", []state.RotatingKey{{Key: "db.user", Source: "a", Mapping: "x"}}, true},
+		"a new map":           {"new", []state.RotatingKey{{Key: "new", Source: "a", Mapping: "x"}}, false},
 	} {
 		if actual := state.IsRotation(testCase.key, before, testCase.after); actual != testCase.expected {
 			t.Errorf("%s: got %t, expected %t", name, actual, testCase.expected)

@@ -63,11 +63,9 @@ func newFixture() *fixture {
 
 func (f *fixture) addOldPod(crashing bool) {
 	old := f.pod
-	old.Name, old.Template, old.Containers = "old", newTemplate(
-		"old",
-	), []workloadstate.Container{
-		{Name: "web", CrashLooping: crashing},
-	}
+	old.Name = "old"
+	old.Template = newTemplate("old")
+	old.Containers = []workloadstate.Container{{Name: "web", CrashLooping: crashing}}
 	f.Objects = append(f.Objects, old)
 }
 

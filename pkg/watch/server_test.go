@@ -35,12 +35,8 @@ func TestHealthFailsOnlyWhenPassIsOverdue(t *testing.T) {
 		time.Sleep(time.Second)
 		overdue := sendRequest(t, l, "/healthz").Code
 		l.recordFleetError(nil, true)
-		if after := sendRequest(
-			t,
-			l,
-			"/healthz",
-		).Code; before != http.StatusOK || overdue != http.StatusServiceUnavailable ||
-			after != http.StatusOK {
+		after := sendRequest(t, l, "/healthz").Code
+		if before != http.StatusOK || overdue != http.StatusServiceUnavailable || after != http.StatusOK {
 			t.Errorf("got the codes %d, %d and %d, expected 200, 503 and 200", before, overdue, after)
 		}
 	})

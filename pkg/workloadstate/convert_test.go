@@ -116,12 +116,7 @@ func TestConvertCustom(t *testing.T) {
 		}
 		object, err := workloadstate.ConvertCustom(&raw, "spec.template")
 		actual := fmt.Sprintf(
-			"%s %s %d %d %s",
-			object.Kind,
-			object.Phase,
-			object.Replicas,
-			object.Partition,
-			object.FailureReason,
+			"%s %s %d %d %s", object.Kind, object.Phase, object.Replicas, object.Partition, object.FailureReason,
 		)
 		if err != nil || actual != expected {
 			t.Errorf("%s: got %q and error %v, expected %q", manifest, actual, err, expected)

@@ -14,24 +14,12 @@ const fleetSize = 200
 func (b *bench) measureFleet() {
 	const apps, shellTenantCount, parallelism = sample.DefaultAppCount, 32, 16
 	dir := b.createTenant("fleet", apps)
-	productTenants, bareTenants, shellTenants := b.createTenants(
-		"product",
-		fleetSize,
-	), b.createTenants(
-		"bare",
-		fleetSize,
-	), b.createTenants(
-		"shell",
-		shellTenantCount,
-	)
+	productTenants := b.createTenants("product", fleetSize)
+	bareTenants := b.createTenants("bare", fleetSize)
+	shellTenants := b.createTenants("shell", shellTenantCount)
 	b.Store.PutString("platform", `{"logging":{"level":"info"}}`)
-	apply, bare := b.newFleetJob(
-		dir,
-		productTenants,
-		"--source=aws-sm://platform",
-		"--source=aws-sm://{tenant}",
-	), b.newBareClientJob(
-		bareTenants...)
+	apply := b.newFleetJob(dir, productTenants, "--source=aws-sm://platform", "--source=aws-sm://{tenant}")
+	bare := b.newBareClientJob(bareTenants...)
 	tuned := newShellJob(
 		dir,
 		fmt.Sprintf(
@@ -58,22 +46,12 @@ func (b *bench) measureFleet() {
 // measureMetadata shows how much of the distance to the bare client is the cost of the stored format.
 func (b *bench) measureMetadata() {
 	const apps, tenantCount = sample.DefaultAppCount, 50
-	productTenants, bareTenants, labelledTenants := b.createTenants(
-		"product",
-		tenantCount,
-	), b.createTenants(
-		"bare",
-		tenantCount,
-	), b.createTenants(
-		"labelled",
-		tenantCount,
-	)
-	apply, bare, labelled := b.newFleetJob(
-		b.createTenant("fleet", apps),
-		productTenants,
-	), b.newBareClientJob(
-		bareTenants...), b.newBareClientJob(
-		labelledTenants...)
+	productTenants := b.createTenants("product", tenantCount)
+	bareTenants := b.createTenants("bare", tenantCount)
+	labelledTenants := b.createTenants("labelled", tenantCount)
+	apply := b.newFleetJob(b.createTenant("fleet", apps), productTenants)
+	bare := b.newBareClientJob(bareTenants...)
+	labelled := b.newBareClientJob(labelledTenants...)
 	labelled.env = []string{"BARE_METADATA=true"}
 	b.createRevisions(apply, productTenants...)
 	b.createRevisions(bare, bareTenants...)

@@ -69,9 +69,7 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 		if only.MatchString(section.name) {
 			fmt.Fprintf(os.Stdout, "\n%s\n", section.name)
 			err := runOnNewCluster(
-				ctx,
-				&bench{root: root, bin: bin, peers: peerPaths},
-				section.measure,
+				ctx, &bench{root: root, bin: bin, peers: peerPaths}, section.measure,
 			)
 			if err != nil {
 				return fmt.Errorf("%s: %w", section.name, err)

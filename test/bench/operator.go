@@ -92,9 +92,7 @@ func (b *bench) measureOperator() {
 		}
 	}
 	b.printRow(
-		"Secrets with equal values",
-		fmt.Sprint(comparedCount),
-		fmt.Sprint(operatorTenantCount*sample.DefaultAppCount),
+		"Secrets with equal values", fmt.Sprint(comparedCount), fmt.Sprint(operatorTenantCount*sample.DefaultAppCount),
 	)
 }
 

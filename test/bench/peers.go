@@ -40,9 +40,7 @@ func (p *peers) validate() error {
 // readValue returns the value in a Secret.
 func (b *bench) readValue(namespace, name string) string {
 	encoded, err := b.cluster.Query(
-		b.ctx,
-		testenv.Ref{Resource: "secrets", Namespace: namespace, Name: name},
-		"{.data."+dataKey+"}",
+		b.ctx, testenv.Ref{Resource: "secrets", Namespace: namespace, Name: name}, "{.data."+dataKey+"}",
 	)
 	b.recordError(err)
 	value, err := base64.StdEncoding.DecodeString(encoded)

@@ -35,9 +35,7 @@ func (b *bench) measureRepository() {
 	b.printRatio("rollback / changed sync", times[1], times[0], "about 1")
 	b.printMemory("changed sync: memory", changedLarge, "under 150")
 	times = b.measureMedians(
-		3,
-		b.newProductJob(large.dir, "init", "--dry-run"),
-		b.newProductJob(small.dir, "init", "--dry-run"),
+		3, b.newProductJob(large.dir, "init", "--dry-run"), b.newProductJob(small.dir, "init", "--dry-run"),
 	)
 	b.printRatio("init: 20,000 files / 2,000 files", times[0], times[1], "at most 10")
 }
@@ -59,13 +57,7 @@ func (b *bench) createLargeRepository(tenant string, commitCount int) job {
 		for file := range filesPerCommit {
 			text := fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c-%d-%d}\n", commit, file)
 			fmt.Fprintf(
-				&stream,
-				"M 100644 inline other/%d/%d/%d.yaml\ndata %d\n%s",
-				commit/50,
-				commit,
-				file,
-				len(text),
-				text,
+				&stream, "M 100644 inline other/%d/%d/%d.yaml\ndata %d\n%s", commit/50, commit, file, len(text), text,
 			)
 		}
 	}

@@ -20,10 +20,7 @@ func (b *bench) measureReview() {
 		b.putNewVersion(tenants...)
 		times := b.measureMedians(7, save, diff)
 		b.printRatio(
-			fmt.Sprint(count, " changed: diff --out -o markdown / diff"),
-			times[0],
-			times[1],
-			"little more than 1",
+			fmt.Sprint(count, " changed: diff --out -o markdown / diff"), times[0], times[1], "little more than 1",
 		)
 		// A review precedes both, so that they find the API server in the same state.
 		review := func() {
@@ -34,19 +31,12 @@ func (b *bench) measureReview() {
 		b.printRatio(fmt.Sprint(count, " changed: apply --plan / apply"), times[0], times[1], "at most 1")
 	}
 
-	sync, propose := b.createRemote(
-		b.createTenant("direct", sample.DefaultAppCount),
-		"direct",
-	), b.createRemote(
-		dir,
-		"review",
-	)
+	sync := b.createRemote(b.createTenant("direct", sample.DefaultAppCount), "direct")
+	propose := b.createRemote(dir, "review")
 	b.createRevisions(sync, "direct")
 	b.createRevisions(propose, "review")
 	times := b.measureMedians(
-		7,
-		b.withNewVersion(propose.withArgs("--create-branch", "review"), "review"),
-		b.withNewVersion(sync, "direct"),
+		7, b.withNewVersion(propose.withArgs("--create-branch", "review"), "review"), b.withNewVersion(sync, "direct"),
 	)
 	b.printRatio("sync --create-branch / sync", times[0], times[1], "little more than 1")
 }

@@ -29,11 +29,8 @@ func (b *bench) measureStatus() {
 		manifests := b.run(b.newProductJob(dir, "render", name))
 		b.recordError(b.cluster.Apply(b.ctx, name, manifests))
 		// render sorts by app.
-		secretNames, appNames := listSecretNames(
-			manifests,
-		), slices.Sorted(
-			slices.Values(sample.Tenant{AppCount: apps}.ListApps()),
-		)
+		secretNames := listSecretNames(manifests)
+		appNames := slices.Sorted(slices.Values(sample.Tenant{AppCount: apps}.ListApps()))
 		b.createObjects(
 			name,
 			pods,

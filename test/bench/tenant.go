@@ -12,15 +12,8 @@ func (b *bench) measureOneTenant() {
 	dir := b.createTenant("product", apps)
 	b.createTenant("bare", apps)
 	apply, bare := b.newProductJob(dir, "apply", "product"), b.newBareClientJob("bare")
-	loop, tuned := b.newPipelineJob(
-		b.createTenant("loop", apps),
-		"loop",
-		"loop",
-	), b.newPipelineJob(
-		b.createTenant("tuned", apps),
-		"tuned",
-		"tuned",
-	)
+	loop := b.newPipelineJob(b.createTenant("loop", apps), "loop", "loop")
+	tuned := b.newPipelineJob(b.createTenant("tuned", apps), "tuned", "tuned")
 
 	b.createRevisions(apply, "product")
 	b.createRevisions(bare, "bare")
@@ -35,10 +28,7 @@ func (b *bench) measureOneTenant() {
 	b.printRow("idle: requests", fmt.Sprint(b.countRequests(apply)), "3")
 
 	changed := b.measureMedians(
-		15,
-		b.withNewVersion(tuned, "tuned"),
-		b.withNewVersion(apply, "product"),
-		b.withNewVersion(bare, "bare"),
+		15, b.withNewVersion(tuned, "tuned"), b.withNewVersion(apply, "product"), b.withNewVersion(bare, "bare"),
 	)
 	b.printRatio("all changed: tuned shell / apply", changed[0], changed[1], "at least 7")
 	b.printRatio("all changed: apply / bare client", changed[1], changed[2], "")

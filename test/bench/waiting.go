@@ -36,11 +36,8 @@ func (b *bench) measureWaiting() {
 	deploy := func(tenant string, podCount int) {
 		manifests := b.run(b.newProductJob(dir, "render", tenant, "--argocd"))
 		b.recordError(b.cluster.Apply(b.ctx, tenant, manifests))
-		secretNames, appNames := listSecretNames(
-			manifests,
-		), slices.Sorted(
-			slices.Values(sample.Tenant{AppCount: apps}.ListApps()),
-		)
+		secretNames := listSecretNames(manifests)
+		appNames := slices.Sorted(slices.Values(sample.Tenant{AppCount: apps}.ListApps()))
 		b.createObjects(
 			tenant,
 			podCount,

@@ -56,9 +56,7 @@ func (w *watchBench) runLoop(name string, measure func()) {
 	w.Recorder.DrainRequests()
 	args := w.newProductJob(w.dir, "apply", "--all", "--interval=24h", "--sqs-queue-url="+w.queue.URL).args
 	w.loop, err = testenv.StartLoop(
-		w.ctx,
-		w.NewCommand(w.ctx, w.dir, args[0], args[1:]...),
-		filepath.Join(w.Home, name+".log"),
+		w.ctx, w.NewCommand(w.ctx, w.dir, args[0], args[1:]...), filepath.Join(w.Home, name+".log"),
 	)
 	if w.recordError(err); w.err != nil {
 		return
@@ -125,24 +123,16 @@ func (w *watchBench) measureMemory() {
 		}
 		w.triggerPass(fakeaws.FormatSecretEvent("platform", ""))
 		w.Recorder.DrainRequests()
-		resident, heapTargets = append(
-			resident,
-			w.readMetric("process_resident_memory_bytes"),
-		), append(
-			heapTargets,
-			w.readMetric("go_memstats_next_gc_bytes"),
-		)
+		resident = append(resident, w.readMetric("process_resident_memory_bytes"))
+		heapTargets = append(heapTargets, w.readMetric("go_memstats_next_gc_bytes"))
 		goroutineCounts = append(goroutineCounts, w.readMetric("go_goroutines"))
 	}
 	if w.err != nil {
 		return
 	}
 	formatTrend := func(samples []float64, unit float64) string {
-		first, last := slices.Sorted(
-			slices.Values(samples[:windowSize]),
-		), slices.Sorted(
-			slices.Values(samples[passCount-windowSize:]),
-		)
+		first := slices.Sorted(slices.Values(samples[:windowSize]))
+		last := slices.Sorted(slices.Values(samples[passCount-windowSize:]))
 		return fmt.Sprintf("%.0f, then %.0f", first[windowSize/2]/unit, last[windowSize/2]/unit)
 	}
 	w.printRow("1,000 passes: highest resident memory", fmt.Sprintf("%.0f MB", slices.Max(resident)/1e6), "under 100")

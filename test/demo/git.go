@@ -16,20 +16,13 @@ func (t tenant) pushNewImage(app string) step {
 			return err
 		}
 		err = os.WriteFile(
-			path,
-			bytes.Replace(manifest, []byte(":2.7.0"), []byte(":2.8.0"), 1),
-			0o644,
+			path, bytes.Replace(manifest, []byte(":2.7.0"), []byte(":2.8.0"), 1), 0o644,
 		)
 		if err != nil {
 			return err
 		}
 		_, err = t.sandbox.RunGit(
-			ctx,
-			t.repo,
-			"commit",
-			"--all",
-			"--message",
-			"Update the image of "+app,
+			ctx, t.repo, "commit", "--all", "--message", "Update the image of "+app,
 		)
 		if err != nil {
 			return err

@@ -72,10 +72,7 @@ func run(ctx context.Context, stdin io.Reader, stdout io.Writer) (err error) {
 	env := environment{cluster: cluster, sandbox: sandbox, binaryPath: binaryPath, stdout: stdout}
 	tenant := env.newTenant("tenant-a")
 	err = runSteps(
-		ctx,
-		listChangeSteps(tenant),
-		listRollbackSteps(tenant),
-		listWaveSteps(env.newFleet()),
+		ctx, listChangeSteps(tenant), listRollbackSteps(tenant), listWaveSteps(env.newFleet()),
 	)
 	if err != nil {
 		return err

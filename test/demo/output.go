@@ -42,10 +42,7 @@ func (t tenant) runTiersecret(args string, exitCode int, patterns ...string) ste
 func (t tenant) runGit(args string, patterns ...string) step {
 	return func(ctx context.Context) error {
 		return t.runAndVerify(
-			t.sandbox.NewCommand(ctx, t.repo, "git", strings.Fields(args)...),
-			"git "+args,
-			0,
-			patterns,
+			t.sandbox.NewCommand(ctx, t.repo, "git", strings.Fields(args)...), "git "+args, 0, patterns,
 		)
 	}
 }

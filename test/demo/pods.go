@@ -118,19 +118,25 @@ func (t tenant) createReplicaSet(
 	hash := fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(template.String())))
 	template.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
 	name := deployment.Name + "-" + hash
-	if err := t.applyObject(ctx, &appsv1.ReplicaSet{
-		APIVersion:      "apps/v1",
-		Kind:            "ReplicaSet",
-		Name:            name,
-		Labels:          template.Labels,
-		Annotations:     map[string]string{"deployment.kubernetes.io/revision": fmt.Sprint(deployment.Generation)},
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(deployment, deployment.GroupVersionKind())},
-		Spec: appsv1.ReplicaSetSpec{
-			Replicas: &replicaCount,
-			Selector: metav1.SetAsLabelSelector(template.Labels),
-			Template: *template,
+	err := t.applyObject(
+		ctx,
+		&appsv1.ReplicaSet{
+			APIVersion:  "apps/v1",
+			Kind:        "ReplicaSet",
+			Name:        name,
+			Labels:      template.Labels,
+			Annotations: map[string]string{"deployment.kubernetes.io/revision": fmt.Sprint(deployment.Generation)},
+			OwnerReferences: []metav1.OwnerReference{
+				*metav1.NewControllerRef(deployment, deployment.GroupVersionKind()),
+			},
+			Spec: appsv1.ReplicaSetSpec{
+				Replicas: &replicaCount,
+				Selector: metav1.SetAsLabelSelector(template.Labels),
+				Template: *template,
+			},
 		},
-	}); err != nil {
+	)
+	if err != nil {
 		return nil, err
 	}
 	created, err := getObjects[appsv1.ReplicaSet](ctx, t, testenv.Ref{Resource: "replicasets", Name: name})
@@ -145,9 +151,8 @@ func (t tenant) createPods(ctx context.Context, replicaSet *appsv1.ReplicaSet, i
 	container := corev1.ContainerStatus{Name: template.Spec.Containers[0].Name, Ready: !isCrashing}
 	readiness := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue}
 	if isCrashing {
-		container.State.Waiting, readiness.Status = &corev1.ContainerStateWaiting{
-			Reason: "CrashLoopBackOff",
-		}, corev1.ConditionFalse
+		container.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}
+		readiness.Status = corev1.ConditionFalse
 	} else {
 		container.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.Now()}
 	}

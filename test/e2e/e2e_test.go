@@ -87,13 +87,7 @@ func startMoto(t *testing.T) (url string) {
 	t.Helper()
 	port, dir := findFreePorts(t, 1)[0], t.TempDir()
 	server := startServer(
-		t,
-		dir,
-		"moto",
-		[]string{"AWS_EC2_METADATA_DISABLED=true"},
-		"moto_server",
-		"--host=127.0.0.1",
-		"--port="+port,
+		t, dir, "moto", []string{"AWS_EC2_METADATA_DISABLED=true"}, "moto_server", "--host=127.0.0.1", "--port="+port,
 	)
 	requireNoError(t, server.WaitUntil(t.Context(), testenv.NewPortCheck(port)))
 	return "http://127.0.0.1:" + port

@@ -113,9 +113,7 @@ func hashVersionID(id string) string {
 func (s *Store) createSecret(c request) (any, *apiError) {
 	if s.secrets[c.Name] != nil {
 		return nil, newAPIError(
-			"ResourceExistsException",
-			"The operation failed because the secret %s already exists.",
-			c.Name,
+			"ResourceExistsException", "The operation failed because the secret %s already exists.", c.Name,
 		)
 	}
 	return writeResponse{s.newIdentity(c.region, c.Name), s.addVersion(c.Name, "", c.value)}, nil

@@ -41,9 +41,7 @@ func (s *Store) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.serveSTS(w, r)
 	case s.isExpired(r):
 		writeResponseBody(
-			w,
-			nil,
-			newAPIError("ExpiredTokenException", "The security token included in the request is expired"),
+			w, nil, newAPIError("ExpiredTokenException", "The security token included in the request is expired"),
 		)
 	case strings.HasPrefix(target, SQSTargetPrefix):
 		s.SQS.ServeHTTP(w, r)

@@ -51,9 +51,7 @@ func (s *SQS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	apiErr := newAPIError("SerializationException", "The body is not valid JSON.")
 	if json.NewDecoder(r.Body).Decode(&c) == nil {
 		body, apiErr = s.handleRequest(
-			r.Context(),
-			strings.TrimPrefix(r.Header.Get("X-Amz-Target"), SQSTargetPrefix),
-			c,
+			r.Context(), strings.TrimPrefix(r.Header.Get("X-Amz-Target"), SQSTargetPrefix), c,
 		)
 	}
 	writeResponseBody(w, body, apiErr)

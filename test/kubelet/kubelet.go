@@ -58,12 +58,8 @@ func syncPod(ctx context.Context, client coreclient.CoreV1Interface, pod *corev1
 	case bytes.Contains(values, []byte(MarkerCrash)), isLate && bytes.Contains(values, []byte(MarkerLateCrash)):
 		container.State.Waiting, container.RestartCount = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}, 3
 	default:
-		container.State.Running, container.Ready = &corev1.ContainerStateRunning{
-			StartedAt: *pod.Status.StartTime,
-		}, !bytes.Contains(
-			values,
-			[]byte(MarkerUnready),
-		)
+		container.State.Running = &corev1.ContainerStateRunning{StartedAt: *pod.Status.StartTime}
+		container.Ready = !bytes.Contains(values, []byte(MarkerUnready))
 	}
 	existing := pod.Status.ContainerStatuses
 	if len(existing) > 0 && existing[0].Ready == container.Ready &&
@@ -78,14 +74,11 @@ func syncPod(ctx context.Context, client coreclient.CoreV1Interface, pod *corev1
 	if container.Ready {
 		readiness.Status = corev1.ConditionTrue
 	}
-	pod.Status.Phase, pod.Status.Conditions, pod.Status.ContainerStatuses = corev1.PodRunning, []corev1.PodCondition{
-		readiness,
-	}, []corev1.ContainerStatus{
-		container,
-	}
-	if _, err = client.Pods(pod.Namespace).
-		UpdateStatus(ctx, pod, metav1.UpdateOptions{}); apierrors.IsConflict(err) ||
-		apierrors.IsNotFound(err) {
+	pod.Status.Phase = corev1.PodRunning
+	pod.Status.Conditions = []corev1.PodCondition{readiness}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{container}
+	_, err = client.Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err

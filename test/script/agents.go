@@ -28,9 +28,8 @@ func startAgents(ts *testscript.TestScript, args []string) {
 		cancel()
 		agents.Wait()
 	})
-	scriptPath, env := ts.MkAbs(
-		args[0],
-	), append(
+	scriptPath := ts.MkAbs(args[0])
+	env := append(
 		[]string{"WORK=" + ts.Getenv("WORK"), "REMOTE=" + ts.Getenv("REMOTE"), "PATH=" + os.Getenv("PATH")},
 		state.Env...)
 	applied := map[string]string{}

@@ -42,9 +42,7 @@ func printPodConfig(ts *testscript.TestScript, args []string) error {
 	for _, mount := range container.VolumeMounts {
 		index := slices.IndexFunc(pod.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name })
 		entries[mount.MountPath], err = readSecretValue(
-			state,
-			newSecretRef(pod.Volumes[index].Secret.SecretName),
-			mount.SubPath,
+			state, newSecretRef(pod.Volumes[index].Secret.SecretName), mount.SubPath,
 		)
 		if err != nil {
 			return err

@@ -99,10 +99,7 @@ func buildMissing(name string, outputs []string, build func(dir string, missing 
 		return dir, nil
 	}
 	fmt.Fprintf(
-		os.Stderr,
-		"Building %s into %s.\nThis takes minutes, the first time only.\n",
-		strings.Join(missing, ", "),
-		dir,
+		os.Stderr, "Building %s into %s.\nThis takes minutes, the first time only.\n", strings.Join(missing, ", "), dir,
 	)
 	partial := dir + ".partial"
 	if err := os.RemoveAll(partial); err != nil {

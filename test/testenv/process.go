@@ -54,11 +54,7 @@ func StartProcess(cmd *exec.Cmd, logPath string) (*Process, error) {
 // Unlike a parent-death signal, it works on macOS.
 func startWatchdog(pid int) (stopWatchdog func(), err error) {
 	shell := exec.CommandContext(
-		context.Background(),
-		"sh",
-		"-c",
-		`trap '' HUP INT TERM; read -r _ || kill -9 "$0"`,
-		strconv.Itoa(pid),
+		context.Background(), "sh", "-c", `trap '' HUP INT TERM; read -r _ || kill -9 "$0"`, strconv.Itoa(pid),
 	)
 	input, err := shell.StdinPipe()
 	if err != nil {

@@ -55,11 +55,8 @@ func (c *Cluster) NewSandbox() (*Sandbox, error) {
 		return nil, err
 	}
 	s := &Sandbox{Home: home, Store: fakeaws.New(), Recorder: new(proxy.Recorder)}
-	s.kube, s.aws = s.Recorder.StartKubeProxy(
-		proxy.NewReverseProxy(server, transport),
-	), s.Recorder.StartAWSProxy(
-		s.Store,
-	)
+	s.kube = s.Recorder.StartKubeProxy(proxy.NewReverseProxy(server, transport))
+	s.aws = s.Recorder.StartAWSProxy(s.Store)
 	// Nothing but PATH is inherited, so no profile, proxy or CA bundle of the user's can apply.
 	s.Env = []string{
 		"PATH=" + os.Getenv("PATH"),

@@ -38,11 +38,7 @@ func findServers(ctx context.Context, options Options) (map[string]string, error
 			}
 			if err != nil {
 				return nil, fmt.Errorf(
-					"%s=%s has no %s; unset it to build the servers: %w",
-					assetsVariable,
-					assets,
-					program,
-					err,
+					"%s=%s has no %s; unset it to build the servers: %w", assetsVariable, assets, program, err,
 				)
 			}
 		}

@@ -63,14 +63,16 @@ func TestOnlyMissingProgramsAreBuilt(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	module := t.TempDir()
 	const program = "package main\nfunc main() {}\n"
-	if err := os.CopyFS(module, fstest.MapFS{
-		"go.mod": {
-			Data: []byte("module example.com/m\n"),
+	err := os.CopyFS(
+		module,
+		fstest.MapFS{
+			"go.mod":          {Data: []byte("module example.com/m\n")},
+			"a/main.go":       {Data: []byte(program)},
+			"b/main.go":       {Data: []byte(program)},
+			"invalid/main.go": {Data: []byte(program + "var _ = undeclared\n")},
 		},
-		"a/main.go":       {Data: []byte(program)},
-		"b/main.go":       {Data: []byte(program)},
-		"invalid/main.go": {Data: []byte(program + "var _ = undeclared\n")},
-	}); err != nil {
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	var built []string

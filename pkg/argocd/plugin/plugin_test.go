@@ -181,10 +181,8 @@ func TestAnnouncedParametersAreDocumented(t *testing.T) {
 	}
 	for _, parameter := range announced {
 		// A parameter has either a row with its type, or an entry in its type's column of the table of source options.
-		name, columnIndex := "`"+parameter.Name+"`", slices.Index(
-			[]string{"string", "array", "map"},
-			parameter.CollectionType,
-		)
+		name := "`" + parameter.Name + "`"
+		columnIndex := slices.Index([]string{"string", "array", "map"}, parameter.CollectionType)
 		row := fmt.Sprintf(
 			`(?m)^\| (%s \| %s |(directory|Kustomize|Helm) \|([^|]*\|){%d}[^|]*%[1]s)`,
 			name,

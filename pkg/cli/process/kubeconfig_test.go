@@ -57,11 +57,7 @@ func TestLoadRESTConfig(t *testing.T) {
 			}
 			if config.Host != test.expectedHost || displayName != test.expectedName {
 				t.Errorf(
-					"got %s at %s, expected %s at %s",
-					displayName,
-					config.Host,
-					test.expectedName,
-					test.expectedHost,
+					"got %s at %s, expected %s at %s", displayName, config.Host, test.expectedName, test.expectedHost,
 				)
 			}
 		})

@@ -11,8 +11,8 @@ import (
 
 func TestReadFileRejectsOtherFileTypes(t *testing.T) {
 	testtree.CreateAndChdir(t, testtree.Files{"directory.yaml/a": ""})
-	if err := exec.CommandContext(t.Context(), "sh", "-c", "mkfifo pipe.yaml && ln -s pipe.yaml symlink.yaml").
-		Run(); err != nil {
+	err := exec.CommandContext(t.Context(), "sh", "-c", "mkfifo pipe.yaml && ln -s pipe.yaml symlink.yaml").Run()
+	if err != nil {
 		t.Fatal(err)
 	}
 	repo, err := appdir.OpenRepo(".")

@@ -24,16 +24,9 @@ func newDeployment(name, image string) string {
 
 func TestInspectProposesAConfigThatLoads(t *testing.T) {
 	t.Setenv("PATH", "") // the proposal does not depend on a build
-	web, api, redis := newDeployment(
-		"web",
-		"web",
-	), newDeployment(
-		"api",
-		"api",
-	), newDeployment(
-		"cache",
-		"docker.io/redis",
-	)
+	web := newDeployment("web", "web")
+	api := newDeployment("api", "api")
+	redis := newDeployment("cache", "docker.io/redis")
 	const overlay = "resources: [../../base]"
 	for name, test := range map[string]struct {
 		files                  testtree.Files

@@ -45,14 +45,7 @@ func TestKustomizeWithASharedBase(t *testing.T) {
 		"base/kustomization.yaml":     "resources: [w.yaml]", "base/w.yaml": deployment,
 	}, render.Options{Images: []string{"web=web:2"}, NamePrefix: "a-", NameSuffix: "-b"})
 	assertContains(
-		t,
-		actual,
-		err,
-		hashAnnotation,
-		"namespace: acme",
-		"image: web:2",
-		"name: a-web-b",
-		"name: acme-web-info",
+		t, actual, err, hashAnnotation, "namespace: acme", "image: web:2", "name: a-web-b", "name: acme-web-info",
 	)
 }
 

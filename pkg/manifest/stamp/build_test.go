@@ -137,9 +137,7 @@ func TestKustomizeLayouts(t *testing.T) {
 	)
 	api, redis := strings.ReplaceAll(deployment, "web", "api"), strings.ReplaceAll(deployment, "web", "redis")
 	worker := strings.ReplaceAll(
-		deployment,
-		"web",
-		"worker",
+		deployment, "web", "worker",
 	) + "        envFrom: [{secretRef: {name: acme-web-info}}]\n"
 	job := strings.NewReplacer("apps/v1", "batch/v1", "Deployment", "Job", "worker", "seed").Replace(worker)
 	asRollout := strings.NewReplacer("apps/v1", "argoproj.io/v1alpha1", "Deployment", "Rollout").Replace

@@ -138,11 +138,7 @@ func TestInjectUpdateAndRemove(t *testing.T) {
 		for _, file := range edit.Files {
 			for _, line := range file.Lines {
 				fmt.Fprintf(
-					&lines,
-					"\n%s%d%s",
-					map[bool]string{true: "+", false: "-"}[line.Added],
-					line.Number,
-					line.Text,
+					&lines, "\n%s%d%s", map[bool]string{true: "+", false: "-"}[line.Added], line.Number, line.Text,
 				)
 			}
 		}
@@ -162,11 +158,8 @@ func TestPlanKeepsHandwrittenInjection(t *testing.T) {
 		"8080\n", "8080\n        env:\n          - {name: A, value: b}\n          - valueFrom:\n"+
 			"              secretKeyRef: {key: SPRING_APPLICATION_JSON, name: acme-web-info, optional: false}\n            name: SPRING_APPLICATION_JSON\n",
 	).Replace(deployment)})
-	if edit, err := planWeb(
-		t,
-		"abc",
-	); err != nil || edit.Action != ActionNone || len(edit.Files) > 0 ||
-		edit.Note != "" {
+	edit, err := planWeb(t, "abc")
+	if err != nil || edit.Action != ActionNone || len(edit.Files) > 0 || edit.Note != "" {
 		t.Errorf("got %+v, %v", edit, err)
 	}
 }
@@ -205,10 +198,7 @@ func TestPlanFindsTheWorkloadFile(t *testing.T) {
 func TestPlanRejectsUneditableApps(t *testing.T) {
 	t.Setenv("PATH", "")
 	sharedEnv := strings.Replace(
-		deployment,
-		"        ports:\n",
-		"        env: &e []\n      - name: proxy\n        env: *e\n        ports:\n",
-		1,
+		deployment, "        ports:\n", "        env: &e []\n      - name: proxy\n        env: *e\n        ports:\n", 1,
 	)
 	withBase := func(files testtree.Files) testtree.Files {
 		files["apps/web/kustomization.yaml"], files["apps/web/w.yaml"] = "resources: [w.yaml]\n"+files["apps/web/kustomization.yaml"], deployment
@@ -259,13 +249,9 @@ func TestPlanRejectsUneditableApps(t *testing.T) {
 
 func TestAppsShareAPlainFile(t *testing.T) {
 	original := deployment + "---\n" + strings.ReplaceAll(
-		deployment,
-		"web",
-		"api",
+		deployment, "web", "api",
 	) + "---\n" + strings.ReplaceAll(
-		deployment,
-		"web",
-		"redis",
+		deployment, "web", "redis",
 	)
 	testtree.CreateAndChdir(t, testtree.Files{"all.yaml": original})
 	for _, step := range []struct {
@@ -279,10 +265,8 @@ func TestAppsShareAPlainFile(t *testing.T) {
 		if err := Write(slices.Concat(edits[0].Files, edits[1].Files)); err != nil {
 			t.Fatal(err)
 		}
-		if content, _ := ReadContent(
-			"all.yaml",
-		); strings.Count(string(content), "-info\n") != step.count ||
-			len(edits[0].Files[0].Lines) != 8 {
+		content, _ := ReadContent("all.yaml")
+		if strings.Count(string(content), "-info\n") != step.count || len(edits[0].Files[0].Lines) != 8 {
 			t.Errorf("expected %d references, and 8 lines per app, in\n%s", step.count, content)
 		}
 	}
@@ -335,9 +319,7 @@ func TestPlanNamesASkippedJobInASharedPath(t *testing.T) {
 	}
 	testtree.CreateAndChdir(t, testtree.Files{"all.yaml": deployment + newJob("report") + newJob("seed")})
 	edits, err := planApps(
-		t.Context(),
-		appdir.Layout{AppPath: "all.yaml", Apps: []string{"seed", "web"}},
-		strings.Repeat("1", 64),
+		t.Context(), appdir.Layout{AppPath: "all.yaml", Apps: []string{"seed", "web"}}, strings.Repeat("1", 64),
 	)
 	if err != nil {
 		t.Fatal(err)

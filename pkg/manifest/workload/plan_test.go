@@ -85,10 +85,7 @@ func withEnv(entries string) string {
 
 func withHash(manifest, hash string) string {
 	return strings.Replace(
-		manifest,
-		"{template: {",
-		"{template: {metadata: {annotations: {saas/tier-secret-hash: "+hash+"}}, ",
-		1,
+		manifest, "{template: {", "{template: {metadata: {annotations: {saas/tier-secret-hash: "+hash+"}}, ", 1,
 	)
 }
 

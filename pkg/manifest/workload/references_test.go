@@ -44,10 +44,7 @@ func TestEveryReferenceFollowsTheSecretName(t *testing.T) {
 			before := newMain(secret, hash) + newWorker(secret)
 			assertResult(t, before, before, newRequest(secret, hash))
 			assertResult(
-				t,
-				before,
-				newMain(secret, newHash)+withHash(newWorker(secret), newHash),
-				newRequest(secret, newHash),
+				t, before, newMain(secret, newHash)+withHash(newWorker(secret), newHash), newRequest(secret, newHash),
 			)
 			after := newMain(immutableSecret, newHash) + withHash(newWorker(immutableSecret), newHash)
 			assertResult(t, before, after, newRequest(immutableSecret, newHash))

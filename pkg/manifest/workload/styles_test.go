@@ -76,17 +76,12 @@ func drawText(t *rapid.T) string {
 		rapid.SampledFrom([]int{2, 4}).Draw(t, "dash gap"),
 	}
 	text := w.drawChoice(
-		"",
-		"---\n",
-		"# 주석\n--- # first\n",
-		"kind: Service\n---\n",
+		"", "---\n", "# 주석\n--- # first\n", "kind: Service\n---\n",
 	) + w.formatBlock(
 		drawManifest(t),
 		0,
 	) + w.drawChoice(
-		"",
-		"---\nkind: Service\n",
-		"...\n",
+		"", "---\nkind: Service\n", "...\n",
 	)
 	if rapid.Bool().Draw(t, "no final newline") {
 		text = strings.TrimSuffix(text, "\n")

@@ -161,10 +161,7 @@ func TestSplicePreservesUTF16(t *testing.T) {
 			return encoded
 		}
 		assertSplice(
-			t,
-			encode("top: # 😀\r\n  a: 1\r\n"),
-			newSet("top.k", "v"),
-			encode("top: # 😀\r\n  k: v\r\n  a: 1\r\n"),
+			t, encode("top: # 😀\r\n  a: 1\r\n"), newSet("top.k", "v"), encode("top: # 😀\r\n  k: v\r\n  a: 1\r\n"),
 		)
 	}
 }

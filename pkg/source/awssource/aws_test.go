@@ -70,9 +70,7 @@ func newAWSFixture(t *testing.T) awsFixture {
 	}
 	configPath := filepath.Join(directory, "config")
 	err := os.WriteFile(
-		configPath,
-		[]byte(strings.ReplaceAll(sharedConfig, "DIRECTORY", directory)),
-		0o600,
+		configPath, []byte(strings.ReplaceAll(sharedConfig, "DIRECTORY", directory)), 0o600,
 	)
 	if err != nil {
 		t.Fatal(err)
@@ -136,9 +134,7 @@ func TestProfileOverridesEnvironment(t *testing.T) {
 	t.Setenv("AWS_ACCESS_KEY_ID", "test")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "test")
 	_, err := readURL(
-		t.Context(),
-		newProvider(awssource.Options{Profile: "role"}),
-		"aws-sm://"+secretARN,
+		t.Context(), newProvider(awssource.Options{Profile: "role"}), "aws-sm://"+secretARN,
 	)
 	if err != nil {
 		t.Fatal(err)
@@ -177,10 +173,8 @@ func TestMFACodeIsReadAndSentOnce(t *testing.T) {
 					t.Error(err)
 				}
 			}
-			if count := fixture.countRequests(
-				"AssumeRole",
-			); count != c.expectedRequestCount ||
-				strings.Count(prompts.String(), "mfa/user") != 1 {
+			count := fixture.countRequests("AssumeRole")
+			if count != c.expectedRequestCount || strings.Count(prompts.String(), "mfa/user") != 1 {
 				t.Errorf(
 					"got %d AssumeRole requests and prompts %q, expected %d and one prompt",
 					count,
@@ -214,9 +208,7 @@ func TestEveryWaitEndsOnTimeoutAndCancellation(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			newAWSFixture(t).recorder.SetHook(c.hook)
 			_, err := readURL(
-				t.Context(),
-				newProvider(awssource.Options{Profile: c.profile, Timeout: 300 * time.Millisecond}),
-				c.url,
+				t.Context(), newProvider(awssource.Options{Profile: c.profile, Timeout: 300 * time.Millisecond}), c.url,
 			)
 			assertError(t, err, c.expectedError)
 			assertCancelable(t, newProvider(awssource.Options{Profile: c.profile, Timeout: time.Hour}), c.url)
@@ -317,12 +309,8 @@ func TestShortenedVersionIDsAreAccepted(t *testing.T) {
 		fixture.store.PutStringWithID("t", id, id)
 	}
 	for _, id := range ids {
-		if data, err := readURL(
-			t.Context(),
-			provider,
-			"aws-sm://"+secretARN+"?version="+source.ShortenVersion(id),
-		); data != id ||
-			err != nil {
+		data, err := readURL(t.Context(), provider, "aws-sm://"+secretARN+"?version="+source.ShortenVersion(id))
+		if data != id || err != nil {
 			t.Errorf("version %s: got %q, %v", id, data, err)
 		}
 	}

@@ -90,17 +90,10 @@ func TestParseQueueURL(t *testing.T) {
 		"https://vpce-0a-1b.sqs.us-east-2.vpce.amazonaws.com/123456789012/event": "us-east-2",
 		"http://127.0.0.1:4566/123456789012/eu-west-1.fifo":                      "",
 	} {
-		if ref, err := awssource.ParseQueueURL(
-			text,
-		); err != nil || ref.Region != expectedRegion ||
-			ref.String() != text {
+		ref, err := awssource.ParseQueueURL(text)
+		if err != nil || ref.Region != expectedRegion || ref.String() != text {
 			t.Errorf(
-				"%s: got %s in region %q and error %v, expected region %q",
-				text,
-				ref,
-				ref.Region,
-				err,
-				expectedRegion,
+				"%s: got %s in region %q and error %v, expected region %q", text, ref, ref.Region, err, expectedRegion,
 			)
 		}
 	}

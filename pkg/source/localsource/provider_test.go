@@ -14,11 +14,8 @@ import (
 func TestStandardInputIsCachedAndLimited(t *testing.T) {
 	reader := localsource.New(strings.NewReader("0123456789"), 4)
 	for range 2 {
-		if read, err := reader.Read(
-			t.Context(),
-			source.Ref{Kind: source.Stdin},
-		); string(read.Data.Reveal()) != "01234" ||
-			err != nil {
+		read, err := reader.Read(t.Context(), source.Ref{Kind: source.Stdin})
+		if string(read.Data.Reveal()) != "01234" || err != nil {
 			t.Errorf("got %q, %v", read.Data.Reveal(), err)
 		}
 	}
@@ -29,11 +26,8 @@ func TestCancellationInterruptsStandardInput(t *testing.T) {
 	defer writer.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := localsource.New(blockedInput, 4).
-		Read(ctx, source.Ref{Kind: source.Stdin}); !errors.Is(
-		err,
-		context.Canceled,
-	) {
+	_, err := localsource.New(blockedInput, 4).Read(ctx, source.Ref{Kind: source.Stdin})
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
