@@ -52,7 +52,7 @@ func (t *tenant) selectTierKeys() ([]appKey, bool) {
 	shared := t.sources.sharedVersions[t.receipt.version-1]
 	var changedSince []appKey
 	for offset, later := range t.revisions[index:] {
-		if later.kind == kindUnspecified || later.addedApp != "" {
+		if later.kind == kindUnspecified || later.addedApp != "" || later.hasReorderedApp {
 			return nil, false
 		}
 		if offset == 0 {
