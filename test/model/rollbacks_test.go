@@ -27,12 +27,21 @@ func (m *model) rollBackLatest(t *tenant) bool {
 		return m.repeatRollback(t)
 	case latest.kind == kindBaseline:
 		return m.rollBackBaseline(t)
-	case latest.isOnlyRotation():
+	case latest.isOnlyRotation(), t.addsOnlyKnownValue():
 		m.runWithoutWrites(exitError, "rollback", t.name)
 		return true
 	}
 	earlier := t.revisions[len(t.revisions)-2]
 	return m.rollBackKeys(t, omitRotatingKeys(latest.changedKeys), earlier, latest.addedApp)
+}
+
+// addsOnlyKnownValue reports whether the latest revision changed no key, and added an app with another app's value.
+func (t *tenant) addsOnlyKnownValue() bool {
+	latest, earlier := t.getLatestRevision(), t.revisions[len(t.revisions)-2]
+	isKnown := slices.ContainsFunc(slices.Collect(maps.Values(earlier.injections)), func(injected injection) bool {
+		return injected.Hash == latest.injections[latest.addedApp].Hash
+	})
+	return len(latest.changedKeys) == 0 && isKnown
 }
 
 // rollBackBaseline runs a rollback that finds no change to revert. It usually declines, since this state is frequent.
