@@ -78,7 +78,7 @@ func (p planner) describeDeliveries() []Delivery {
 	return described
 }
 
-// listCarried spares a run that writes from reading a delivery that it does not update.
+// listCarried does not read a delivery that a writing run does not update.
 func (p planner) listCarried(delivery Delivery) []snapshot.Delivery {
 	if !delivery.Deploys && !p.Operation.IsPreview() {
 		return nil
