@@ -20,17 +20,28 @@ const (
 	RefreshAnnotation = "argocd.argoproj.io/refresh"
 )
 
-// ListApplications returns every Application in a namespace.
-func (c *Client) ListApplications(ctx context.Context, namespace string) ([]Application, error) {
+// ArgoCDClient reads and patches Argo CD's objects in one namespace.
+type ArgoCDClient struct {
+	client    *Client
+	namespace string
+}
+
+// ArgoCD returns the client for Argo CD's objects in namespace.
+func (c *Client) ArgoCD(namespace string) ArgoCDClient {
+	return ArgoCDClient{client: c, namespace: namespace}
+}
+
+// ListApplications returns every Application.
+func (a ArgoCDClient) ListApplications(ctx context.Context) ([]Application, error) {
 	var all []Application
-	for r := newArgoRequest(verbList, applications, namespace, ""); ; {
+	for r := newArgoRequest(verbList, applications, a.namespace, ""); ; {
 		var page struct {
 			Metadata metav1.ListMeta `json:"metadata"`
 			Items    []Application   `json:"items"`
 		}
-		err := getJSON(ctx, c, r, &page)
+		err := getJSON(ctx, a.client, r, &page)
 		if errors.Is(err, errNotFound) {
-			return nil, usererror.New("context %s has no Argo CD", c.Context).
+			return nil, usererror.New("context %s has no Argo CD", a.client.Context).
 				Hint("name Argo CD's cluster with --argocd-context")
 		}
 		if err != nil {
@@ -45,28 +56,27 @@ func (c *Client) ListApplications(ctx context.Context, namespace string) ([]Appl
 }
 
 // GetApplication returns the zero Application if it does not exist.
-func (c *Client) GetApplication(ctx context.Context, namespace, name string) (Application, error) {
+func (a ArgoCDClient) GetApplication(ctx context.Context, name string) (Application, error) {
 	var application Application
-	err := getJSON(ctx, c, newArgoRequest(verbGet, applications, namespace, name), &application)
+	err := getJSON(ctx, a.client, newArgoRequest(verbGet, applications, a.namespace, name), &application)
 	return application, ignoreNotFound(err)
 }
 
 // HasSyncWindows reports whether an AppProject defines any sync window.
-func (c *Client) HasSyncWindows(ctx context.Context, namespace, project string) (bool, error) {
+func (a ArgoCDClient) HasSyncWindows(ctx context.Context, project string) (bool, error) {
 	var object struct {
 		Spec struct {
 			SyncWindows []struct{} `json:"syncWindows"`
 		} `json:"spec"`
 	}
-	err := getJSON(ctx, c, newArgoRequest(verbGet, "appprojects", namespace, project), &object)
+	err := getJSON(ctx, a.client, newArgoRequest(verbGet, "appprojects", a.namespace, project), &object)
 	return len(object.Spec.SyncWindows) > 0, ignoreNotFound(err)
 }
 
 // RequestHardRefresh makes Argo CD render an Application again, bypassing its manifest cache.
-func (c *Client) RequestHardRefresh(ctx context.Context, namespace, name string) error {
-	return c.patchApplication(
-		ctx, namespace, name, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hard"}}}`, RefreshAnnotation),
-	)
+func (a ArgoCDClient) RequestHardRefresh(ctx context.Context, name string) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hard"}}}`, RefreshAnnotation)
+	return a.patchApplication(ctx, name, patch)
 }
 
 // RequestFullSync requests a hard refresh and clears status.operationState in one patch, conditional on
@@ -77,15 +87,19 @@ func (c *Client) RequestHardRefresh(ctx context.Context, namespace, name string)
 // subject to the sync policy and the sync windows. Setting operation after the refresh would be too late, as the
 // refresh itself starts the self-heal. If no manifest has changed, no sync starts, and Argo CD shows no last operation
 // until the next one.
-func (c *Client) RequestFullSync(ctx context.Context, namespace, name, resourceVersion string) error {
+func (a ArgoCDClient) RequestFullSync(ctx context.Context, name, resourceVersion string) error {
 	const patch = `{"metadata":{"resourceVersion":%q,"annotations":{%q:"hard"}},"status":{"operationState":null}}`
-	return c.patchApplication(ctx, namespace, name, fmt.Appendf(nil, patch, resourceVersion, RefreshAnnotation))
+	return a.patchApplication(ctx, name, fmt.Appendf(nil, patch, resourceVersion, RefreshAnnotation))
 }
 
-func (c *Client) patchApplication(ctx context.Context, namespace, name string, patch []byte) error {
-	r := newArgoRequest(verbPatch, applications, namespace, name)
-	return ignoreNotFound(c.send(ctx, r, func(ctx context.Context) error {
-		return c.buildRequest(r).SetHeader("Content-Type", string(types.MergePatchType)).Body(patch).Do(ctx).Error()
+func (a ArgoCDClient) patchApplication(ctx context.Context, name string, patch []byte) error {
+	r := newArgoRequest(verbPatch, applications, a.namespace, name)
+	return ignoreNotFound(a.client.send(ctx, r, func(ctx context.Context) error {
+		return a.client.buildRequest(r).
+			SetHeader("Content-Type", string(types.MergePatchType)).
+			Body(patch).
+			Do(ctx).
+			Error()
 	}))
 }
 

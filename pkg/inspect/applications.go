@@ -55,7 +55,7 @@ func (r *statusReader) readApplication(ctx context.Context, name string) (_ stat
 	if ownNamespace, ownName, isQualified := strings.Cut(name, "_"); isQualified {
 		namespace, name = ownNamespace, ownName
 	}
-	application, err := client.GetApplication(ctx, namespace, name)
+	application, err := client.ArgoCD(namespace).GetApplication(ctx, name)
 	if err != nil || application.Metadata.Name == "" ||
 		cmp.Or(application.Spec.Destination.Namespace, r.tenant.Namespace) != r.tenant.Namespace {
 		return status.Application{}, err

@@ -15,7 +15,7 @@ type applicationIndex map[tenantKey]map[string][]cluster.Application
 type tenantKey struct{ publishedName, namespace string }
 
 func listApplications(ctx context.Context, client *cluster.Client, namespace string) (applicationIndex, error) {
-	objects, err := client.ListApplications(ctx, namespace)
+	objects, err := client.ArgoCD(namespace).ListApplications(ctx)
 	index := applicationIndex{}
 	for _, object := range objects {
 		index.add(object)

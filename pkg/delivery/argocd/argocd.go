@@ -30,13 +30,7 @@ type session struct {
 	applications applicationCache
 }
 
-type applicationCache = parallel.Memo[instance, applicationIndex]
-
-// instance is one Argo CD installation.
-type instance struct {
-	client    *cluster.Client
-	namespace string
-}
+type applicationCache = parallel.Memo[cluster.ArgoCDClient, applicationIndex]
 
 // location is where one tenant is published.
 type location struct {
@@ -73,7 +67,7 @@ func (l location) findApplications(
 	cache *applicationCache,
 ) (map[string][]cluster.Application, error) {
 	settings := l.tenant.ArgoCD
-	index, err := cache.Get(instance{l.client, settings.Namespace}, func() (applicationIndex, error) {
+	index, err := cache.Get(l.client.ArgoCD(settings.Namespace), func() (applicationIndex, error) {
 		return listApplications(ctx, l.client, settings.Namespace)
 	})
 	return index[tenantKey{settings.PublishAs, l.tenant.Namespace}], err

@@ -15,7 +15,7 @@ import (
 // syncBatch holds the reads that the tenants of one Apply share.
 type syncBatch struct {
 	applications applicationCache
-	syncers      parallel.Memo[instance, *syncer]
+	syncers      parallel.Memo[cluster.ArgoCDClient, *syncer]
 }
 
 // syncEntries requests one sync of each Application that renders a changed entry, and clears the pending mark of
@@ -79,8 +79,8 @@ func (p *publication) syncApplications(
 			}
 		}
 	}
-	key := instance{p.client, p.tenant.ArgoCD.Namespace}
-	s, _ := batch.syncers.Get(key, func() (*syncer, error) { return &syncer{instance: key}, nil })
+	client := p.client.ArgoCD(p.tenant.ArgoCD.Namespace)
+	s, _ := batch.syncers.Get(client, func() (*syncer, error) { return &syncer{client: client}, nil })
 	deferrals := make([]deferral, len(affected))
 	errs := parallel.Each(cluster.MaxInFlight, affected, func(index int, application cluster.Application) (err error) {
 		deferrals[index], err = s.requestSync(ctx, application)

@@ -44,7 +44,7 @@ func newObservation(t *testing.T, kind operation.Kind, entries entryMap) *observ
 	index := applicationIndex{}
 	index.add(parseApplication(t, "a-web", `"source":{"path":"apps/web","plugin":{"name":"tiersecret"}}`))
 	_, err := o.session.applications.Get(
-		instance{client: o.client},
+		o.client.ArgoCD(""),
 		func() (applicationIndex, error) { return index, nil },
 	)
 	if err != nil {

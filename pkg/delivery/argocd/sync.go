@@ -31,7 +31,7 @@ const (
 // syncer makes one Argo CD deploy published entries. It is safe for concurrent use, and caches its reads of
 // AppProjects.
 type syncer struct {
-	instance
+	client cluster.ArgoCDClient
 
 	hasSyncWindows parallel.Memo[string, bool]
 }
@@ -44,7 +44,7 @@ func (s *syncer) requestSync(ctx context.Context, application cluster.Applicatio
 		if !errors.Is(err, cluster.ErrConflict) || attempt == maxPatchAttempts {
 			return reason, err
 		}
-		application, err = s.client.GetApplication(ctx, s.namespace, application.Metadata.Name)
+		application, err = s.client.GetApplication(ctx, application.Metadata.Name)
 		if err != nil || application.Metadata.Name == "" {
 			return "", err
 		}
@@ -65,13 +65,13 @@ func (s *syncer) requestWhenIdle(ctx context.Context, application cluster.Applic
 	case err != nil || name == "":
 		return "", err
 	case !application.IsAutomated():
-		return reason, s.client.RequestHardRefresh(ctx, s.namespace, name)
+		return reason, s.client.RequestHardRefresh(ctx, name)
 	case application.IsAwaitingRetry(): // the next attempt reads the refreshed manifests, and runs every hook
-		return deferralSyncing, s.client.RequestHardRefresh(ctx, s.namespace, name)
+		return deferralSyncing, s.client.RequestHardRefresh(ctx, name)
 	case application.Operation != nil: // refreshed manifests would be deployed without their PreSync hooks
 		return deferralSyncing, nil
 	}
-	err = s.client.RequestFullSync(ctx, s.namespace, name, application.Metadata.ResourceVersion)
+	err = s.client.RequestFullSync(ctx, name, application.Metadata.ResourceVersion)
 	if err != nil || reason != "" {
 		return reason, err
 	}
@@ -86,7 +86,7 @@ func (s *syncer) detectSyncWindow(ctx context.Context, application cluster.Appli
 		if project == "" {
 			return false, nil
 		}
-		return s.client.HasSyncWindows(ctx, s.namespace, project)
+		return s.client.HasSyncWindows(ctx, project)
 	})
 	if errors.Is(err, cluster.ErrForbidden) {
 		return "", nil
@@ -112,7 +112,7 @@ func (s *syncer) pollWhile(
 ) (_ cluster.Application, err error) {
 	for poll := 0; err == nil && isBusy(application) && poll < maxPolls; poll++ {
 		if err = parallel.Sleep(ctx, pollInterval); err == nil {
-			application, err = s.client.GetApplication(ctx, s.namespace, application.Metadata.Name)
+			application, err = s.client.GetApplication(ctx, application.Metadata.Name)
 		}
 	}
 	return application, err

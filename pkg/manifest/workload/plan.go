@@ -46,9 +46,9 @@ func Plan(inventory Inventory, requests ...Request) ([][]Change, error) {
 	for i, request := range requests {
 		var err error
 		if request.HasConfig() {
-			changes[i], err = request.planTargets(inventory)
+			changes[i], err = planner{request}.planTargets(inventory)
 		} else {
-			changes[i], err = request.planRemoval(inventory)
+			changes[i], err = planner{request}.planRemoval(inventory)
 		}
 		if err != nil {
 			return nil, err
@@ -63,7 +63,7 @@ func Plan(inventory Inventory, requests ...Request) ([][]Change, error) {
 	}
 	for i, request := range requests {
 		if request.HasConfig() {
-			references, err := request.planReferences(inventory, owners)
+			references, err := planner{request}.planReferences(inventory, owners)
 			if err != nil {
 				return nil, err
 			}
@@ -73,7 +73,10 @@ func Plan(inventory Inventory, requests ...Request) ([][]Change, error) {
 	return changes, nil
 }
 
-func (r Request) planTargets(inventory Inventory) ([]Change, error) {
+// planner computes the edits that bring an app's workloads to its Request.
+type planner struct{ Request }
+
+func (r planner) planTargets(inventory Inventory) ([]Change, error) {
 	targets, err := r.selectTargets(r.listWorkloads(inventory))
 	if err != nil {
 		return nil, err
@@ -88,7 +91,7 @@ func (r Request) planTargets(inventory Inventory) ([]Change, error) {
 	return changes, nil
 }
 
-func (r Request) planTarget(w Workload, envSources []envSource) (Change, error) {
+func (r planner) planTarget(w Workload, envSources []envSource) (Change, error) {
 	if err := r.checkInjectable(w); err != nil {
 		return Change{}, err
 	}
@@ -125,7 +128,7 @@ func (r Request) planTarget(w Workload, envSources []envSource) (Change, error) 
 }
 
 // planReferences returns a change for each workload that references the app's Secret and is not one of its targets.
-func (r Request) planReferences(inventory Inventory, owners map[*yamledit.Node]string) ([]Change, error) {
+func (r planner) planReferences(inventory Inventory, owners map[*yamledit.Node]string) ([]Change, error) {
 	// A missing hash is added only together with a new value, so that it never causes a rollout by itself.
 	isChanged := r.IsChanged || r.ReadInjection(inventory) != naming.Injection{Secret: r.Secret, Hash: r.Hash}
 	var changes []Change
@@ -153,7 +156,7 @@ func (r Request) planReferences(inventory Inventory, owners map[*yamledit.Node]s
 	return changes, nil
 }
 
-func (r Request) planRecreation(change *Change) {
+func (r planner) planRecreation(change *Change) {
 	hasNewName := r.IsChanged && r.Secret != r.Scheme.FormatFixedName(r.Tenant, r.App)
 	if w := change.Workload; w.hasImmutableTemplate() && !w.isHook() && (len(change.Edits) > 0 || hasNewName) {
 		allowRecreation(change)

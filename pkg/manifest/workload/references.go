@@ -67,7 +67,7 @@ func newVolumeReference(source *yamledit.Node, nameField string) secretReference
 
 // updateReference adds the edits that point reference at the current Secret, and replace a former data key.
 // It rejects a reference with which a container could not start, because of the app's format or files.
-func (r Request) updateReference(change *Change, reference secretReference) error {
+func (r planner) updateReference(change *Change, reference secretReference) error {
 	const hint = `remove it; to give another workload the app's config, annotate that with ` + InjectAnnotation + `: "true"`
 	if reference.isEnvFrom && len(r.Projection.ListMountPaths()) > 0 {
 		return newConflictError(
@@ -118,7 +118,7 @@ func (r Request) findHash(w Workload) string {
 
 // setAnnotations adds the edits after which the pod template has hash under the current annotation, no former
 // annotation, and the annotation of format. An empty hash and the default format have no annotation.
-func (r Request) setAnnotations(change *Change, hash string, format naming.Format) {
+func (r planner) setAnnotations(change *Change, hash string, format naming.Format) {
 	template := change.Workload.template
 	var missing yamledit.Map
 	var obsolete []*yamledit.Node

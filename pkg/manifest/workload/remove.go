@@ -8,7 +8,7 @@ import (
 
 // planRemoval returns the changes that remove the injection. Other references
 // to the app's Secret are the user's, and keep their last name.
-func (r Request) planRemoval(inventory Inventory) ([]Change, error) {
+func (r planner) planRemoval(inventory Inventory) ([]Change, error) {
 	candidates, _, err := partitionByInjectAnnotation(r.listWorkloads(inventory))
 	if err != nil {
 		return nil, err

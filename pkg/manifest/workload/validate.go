@@ -3,7 +3,7 @@ package workload
 import "github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 
 // checkInjectable rejects a target whose pod template cannot receive the injection.
-func (r Request) checkInjectable(w Workload) error {
+func (r planner) checkInjectable(w Workload) error {
 	if ref := w.getWorkloadRef(); !ref.IsNull() {
 		return usererror.New(
 			"%s: the workloadRef of %s names %q, which is not a workload in the manifests of %s",
@@ -21,7 +21,7 @@ func (r Request) checkInjectable(w Workload) error {
 }
 
 // checkNamespace rejects a workload that is deployed to a namespace other than that of the tenant's Secrets.
-func (r Request) checkNamespace(w Workload) error {
+func (r planner) checkNamespace(w Workload) error {
 	for _, object := range append([]Workload{w}, w.rollouts...) {
 		if name := object.Namespace.Text(); name != "" && name != r.Namespace {
 			return usererror.New("%s: %s is deployed to the namespace %q, but the Secrets of %s are in %q",

@@ -17,7 +17,7 @@ const (
 
 // insertInBlock inserts content as the first child of a block collection, or as the last key of a
 // document's root. Inserting after the parent's key avoids locating the end of a block scalar.
-func (s source) insertInBlock(collection *Node, content Value) ([]splice, error) {
+func (s splicer) insertInBlock(collection *Node, content Value) ([]splice, error) {
 	style := s.detectStyle(collection)
 	if collection.IsNull() {
 		return s.fillNull(collection, content, style)
@@ -39,7 +39,7 @@ func (s source) insertInBlock(collection *Node, content Value) ([]splice, error)
 }
 
 // appendToFile inserts lines after the last line that is not blank.
-func (s source) appendToFile(lines []string) splice {
+func (s splicer) appendToFile(lines []string) splice {
 	for number := len(s.lines); number > 0; number-- {
 		if strings.Trim(s.getLineText(number), blankChars) != "" {
 			return s.addLines(number, lines)
@@ -49,7 +49,7 @@ func (s source) appendToFile(lines []string) splice {
 	return splice{span: span{start, start}, text: strings.Join(lines, ending) + ending}
 }
 
-func (s source) appendInBlock(collection *Node, content Value) []splice {
+func (s splicer) appendInBlock(collection *Node, content Value) []splice {
 	dashLine := s.findDashLine(collection.raw.Content[len(collection.raw.Content)-1])
 	column, _ := s.measureIndentation(dashLine)
 	itemLines := s.listEntryLines(dashLine)
@@ -60,7 +60,7 @@ func (s source) appendInBlock(collection *Node, content Value) []splice {
 
 // findInsertionLine returns the line of collection's key. For a list item, which has no key,
 // it returns the last line of the first sequence of entries with scalar or flow values.
-func (s source) findInsertionLine(collection *Node) (int, error) {
+func (s splicer) findInsertionLine(collection *Node) (int, error) {
 	if key := collection.key; key != nil {
 		if key.Line < len(s.lines) && strings.Trim(s.getLineText(key.Line+1), blankChars) == emptyMarker {
 			return key.Line + 1, nil // the marker must stay above all children
@@ -81,7 +81,7 @@ func (s source) findInsertionLine(collection *Node) (int, error) {
 	return found, nil
 }
 
-func (s source) fillNull(collection *Node, content Value, style style) ([]splice, error) {
+func (s splicer) fillNull(collection *Node, content Value, style style) ([]splice, error) {
 	null, err := s.findValueSpan(collection.key, collection.raw)
 	if err != nil || collection.key == nil {
 		return nil, errLayout
@@ -101,7 +101,7 @@ func (s source) fillNull(collection *Node, content Value, style style) ([]splice
 }
 
 // removeFromBlock removes the lines of run's entries, except comments and blank lines.
-func (s source) removeFromBlock(run siblingRun, boundary *Node) ([]splice, error) {
+func (s splicer) removeFromBlock(run siblingRun, boundary *Node) ([]splice, error) {
 	var splices []splice
 	for _, target := range run {
 		if !s.startsLine(target) {
@@ -115,7 +115,7 @@ func (s source) removeFromBlock(run siblingRun, boundary *Node) ([]splice, error
 }
 
 // restoreParents reverts the ancestors below boundary that become empty when run is removed.
-func (s source) restoreParents(run siblingRun, boundary *Node) []splice {
+func (s splicer) restoreParents(run siblingRun, boundary *Node) []splice {
 	parent := run[0].parent
 	if !run.fillsParent() || parent.key == nil {
 		return nil
@@ -135,7 +135,7 @@ func (s source) restoreParents(run siblingRun, boundary *Node) []splice {
 	return append(s.restoreParents(siblingRun{parent}, boundary), s.dropLine(parent.key.Line))
 }
 
-func (s source) restoreNull(parent *Node, number int) (splice, bool) {
+func (s splicer) restoreNull(parent *Node, number int) (splice, bool) {
 	text := s.getLineText(number)
 	if strings.Trim(text, blankChars) == emptyMarker {
 		return s.dropLine(number), true

@@ -16,7 +16,7 @@ const (
 
 func listNullLiterals() []string { return []string{"null", "~", "", "Null", "NULL"} }
 
-func (s source) insertInFlow(collection *Node, content Value) ([]splice, error) {
+func (s splicer) insertInFlow(collection *Node, content Value) ([]splice, error) {
 	encoded := content.formatFlow(style{json: s.isJSON()})
 	opening := encoded[:1]
 	child := encoded[1 : len(encoded)-1]
@@ -50,14 +50,14 @@ func (s source) insertInFlow(collection *Node, content Value) ([]splice, error) 
 	return []splice{{span: span{start, start}, text: child + ", "}}, nil
 }
 
-func (s source) appendInFlow(collection *Node, content list) ([]splice, error) {
+func (s splicer) appendInFlow(collection *Node, content list) ([]splice, error) {
 	last, err := s.findValueSpan(nil, collection.raw.Content[len(collection.raw.Content)-1])
 	return []splice{
 		{span: span{last.end, last.end}, text: ", " + content.formatFlowItems(style{json: s.isJSON()})},
 	}, err
 }
 
-func (s source) removeFromFlow(run siblingRun, boundary *Node) ([]splice, error) {
+func (s splicer) removeFromFlow(run siblingRun, boundary *Node) ([]splice, error) {
 	target, last := run[0], run[len(run)-1]
 	value, err := s.findValueSpan(last.key, last.raw)
 	if err != nil {
@@ -90,7 +90,7 @@ func (s source) removeFromFlow(run siblingRun, boundary *Node) ([]splice, error)
 }
 
 // dropEntry removes an entry with the comma after it or, if it has none, the one before.
-func (s source) dropEntry(run siblingRun, entry span) ([]splice, error) {
+func (s splicer) dropEntry(run siblingRun, entry span) ([]splice, error) {
 	if next := s.skipSpace(entry.end); s.hasPrefixAt(next, ",") {
 		entry.end = next + 1
 		if !s.fillsLines(entry) {
@@ -120,14 +120,14 @@ func (s source) dropEntry(run siblingRun, entry span) ([]splice, error) {
 }
 
 // dropSpan removes a span, and its lines if it has them to itself.
-func (s source) dropSpan(entry span) splice {
+func (s splicer) dropSpan(entry span) splice {
 	if s.fillsLines(entry) {
 		entry = span{s.getLine(s.findLineAt(entry.start) - 1).end, s.getLine(s.findLineAt(entry.end)).end}
 	}
 	return splice{span: entry}
 }
 
-func (s source) fillsLines(entry span) bool {
+func (s splicer) fillsLines(entry span) bool {
 	before := s.text[s.getLine(s.findLineAt(entry.start)).start:entry.start]
 	after := s.text[entry.end:s.getLine(s.findLineAt(entry.end)).end]
 	return strings.TrimLeft(before, blankChars) == "" && strings.TrimLeft(after, blankChars) == ""

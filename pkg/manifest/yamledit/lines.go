@@ -3,12 +3,12 @@ package yamledit
 import "strings"
 
 // addLines and dropLine include the line ending before a line, because the last line of a file may have none.
-func (s source) addLines(after int, lines []string) splice {
+func (s splicer) addLines(after int, lines []string) splice {
 	end, ending := s.getLine(after).end, s.getLineEnding(after)
 	return splice{span: span{end, end}, text: ending + strings.Join(lines, ending)}
 }
 
-func (s source) dropLine(number int) splice {
+func (s splicer) dropLine(number int) splice {
 	if number == 1 {
 		return splice{span: span{s.getLine(1).start, s.getLine(1).end}}
 	}
@@ -17,7 +17,7 @@ func (s source) dropLine(number int) splice {
 
 // trimLeadingLineEnding extends the deletion of a file's first lines over the line ending
 // after them, which dropLine leaves in the text. splices must be sorted by offset.
-func (s source) trimLeadingLineEnding(splices []splice) {
+func (s splicer) trimLeadingLineEnding(splices []splice) {
 	end, count := s.getLine(1).start, 0
 	for count < len(splices) && splices[count].start == end && splices[count].text == "" {
 		end, count = splices[count].end, count+1

@@ -28,7 +28,7 @@ func (f *File) Splice(edits []Edit) ([]byte, []Change, error) {
 	if len(edits) == 0 {
 		return f.data, nil, nil
 	}
-	s := newSource(string(f.text))
+	s := splicer{newSource(string(f.text))}
 	var splices []splice
 	// Where two insertions follow the same line, a child's content must precede a new sibling of that child.
 	deepestFirst := slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int {
@@ -59,13 +59,16 @@ func (f *File) Splice(edits []Edit) ([]byte, []Change, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := f.verify(s, edits, data); err != nil {
+	if err := f.verify(s.source, edits, data); err != nil {
 		return nil, nil, err
 	}
 	return data, s.listChanges(splices), nil
 }
 
-func (s source) computeSplices(edit Edit) ([]splice, error) {
+// splicer converts edits of a source into replacements of its bytes.
+type splicer struct{ source }
+
+func (s splicer) computeSplices(edit Edit) ([]splice, error) {
 	target := edit.target
 	switch {
 	case edit.operation == replace:
@@ -87,7 +90,7 @@ func (s source) computeSplices(edit Edit) ([]splice, error) {
 }
 
 // replaceScalar preserves the scalar's quote style if the new text allows it.
-func (s source) replaceScalar(target *Node, text Text) ([]splice, error) {
+func (s splicer) replaceScalar(target *Node, text Text) ([]splice, error) {
 	old, err := s.findValueSpan(target.key, target.raw)
 	if err != nil {
 		return nil, err
@@ -104,13 +107,13 @@ func (s source) replaceScalar(target *Node, text Text) ([]splice, error) {
 	return []splice{{span: old, text: encoded, label: s.formatLabel(target, old.start)}}, nil
 }
 
-func (s source) renameKey(target *Node, name Text) ([]splice, error) {
+func (s splicer) renameKey(target *Node, name Text) ([]splice, error) {
 	key, err := s.findScalarSpan(target.key)
 	return []splice{{span: key, text: name.formatFlow(style{json: s.isJSON()})}}, err
 }
 
 // applySplices applies splices, which must be sorted by offset. It returns false if two overlap.
-func (s source) applySplices(splices []splice) (text []byte, ok bool) {
+func (s splicer) applySplices(splices []splice) (text []byte, ok bool) {
 	done := 0
 	for _, splice := range splices {
 		if splice.start < done {
