@@ -63,7 +63,7 @@ func TestOnlyMissingProgramsAreBuilt(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	module := t.TempDir()
 	const program = "package main\nfunc main() {}\n"
-	err := os.CopyFS(
+	err = os.CopyFS(
 		module,
 		fstest.MapFS{
 			"go.mod":          {Data: []byte("module example.com/m\n")},
