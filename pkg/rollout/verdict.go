@@ -49,10 +49,10 @@ func evaluateChange(progress state.Progress, apps []inspect.AppStatus, expired t
 		switch {
 		case app.AwaitsManualSync:
 			result.notes = append(result.notes, name+" waits for a manual sync in Argo CD")
-			unsyncedCount = unsyncedCount + 1
+			unsyncedCount++
 		case app.IsSyncDeferred && expired.ofSync:
 			result.notes = append(result.notes, name+" is not deployed, because Argo CD has not started its sync")
-			unsyncedCount = unsyncedCount + 1
+			unsyncedCount++
 		case slices.Contains(progress.FailingApps, name):
 			result.notes = append(
 				result.notes,

@@ -66,7 +66,8 @@ func (c Config) FindTier(identity source.Identity) (Tier, bool) {
 
 // Equal reports whether both configurations are the same.
 func (c Config) Equal(other Config) bool {
-	return c.Names == other.Names && c.Immutable == other.Immutable && c.ArgoCD == other.ArgoCD && c.UsesWaves == other.UsesWaves &&
+	return c.Names == other.Names && c.Immutable == other.Immutable && c.ArgoCD == other.ArgoCD &&
+		c.UsesWaves == other.UsesWaves &&
 		c.Formats.Equal(other.Formats) && maps.Equal(c.AppImmutable, other.AppImmutable) &&
 		slices.EqualFunc(c.Tiers, other.Tiers, Tier.equal)
 }

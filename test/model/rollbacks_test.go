@@ -105,19 +105,15 @@ func (m *model) rollBackToRevision(t *tenant) bool {
 	if isUnspecified || addedApp != "" && len(t.holds) > 0 || !t.isWithinRollbackDepth(index) {
 		return false
 	}
-	rotationIndex := t.findRevision(func(candidate revision) bool {
-		return candidate.kind == kindChange && candidate.changesPath(rotatingPath)
-	})
-	rotated := t.revisions[max(index, rotationIndex)]
 	earlier.content = maps.Clone(earlier.content)
 	for _, app := range t.apps {
 		key := appKey{app, rotatingPath}
-		earlier.content.setValue(key, rotated.content[key])
+		earlier.content.setValue(key, t.delivered[key]) // also if a rollback named it
 	}
 	keys := selectKeys(listChangedKeys(earlier.content, t.delivered), func(key appKey) bool {
 		return key.app != addedApp
 	})
-	if len(keys) == 0 || !t.canRecover(rotated) {
+	if len(keys) == 0 {
 		return false
 	}
 	return m.rollBackKeys(t, keys, earlier, addedApp, "--to-revision", strconv.Itoa(earlier.number))

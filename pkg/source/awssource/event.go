@@ -11,9 +11,6 @@ import (
 // MaxEventBytes limits the body of a queue message. EventBridge's events about secrets and parameters are below 5 KiB.
 const MaxEventBytes = 64 << 10
 
-// arnSuffixLength is the length of the hyphen and the six random characters that end a secret's complete ARN.
-const arnSuffixLength = 7
-
 // ErrUnrelatedEvent is returned for a valid event that does not report a change of a secret or a parameter.
 var ErrUnrelatedEvent = errors.New("the event is not about a change of a secret or a parameter")
 
