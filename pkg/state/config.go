@@ -73,7 +73,8 @@ func (c Config) Equal(other Config) bool {
 }
 
 func (t Tier) equal(other Tier) bool {
-	return t.Source == other.Source && t.Pin == other.Pin && t.Rotates == other.Rotates && (t.Group == nil) == (other.Group == nil) && slices.Equal(t.Group, other.Group) &&
+	return t.Source == other.Source && t.Pin == other.Pin && t.Rotates == other.Rotates &&
+		(t.Group == nil) == (other.Group == nil) && slices.Equal(t.Group, other.Group) &&
 		maps.Equal(t.Map, other.Map) &&
 		maps.EqualFunc(t.MountPaths, other.MountPaths, slices.Equal)
 }
