@@ -22,9 +22,15 @@ type Change struct {
 	Op   Op     `json:"op"`
 	Path string `json:"path"`
 	Note string `json:"note,omitempty"`
+	// OldType and NewType are set if they differ.
+	OldType Type `json:"oldType,omitempty"`
+	NewType Type `json:"newType,omitempty"`
+	// Before and After are set only by PublicKeys.AddValues.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
 }
 
-// Difference describes how two values differ. It contains key paths and no values.
+// Difference describes how two values differ. It contains key paths, and no values but those of PublicKeys.
 type Difference struct {
 	Changes []Change `json:"keys,omitempty"`
 	// Note describes a difference that is not a change to any key.
@@ -87,14 +93,12 @@ func (d *Difference) compareMembers(old, current *node, keyPath path) {
 			d.compareMembers(previous, entry.value, childPath)
 		case isEqual(previous, entry.value, bytes.Equal):
 		case isEqual(previous, entry.value, isSameFloat):
-			d.Changes = append(
-				d.Changes,
-				Change{
-					Changed,
-					childPath.String(),
-					"the numbers are equal in jq, but tiersecret preserves the source's text",
-				},
-			)
+			const note = "the numbers are equal in jq, but tiersecret preserves the source's text"
+			d.Changes = append(d.Changes, Change{Op: Changed, Path: childPath.String(), Note: note})
+		case previous.getType() != entry.value.getType():
+			change := Change{Op: Changed, Path: childPath.String()}
+			change.OldType, change.NewType = previous.getType(), entry.value.getType()
+			d.Changes = append(d.Changes, change)
 		default:
 			d.Changes = append(d.Changes, Change{Op: Changed, Path: childPath.String()})
 		}

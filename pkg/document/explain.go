@@ -35,6 +35,8 @@ type Setting struct {
 	// Variable is set if the app receives the key as a variable of its own.
 	Variable string `json:"variable,omitempty"`
 	SetBy    Origin `json:"setBy"`
+	// Value is set only for a public key.
+	Value string `json:"value,omitempty"`
 	// Overridden lists the layers that SetBy overrides, highest first.
 	Overridden []Origin `json:"overrode,omitempty"`
 

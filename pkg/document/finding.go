@@ -1,13 +1,12 @@
 package document
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
 )
 
 // Severity determines the effect of a finding on a run.
@@ -20,8 +19,8 @@ const (
 	Note    Severity = "note"
 )
 
-// maxFindingsPerCode bounds the findings of one code, and so the time spent computing their positions.
-const maxFindingsPerCode = 100
+// MaxFindingsPerCode bounds the findings of one code, and so the time spent computing their positions.
+const MaxFindingsPerCode = 100
 
 // noOffset is the offset of a finding about a whole document.
 const noOffset = -1
@@ -34,16 +33,36 @@ type Finding struct {
 	Line     int      `json:"line,omitempty"`
 	Column   int      `json:"column,omitempty"`
 	Path     string   `json:"path,omitempty"`
-	Message  string   `json:"message"`
-	Hint     string   `json:"hint"`
+	// Apps is empty for a finding about a document, which does not depend on an app's value.
+	Apps    []string `json:"apps,omitempty"`
+	Message string   `json:"message"`
+	Hint    string   `json:"hint"`
 }
 
 func (f Finding) String() string {
-	if f.Line == 0 {
-		return f.Source + ": " + f.Message
+	message := f.Message
+	if len(f.Apps) > 0 {
+		message += " (in " + wording.FormatList(f.Apps) + ")"
 	}
-	return fmt.Sprintf("%s: line %d, column %d: %s", f.Source, f.Line, f.Column, f.Message)
+	if f.Line == 0 {
+		return f.Source + ": " + message
+	}
+	return fmt.Sprintf("%s: line %d, column %d: %s", f.Source, f.Line, f.Column, message)
 }
+
+// FormatWithCode is String for output that has no other field for the code. Only a finding about apps shows it, because
+// only those codes are arguments of --allow.
+func (f Finding) FormatWithCode() string {
+	if len(f.Apps) == 0 {
+		return f.String()
+	}
+	return f.String() + " [" + f.Code + "]"
+}
+
+// FindingError is a Finding in an error's chain.
+type FindingError struct{ Finding Finding }
+
+func (e FindingError) Error() string { return e.Finding.FormatWithCode() }
 
 // Findings is the findings of a tenant's documents.
 type Findings []Finding
@@ -57,7 +76,7 @@ func (f Findings) FilterBySeverity(severity Severity) Findings {
 func (f Findings) Err() error {
 	var errs []error
 	for _, finding := range f.FilterBySeverity(Error) {
-		errs = append(errs, usererror.New("%s", finding).Hint("%s", finding.Hint))
+		errs = append(errs, usererror.New("%w", FindingError{finding}).Hint("%s", finding.Hint))
 	}
 	return errors.Join(errs...)
 }
@@ -81,23 +100,11 @@ func (c *collector) add(severity Severity, code string, target *node, keys path,
 	}
 	seen := c.messages[kind]
 	identity := fmt.Sprint(doc.source, target.offset, message)
-	if seen[identity] || len(seen) == maxFindingsPerCode {
+	if seen[identity] || len(seen) == MaxFindingsPerCode {
 		return
 	}
 	seen[identity] = true
-	finding := Finding{
-		Severity: severity,
-		Code:     code,
-		Source:   doc.source,
-		Path:     keys.String(),
-		Message:  message,
-		Hint:     hint,
-	}
-	if target.offset != noOffset {
-		before := doc.text.Reveal()[:target.offset]
-		finding.Line = bytes.Count(before, []byte("\n")) + 1
-		finding.Column = utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
-	}
-	c.list = append(c.list, finding)
+	finding := Finding{Severity: severity, Code: code, Path: keys.String(), Message: message, Hint: hint}
+	c.list = append(c.list, Position{doc, target.offset}.Describe(finding))
 	c.ranks = append(c.ranks, target.layer.rank)
 }

@@ -70,14 +70,14 @@ func selectEntries(
 func (d *Difference) compareEntries(before, after map[string]sensitive.Bytes, note string) {
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		if old, existed := before[name]; !existed {
-			d.Changes = append(d.Changes, Change{Added, name, note})
+			d.Changes = append(d.Changes, Change{Op: Added, Path: name, Note: note})
 		} else if !bytes.Equal(old.Reveal(), after[name].Reveal()) {
-			d.Changes = append(d.Changes, Change{Changed, name, note})
+			d.Changes = append(d.Changes, Change{Op: Changed, Path: name, Note: note})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		if _, remains := after[name]; !remains {
-			d.Changes = append(d.Changes, Change{Removed, name, note})
+			d.Changes = append(d.Changes, Change{Op: Removed, Path: name, Note: note})
 		}
 	}
 }

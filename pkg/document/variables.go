@@ -51,7 +51,7 @@ func flattenVariables(tree *node, findings *collector) map[string]sensitive.Byte
 	leafCount, nameByteCount := 0, 0
 	tree.visitLeaves(nil, func(keyPath path, leaf *node) {
 		rejectedCount := leafCount - len(variables)
-		hasReachedLimit := nameByteCount > maxVariableNameBytes || rejectedCount == maxFindingsPerCode
+		hasReachedLimit := nameByteCount > maxVariableNameBytes || rejectedCount == MaxFindingsPerCode
 		if leaf.kind == kindNull || hasReachedLimit {
 			return
 		}

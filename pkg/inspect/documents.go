@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
@@ -13,9 +12,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 )
 
-// unnamedApp stands for the apps that no block names, when there is no app list.
-const unnamedApp = "any other app"
-
 // Validate finds the errors and likely mistakes in each tenant's documents. It reads no cluster.
 func (i *Inspector) Validate(ctx context.Context, tenants []config.Tenant, op operation.Operation) ([]Result, error) {
 	op.Offline = true
@@ -25,7 +21,7 @@ func (i *Inspector) Validate(ctx context.Context, tenants []config.Tenant, op op
 			return err
 		}
 		if result.Subject.AppsFrom == "" {
-			stack.Apps = append(listNamedApps(stack), unnamedApp)
+			stack.Apps = append(listNamedApps(stack), document.UnnamedApp)
 			result.Warnings = append(
 				result.Warnings,
 				"there is no list of apps, so the names in _perApp are not checked; pass --apps or --apps-dir",
@@ -102,15 +98,8 @@ func inferApps(stack document.Stack, app string, result *Result) ([]string, erro
 	}
 }
 
-// listNamedApps returns the apps that the documents and the config's groups, formats and files name.
+// listNamedApps returns at most as many apps as a tenant can have.
 func listNamedApps(stack document.Stack) []string {
-	apps := slices.AppendSeq(slices.Clone(stack.OtherApps), maps.Keys(stack.Formats.Apps))
-	for _, file := range stack.Files {
-		apps = slices.AppendSeq(apps, maps.Keys(file.MountPaths))
-	}
-	for _, tier := range stack.Tiers {
-		apps = append(apps, tier.Document.ListNamedApps()...)
-	}
-	apps = slices.Compact(slices.Sorted(slices.Values(apps)))
+	apps := stack.ListNamedApps()
 	return apps[:min(len(apps), observe.MaxApps)]
 }

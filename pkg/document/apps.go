@@ -1,0 +1,41 @@
+package document
+
+import (
+	"maps"
+	"slices"
+)
+
+// UnnamedApp stands for the apps that no block names, when there is no app list.
+const UnnamedApp = "any other app"
+
+// ListNamedApps returns the apps that the documents and the config's groups, formats and files name, sorted.
+func (s Stack) ListNamedApps() []string {
+	apps := slices.AppendSeq(slices.Clone(s.OtherApps), maps.Keys(s.Formats.Apps))
+	for _, file := range s.Files {
+		apps = slices.AppendSeq(apps, maps.Keys(file.MountPaths))
+	}
+	for _, tier := range s.Tiers {
+		apps = append(apps, tier.Document.ListNamedApps()...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(apps)))
+}
+
+// GroupApps partitions apps by the result of getKey, and keeps their order.
+func GroupApps[K comparable](apps []string, getKey func(app string) K) [][]string {
+	var groups [][]string
+	indexes := map[K]int{}
+	for _, app := range apps {
+		key := getKey(app)
+		if _, isSeen := indexes[key]; !isSeen {
+			indexes[key] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[indexes[key]] = append(groups[indexes[key]], app)
+	}
+	return groups
+}
+
+// HasParsed reports whether each document is a JSON object, so that the apps' values can be computed.
+func (s Stack) HasParsed() bool {
+	return !slices.ContainsFunc(s.Tiers, func(tier Tier) bool { return tier.Document.common == nil })
+}
