@@ -141,6 +141,8 @@ type VersionSelector struct {
 	Admitted map[source.Ref]string
 	// Saved has the version ID of each of the tenant's tiers, if a saved plan is applied.
 	Saved []string
+	// SavedRevision is the number of the tenant's latest revision when that plan was saved.
+	SavedRevision int
 }
 
 // Retry describes a tenant's earlier attempts in the same run.

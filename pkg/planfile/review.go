@@ -23,12 +23,13 @@ func (f *File) ListTenants() []string {
 	return names
 }
 
-// ListTenantOptions returns each tenant's source versions.
+// ListTenantOptions returns each tenant's source versions and revision.
 func (f *File) ListTenantOptions() map[string]reconcile.TenantOptions {
 	options := make(map[string]reconcile.TenantOptions, len(f.Plans))
 	for _, saved := range f.Plans {
 		options[saved.Subject.Tenant] = reconcile.TenantOptions{
 			SavedVersions: append([]string{}, saved.Basis.SourceVersions...),
+			SavedRevision: saved.Subject.Revision,
 		}
 	}
 	return options

@@ -56,6 +56,7 @@ func (r *Reconciler) planPass(ctx context.Context, request Request, earlier hist
 			tenant := planned.Tenant
 			options, op := request.TenantOptions[tenant.Name], request.Operation
 			op.Versions.Saved = options.SavedVersions
+			op.Versions.SavedRevision = options.SavedRevision
 			op.Changes.Revisions = options.Revisions
 			op.Retry = earlier.describeRetry(tenant.Name)
 			*planned = r.Planner.PlanTenant(ctx, observe.Request{

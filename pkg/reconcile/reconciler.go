@@ -67,8 +67,9 @@ type Request struct {
 
 // TenantOptions are one tenant's part of a Request.
 type TenantOptions struct {
-	// SavedVersions and Revisions complete the Operation's selectors.
+	// SavedVersions, SavedRevision and Revisions complete the Operation's selectors.
 	SavedVersions []string
+	SavedRevision int
 	Revisions     []int
 	// KnownValues are those of Attempt.Overwritten.
 	KnownValues map[string]payload.Payload

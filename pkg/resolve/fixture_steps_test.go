@@ -118,17 +118,6 @@ func withMode(mode operation.Mode) option {
 	return func(_ *fixture, op *operation.Operation) { op.Mode = mode }
 }
 
-// withPlan applies a plan that was saved at these saves of shared, own and rds.
-func withPlan(sharedNumber, ownNumber, rdsNumber int) option {
-	return func(_ *fixture, op *operation.Operation) {
-		op.Versions.Saved = []string{
-			formatVersionID(shared, sharedNumber),
-			formatVersionID(own, ownNumber),
-			formatVersionID(rds, rdsNumber),
-		}
-	}
-}
-
 func runCommand(kind operation.Kind, options ...option) step {
 	return func(f *fixture) error {
 		op := operation.Operation{Kind: kind}

@@ -40,6 +40,8 @@ type fixture struct {
 	// fleet has the states of the other tenants.
 	fleet []state.State
 	now   time.Time
+	// savedPlan is the decision of the latest savePlan.
+	savedPlan decision
 	// interruption is the stage after which the next run that writes stops.
 	interruption stage
 

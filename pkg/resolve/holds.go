@@ -29,19 +29,22 @@ func applyHolds(p *pass, desired *evaluation) (assignment, error) {
 	if err := p.values.require(currentHashes); err != nil || p.snapshot.IsIncomplete() {
 		return assignment{}, err
 	}
+	if err := requireReviewedDonors(p, desired.tiers); err != nil || p.snapshot.IsIncomplete() {
+		return assignment{}, err
+	}
 	next := newAssignment()
 	for _, app := range p.snapshot.Apps {
 		next.values[app], next.rotating[app] = desired.values[app], desired.listRotatingKeys(app)
-		revision, isRecorded := findLastWithApp(p, app)
+		_, isRecorded := findLastWithApp(p, app)
 		if keys := active.ListKeys(app); isRecorded && len(keys) > 0 {
-			current := p.values.get(revision.Apps[app].Hash)
-			value := p.values.replace(desired.getValue(app).KeyedValue, keys, current)
-			kept := replaceRotatingKeys(nil, keys, revision.RotatingKeys.List(app))
+			donor, donorRotating := selectDonor(p, app, desired.tiers)
+			value := p.values.replace(desired.getValue(app).KeyedValue, keys, donor)
+			kept := replaceRotatingKeys(nil, keys, donorRotating)
 			next.rotating[app] = replaceRotatingKeys(next.rotating[app], keys, kept)
 			// A key that an override displaced still follows its rotating source.
 			value = renewRotatingKeys(p, app, value, kept, desired.tiers)
-			if value.HasSameContent(current) {
-				value = current
+			if value.HasSameContent(donor) {
+				value = donor
 			}
 			next.values[app] = value.Value
 		}

@@ -65,34 +65,6 @@ func renewVersions(versions source.Versions, tiers snapshot.Tiers) source.Versio
 	return versions
 }
 
-// renewSavedRotations replaces the rotating keys of a saved plan's values, because the reviewed ones may no longer
-// work.
-func renewSavedRotations(p *pass, next assignment) {
-	current := slices.Clone(p.snapshot.GetTiers())
-	for index, tier := range current {
-		if usesWaves(p, tier) {
-			current[index] = p.result.Tiers[index]
-		}
-	}
-	var renewedKeys []document.Key
-	p.result.ReviewedHashes = map[string]string{}
-	for _, app := range p.snapshot.Apps {
-		if len(next.rotating[app]) == 0 {
-			continue
-		}
-		reviewed := p.values.index(next.values[app])
-		renewed := renewRotatingKeys(p, app, reviewed, next.rotating[app], current)
-		if renewed.Hash != reviewed.Hash {
-			renewedKeys = append(renewedKeys, p.values.listChangedKeys(reviewed, renewed)...)
-			p.result.ReviewedHashes[app], next.values[app] = reviewed.Hash, renewed.Value
-		}
-	}
-	if len(renewedKeys) > 0 {
-		p.result.Revision.Sources = renewVersions(p.result.Revision.Sources, current)
-		p.warn("%s has rotated since the plan was saved, so its current value is delivered", formatKeys(renewedKeys))
-	}
-}
-
 // renewRotatingKeys returns the app's value with the content that each key's source has in tiers. A key stays as it is
 // if its source is no longer read with the same mapping, is invalid, or has a content that a hold rejects.
 func renewRotatingKeys(

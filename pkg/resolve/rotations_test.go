@@ -209,20 +209,3 @@ func TestRotationPassesRejectedEdits(t *testing.T) {
 		"an inspection tolerates the document": {holdBadURL(), saveInvalid, inspect()},
 	})
 }
-
-func TestSavedPlanTakesCurrentRotation(t *testing.T) {
-	runScenarios(t, scenarios{
-		"a later edit is not delivered": {
-			save(own, "db.url=reviewed"), save(own, "db.url=later"), rotatePassword("p2"), sync(withPlan(1, 2, 1)),
-			expectWarning("db.password has rotated"), expectValues("db.url=reviewed", "db.password=p2"),
-		},
-		"its rollback keeps the rotation": {
-			save(own, "db.url=bad"), rotatePassword("p2"), sync(withPlan(1, 2, 1)), rollBack(),
-			expectStableValues("db.password=p2"),
-		},
-		"during a hold": {
-			holdBadURL(), save(own, "mail.from=bob"), rotatePassword("p2"), sync(withPlan(1, 3, 1)),
-			expectStableValues("mail.from=bob", "db.password=p2"),
-		},
-	})
-}
