@@ -1,11 +1,21 @@
 package cluster
 
+import (
+	"slices"
+	"time"
+)
+
 // Application holds the fields of an Argo CD Application that are read.
 type Application struct {
 	Metadata struct {
-		Name            string            `json:"name"`
-		ResourceVersion string            `json:"resourceVersion"`
-		Annotations     map[string]string `json:"annotations"`
+		Name              string            `json:"name"`
+		ResourceVersion   string            `json:"resourceVersion"`
+		Annotations       map[string]string `json:"annotations"`
+		DeletionTimestamp time.Time         `json:"deletionTimestamp"`
+		OwnerReferences   []struct {
+			Kind string `json:"kind"`
+			Name string `json:"name"`
+		} `json:"ownerReferences"`
 	} `json:"metadata"`
 	Spec struct {
 		Project     string              `json:"project"`
@@ -26,17 +36,54 @@ type Application struct {
 	Status    struct {
 		Sync struct {
 			Status string `json:"status"`
+			ApplicationRevisions
 		} `json:"sync"`
-		Conditions []struct {
-			Type    string `json:"type"`
-			Message string `json:"message"`
-		} `json:"conditions"`
-		OperationState struct {
-			Phase      string `json:"phase"`
-			Message    string `json:"message"`
-			FinishedAt string `json:"finishedAt"`
-		} `json:"operationState"`
+		// ReconciledAt is when Argo CD last compared the Application with its repository.
+		ReconciledAt time.Time `json:"reconciledAt"`
+		Resources    []struct {
+			Status          string `json:"status"`
+			RequiresPruning bool   `json:"requiresPruning"`
+		} `json:"resources"`
+		Conditions     []ApplicationCondition `json:"conditions"`
+		OperationState OperationState         `json:"operationState"`
 	} `json:"status"`
+}
+
+// ApplicationRevisions has the commit of a single source, or those of several sources.
+type ApplicationRevisions struct {
+	Revision  string   `json:"revision"`
+	Revisions []string `json:"revisions"`
+}
+
+// ApplicationCondition is an error or a warning of an Application.
+type ApplicationCondition struct {
+	Type    string `json:"type"`
+	Message string `json:"message"`
+}
+
+// OperationState describes an Application's running or last sync.
+type OperationState struct {
+	Phase      string    `json:"phase"`
+	Message    string    `json:"message"`
+	FinishedAt time.Time `json:"finishedAt"`
+	Operation  struct {
+		InitiatedBy struct {
+			Username  string `json:"username"`
+			Automated bool   `json:"automated"`
+		} `json:"initiatedBy"`
+	} `json:"operation"`
+	SyncResult struct {
+		ApplicationRevisions
+		Resources []SyncedResource `json:"resources"`
+	} `json:"syncResult"`
+}
+
+// SyncedResource is the result of applying one object in a sync.
+type SyncedResource struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Status    string `json:"status"`
 }
 
 // ApplicationSource is one source of an Application.
@@ -63,5 +110,30 @@ func (a Application) IsRefreshing() bool { return a.Metadata.Annotations[Refresh
 
 // IsAwaitingRetry reports whether the running sync has failed and is waiting for its next attempt.
 func (a Application) IsAwaitingRetry() bool {
-	return a.Operation != nil && a.Status.OperationState.Phase == "Running" && a.Status.OperationState.FinishedAt != ""
+	return a.IsSyncing() && !a.Status.OperationState.FinishedAt.IsZero()
+}
+
+// IsSyncing reports whether a sync has started, and has neither ended nor been terminated.
+func (a Application) IsSyncing() bool {
+	return a.Operation != nil && a.Status.OperationState.Phase == "Running"
+}
+
+// FindCondition returns the first condition that has one of the types.
+func (a Application) FindCondition(types ...string) (_ ApplicationCondition, found bool) {
+	for _, condition := range a.Status.Conditions {
+		if slices.Contains(types, condition.Type) {
+			return condition, true
+		}
+	}
+	return ApplicationCondition{}, false
+}
+
+// GetApplicationSet returns the name of the ApplicationSet that owns the Application, or "".
+func (a Application) GetApplicationSet() string {
+	for _, owner := range a.Metadata.OwnerReferences {
+		if owner.Kind == "ApplicationSet" {
+			return owner.Name
+		}
+	}
+	return ""
 }

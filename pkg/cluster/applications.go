@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -73,6 +74,20 @@ func (a ArgoCDClient) HasSyncWindows(ctx context.Context, project string) (bool,
 	return len(object.Spec.SyncWindows) > 0, ignoreNotFound(err)
 }
 
+// GetApplicationSetStrategy returns the type of an ApplicationSet's strategy, which is "" if it has none or does not
+// exist.
+func (a ArgoCDClient) GetApplicationSetStrategy(ctx context.Context, name string) (string, error) {
+	var object struct {
+		Spec struct {
+			Strategy struct {
+				Type string `json:"type"`
+			} `json:"strategy"`
+		} `json:"spec"`
+	}
+	err := getJSON(ctx, a.client, newArgoRequest(verbGet, "applicationsets", a.namespace, name), &object)
+	return object.Spec.Strategy.Type, ignoreNotFound(err)
+}
+
 // RequestHardRefresh makes Argo CD render an Application again, bypassing its manifest cache.
 func (a ArgoCDClient) RequestHardRefresh(ctx context.Context, name string) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"hard"}}}`, RefreshAnnotation)
@@ -92,15 +107,30 @@ func (a ArgoCDClient) RequestFullSync(ctx context.Context, name, resourceVersion
 	return a.patchApplication(ctx, name, fmt.Appendf(nil, patch, resourceVersion, RefreshAnnotation))
 }
 
+// TerminateOperation ends an Application's running sync as `argocd app terminate-op` does, conditional on
+// resourceVersion.
+func (a ArgoCDClient) TerminateOperation(ctx context.Context, name, resourceVersion string) error {
+	const patch = `{"metadata":{"resourceVersion":%q},"status":{"operationState":{"phase":"Terminating"}}}`
+	return a.patchApplication(ctx, name, fmt.Appendf(nil, patch, resourceVersion))
+}
+
+// patchApplication ignores a deleted Application. The error for a response with 403 wraps ErrForbidden.
 func (a ArgoCDClient) patchApplication(ctx context.Context, name string, patch []byte) error {
 	r := newArgoRequest(verbPatch, applications, a.namespace, name)
-	return ignoreNotFound(a.client.send(ctx, r, func(ctx context.Context) error {
-		return a.client.buildRequest(r).
+	isForbidden := false
+	err := a.client.send(ctx, r, func(ctx context.Context) error {
+		err := a.client.buildRequest(r).
 			SetHeader("Content-Type", string(types.MergePatchType)).
 			Body(patch).
 			Do(ctx).
 			Error()
-	}))
+		isForbidden = apierrors.IsForbidden(err)
+		return err
+	})
+	if isForbidden {
+		return classifiedError{err, ErrForbidden}
+	}
+	return ignoreNotFound(err)
 }
 
 func newArgoRequest(verb verb, resource, namespace, name string) request {

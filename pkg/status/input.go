@@ -79,6 +79,9 @@ type Application struct {
 	Name string
 	// IsManual means that it has no automated sync policy.
 	IsManual bool
+	// Blocker is a predicate for the subject "Application NAME" that says why Argo CD will not sync it by itself, other
+	// than a manual sync policy, or "".
+	Blocker string
 	// Failure is a sanitized predicate such as "failed to sync: ...", or "".
 	Failure string
 	// MayRecover means that Argo CD retries what failed, or has yet to notice the delivery.

@@ -48,12 +48,12 @@ func (*session) HasUpdatedFiles() bool { return false }
 
 func (*session) Close() {}
 
-func (s *session) locate(tenant config.Tenant) (location, error) {
-	tenantClient, err := s.Clusters.GetClient(tenant.Context)
+func (d Delivery) locate(tenant config.Tenant) (location, error) {
+	tenantClient, err := d.Clusters.GetClient(tenant.Context)
 	if err != nil {
 		return location{}, err
 	}
-	client, err := s.Clusters.GetClient(tenant.ArgoCD.Context)
+	client, err := d.Clusters.GetClient(tenant.ArgoCD.Context)
 	return location{tenant: tenant, tenantClient: tenantClient, client: client}, err
 }
 
