@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/check"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 )
@@ -62,10 +63,13 @@ func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.C
 	}
 
 	if o.command != report.Render {
-		flags.StringVarP(&o.output, "output", "o", textOutput, strings.Join(o.outputFormats, " or "))
+		flags.StringVarP(&o.output, "output", "o", o.outputFormats[0], strings.Join(o.outputFormats, " or "))
 		registerCompletion(
 			command, "output", cobra.FixedCompletions(o.outputFormats, cobra.ShellCompDirectiveNoFileComp),
 		)
+	}
+	if o.command == report.Validate || o.operation.Kind.FollowsSources() && o.operation.Kind != operation.Inspect {
+		o.addAllowFlag(command)
 	}
 	registerCompletion(command, "apps", o.completeAppList)
 	registerCompletion(command, "argocd-context", o.completeContexts)
@@ -97,6 +101,12 @@ func (o *tenantOptions) addFleetFlags(command *cobra.Command) {
 	command.Flags().IntVar(&o.parallelism, "parallel", defaultParallelism, "how many tenants to process concurrently")
 	command.Flags().
 		StringVar(&o.selection.Shard, "shard", "", "I/N: only part I, counted from 0, of N stable parts of the tenants")
+}
+
+func (o *tenantOptions) addAllowFlag(command *cobra.Command) {
+	const usage = "make the errors of the checks with these codes warnings, for this run"
+	command.Flags().StringSliceVar(&o.operation.AllowedCodes, "allow", nil, usage)
+	registerCompletion(command, "allow", cobra.FixedCompletions(check.ListErrorCodes(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 func addAdoptFlag(command *cobra.Command) {

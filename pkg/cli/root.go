@@ -55,6 +55,7 @@ Exit 0: done, or no difference. Exit 1: a difference, or an invalid document. Ex
 	addGroup(root, "Delivery:", newStampCommand(f), newSyncCommand(f), newRenderCommand(f), cmpCommand)
 	addGroup(root, "Revisions:", newRollbackCommand(f), newResumeCommand(f), newRestoreCommand(f), newHistoryCommand(f))
 	addGroup(root, "Inspection:", newStatusCommand(f), newExplainCommand(f), newValidateCommand(f))
+	addGroup(root, "Fleet:", newCompareCommand(f), newSchemaCommand(f))
 	root.AddCommand(newInitCommand(environment), newVersionCommand(environment))
 	return root
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/check"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cli/process"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
@@ -96,6 +97,7 @@ func (o *tenantOptions) Complete(command *cobra.Command, args []string) (err err
 		o.settings.Sources = append(o.settings.Sources, config.TierEntry{URL: url})
 	}
 	o.observer, o.aws, err = o.newObserver(o.awsProfile)
+	o.observer.NewSelector = o.newSelector
 	return err
 }
 
@@ -117,7 +119,7 @@ func (o *tenantOptions) Validate() error {
 		return usererror.New("a flag's value would be taken for a tenant").
 			Hint("join it to its flag, as in --immutable=false or --dry-run=server")
 	default:
-		return nil
+		return check.ValidateAllowedCodes(o.operation.AllowedCodes)
 	}
 }
 

@@ -47,12 +47,16 @@ type Settings struct {
 	WorkloadKinds     []naming.WorkloadKind `yaml:"workloadKinds"`
 	SecretLabels      map[string]string     `yaml:"secretLabels"`
 	SecretAnnotations map[string]string     `yaml:"secretAnnotations"`
+	RuleSettings      `yaml:",inline"`
+	UniqueKeys        []string `yaml:"uniqueKeys"`
+	PublicKeys        []string `yaml:"publicKeys"`
 }
 
 // AppOverride holds the settings of one app. An unset field falls back to the tenant's setting.
 type AppOverride struct {
 	appdir.Override `yaml:",inline"`
 	FormatSettings  `yaml:",inline"`
+	RuleSettings    `yaml:",inline"`
 	Immutable       *bool `yaml:"immutable"`
 	// Files has the source of each mount path. A tenant's replaces the top level's as a whole.
 	Files map[string]FileEntry `yaml:"files"`

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/suggest"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/tenantname"
 )
 
 // MaxTenants is the maximum number of tenants in one run.
@@ -47,6 +48,7 @@ func (f *File) Select(selection Selection, flags Flags) ([]Tenant, error) {
 	if err != nil {
 		return nil, err
 	}
+	fleetNames := tenantname.NewSet(slices.Concat(listed, names))
 	var tenants []Tenant
 	for _, name := range names {
 		entry, known := fleet[name]
@@ -59,6 +61,7 @@ func (f *File) Select(selection Selection, flags Flags) ([]Tenant, error) {
 		if err != nil {
 			return nil, err
 		}
+		tenant.Checks.Fleet = fleetNames
 		if tenant.Rollout = rollouts[name]; isInShard(name) {
 			tenants = append(tenants, tenant)
 		}

@@ -29,6 +29,9 @@ func (s Settings) mergeDefaults(lower Settings) Settings {
 		*field = cmp.Or(*field, fallback)
 	}
 	s.FormatSettings = s.FormatSettings.mergeDefaults(lower.FormatSettings)
+	s.RuleSettings = s.inheritRules(lower.RuleSettings)
+	s.UniqueKeys = selectList(s.UniqueKeys, lower.UniqueKeys)
+	s.PublicKeys = selectList(s.PublicKeys, lower.PublicKeys)
 	s.KeepRevisions = cmp.Or(s.KeepRevisions, lower.KeepRevisions)
 	s.Immutable = cmp.Or(s.Immutable, lower.Immutable)
 	s.ArgoCD.Enabled = cmp.Or(s.ArgoCD.Enabled, lower.ArgoCD.Enabled)
@@ -45,6 +48,7 @@ func mergeAppOverrides(higher, lower map[string]AppOverride) map[string]AppOverr
 		override.Container = cmp.Or(override.Container, lower[app].Container)
 		override.Immutable = cmp.Or(override.Immutable, lower[app].Immutable)
 		override.FormatSettings = override.mergeDefaults(lower[app].FormatSettings)
+		override.RuleSettings = override.inheritRules(lower[app].RuleSettings)
 		if override.Files == nil {
 			override.Files = lower[app].Files
 		}

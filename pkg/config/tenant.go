@@ -54,6 +54,7 @@ type Tenant struct {
 	Layout appdir.Layout
 	// SecretLabels and SecretAnnotations are added to each app's Secret.
 	SecretLabels, SecretAnnotations map[string]string
+	Checks                          Checks
 }
 
 // Tier is one of a tenant's sources.
@@ -150,6 +151,9 @@ func (f *File) resolveTenantConfig(entry TenantEntry, flags Flags) (Tenant, erro
 		return Tenant{}, err
 	}
 	if err := f.resolveFormats(&tenant, s, expand); err != nil {
+		return Tenant{}, err
+	}
+	if tenant.Checks, err = f.resolveChecks(s, expand); err != nil {
 		return Tenant{}, err
 	}
 	return tenant, tenant.validate()

@@ -20,17 +20,17 @@ func (s Stack) ListNamedApps() []string {
 	return slices.Compact(slices.Sorted(slices.Values(apps)))
 }
 
-// GroupApps partitions apps by the result of getKey, and keeps their order.
-func GroupApps[K comparable](apps []string, getKey func(app string) K) [][]string {
+// GroupNames partitions names by the result of getKey, and keeps their order.
+func GroupNames[K comparable](names []string, getKey func(name string) K) [][]string {
 	var groups [][]string
 	indexes := map[K]int{}
-	for _, app := range apps {
-		key := getKey(app)
+	for _, name := range names {
+		key := getKey(name)
 		if _, isSeen := indexes[key]; !isSeen {
 			indexes[key] = len(groups)
 			groups = append(groups, nil)
 		}
-		groups[indexes[key]] = append(groups[indexes[key]], app)
+		groups[indexes[key]] = append(groups[indexes[key]], name)
 	}
 	return groups
 }
@@ -38,4 +38,12 @@ func GroupApps[K comparable](apps []string, getKey func(app string) K) [][]strin
 // HasParsed reports whether each document is a JSON object, so that the apps' values can be computed.
 func (s Stack) HasParsed() bool {
 	return !slices.ContainsFunc(s.Tiers, func(tier Tier) bool { return tier.Document.common == nil })
+}
+
+// ListKeys returns the leaves that the document sets for the app, even if it has an error.
+func (d *Document) ListKeys(app string) []Key {
+	if d.common == nil {
+		return nil
+	}
+	return newKeyedValue(Value{}, d.mergeLayers(app)).listKeys(false)
 }

@@ -270,8 +270,17 @@ func (b *Binding) FindCounterpart(other *Binding) *Binding {
 // Path returns the key path. It omits list indexes, which would reveal a length.
 func (b *Binding) Path() string { return b.listKeys().String() }
 
-// ListPathElements returns the elements of Path.
-func (b *Binding) ListPathElements() []string { return b.listKeys() }
+// ListPathElements returns the keys that lead to b, each in a spelling that FindKey accepts.
+func (b *Binding) ListPathElements() []string {
+	if b.parent == nil {
+		return nil
+	}
+	key := b.name
+	if b.parent.FindKey(key) != b {
+		key = "[" + key + "]"
+	}
+	return append(b.parent.ListPathElements(), key)
+}
 
 // FormatMemberPath returns the Path that a member with the name would have.
 func (b *Binding) FormatMemberPath(name string) string {

@@ -15,12 +15,7 @@ type Name []string
 
 // ParseName splits text at dots and brackets. A key in brackets may be quoted, as in a key path.
 func ParseName(text string) Name {
-	if strings.Contains(text, `["`) {
-		if keyPath, isValid := parseKeyPath(text); isValid {
-			text = strings.Join(keyPath, ".")
-		}
-	}
-	elements := parsePropertyName(text)
+	elements := splitName(text)
 	name := make(Name, len(elements))
 	for index, e := range elements {
 		name[index] = e.getUniformText()
@@ -28,13 +23,22 @@ func ParseName(text string) Name {
 	return name
 }
 
-// SplitName returns the elements of text as they are spelled.
-func SplitName(text string) []string {
-	var elements []string
-	for _, e := range parsePropertyName(text) {
-		elements = append(elements, e.text)
+// ListSpellings returns each element of ParseName as text spells it.
+func ListSpellings(text string) []string {
+	var spellings []string
+	for _, e := range splitName(text) {
+		spellings = append(spellings, e.text)
 	}
-	return elements
+	return spellings
+}
+
+func splitName(text string) propertyName {
+	if strings.Contains(text, `["`) {
+		if keyPath, isValid := parseKeyPath(text); isValid {
+			text = strings.Join(keyPath, ".")
+		}
+	}
+	return parsePropertyName(text)
 }
 
 // String joins the elements with dots.

@@ -40,8 +40,15 @@ func (p PublicKeys) FormatValue(leaf *Binding) string {
 	return string(text)
 }
 
-// FormatKey is FormatValue for the key of value at a Change's or a Setting's path.
-func (p PublicKeys) FormatKey(value *Binding, keyPath string) string {
+// AddSettingValues sets the Value of each public key among the settings of value.
+func (p PublicKeys) AddSettingValues(settings []Setting, value *Binding) {
+	for index := range settings {
+		settings[index].Value = p.formatKey(value, settings[index].Path)
+	}
+}
+
+// formatKey is FormatValue for the key of value at a Change's or a Setting's path.
+func (p PublicKeys) formatKey(value *Binding, keyPath string) string {
 	if Key(keyPath).IsFile() {
 		return ""
 	}
@@ -74,10 +81,10 @@ func (p PublicKeys) AddValues(difference Difference, before, after payload.Paylo
 			keyPath = variablePaths[change.Path]
 		}
 		if change.Op != Added {
-			change.Before = p.FormatKey(old, keyPath)
+			change.Before = p.formatKey(old, keyPath)
 		}
 		if change.Op != Removed {
-			change.After = p.FormatKey(current, keyPath)
+			change.After = p.formatKey(current, keyPath)
 		}
 	}
 	return difference

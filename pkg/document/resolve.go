@@ -139,3 +139,9 @@ func (s Stack) compareLayers(a, b *layer) int {
 	}
 	return findTierIndex(a) - findTierIndex(b)
 }
+
+// ListFindings returns the findings of Resolve.
+func (s Stack) ListFindings() Findings {
+	_, findings := s.Resolve()
+	return findings
+}

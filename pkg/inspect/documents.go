@@ -10,13 +10,14 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
 )
 
 // Validate finds the errors and likely mistakes in each tenant's documents. It reads no cluster.
 func (i *Inspector) Validate(ctx context.Context, tenants []config.Tenant, op operation.Operation) ([]Result, error) {
 	op.Offline = true
 	return i.inspectAll(ctx, "validated", tenants, op, func(request observe.Request, result *Result) error {
-		stack, err := i.loadStack(ctx, request, result)
+		run, stack, err := i.loadStack(ctx, request, result)
 		if err != nil {
 			return err
 		}
@@ -27,8 +28,9 @@ func (i *Inspector) Validate(ctx context.Context, tenants []config.Tenant, op op
 				"there is no list of apps, so the names in _perApp are not checked; pass --apps or --apps-dir",
 			)
 		}
-		_, result.Details.Findings = stack.Resolve()
-		return nil
+		findings, err := run.CheckSources(ctx, stack)
+		result.Details.Findings = append(stack.ListFindings(), findings...)
+		return err
 	})
 }
 
@@ -46,7 +48,7 @@ func (i *Inspector) Explain(
 		[]config.Tenant{tenant},
 		op,
 		func(request observe.Request, result *Result) error {
-			stack, err := i.loadStack(ctx, request, result)
+			run, stack, err := i.loadStack(ctx, request, result)
 			if err != nil {
 				return err
 			}
@@ -68,14 +70,19 @@ func (i *Inspector) Explain(
 				result.Warnings = append(result.Warnings, finding.String())
 			}
 			result.Details.Settings, err = stack.Explain(app, key)
+			run.Snapshot.GetPublicKeys(app).AddSettingValues(result.Details.Settings, stack.Bind(app))
 			return err
 		},
 	)
 }
 
-func (i *Inspector) loadStack(ctx context.Context, request observe.Request, result *Result) (document.Stack, error) {
+func (i *Inspector) loadStack(
+	ctx context.Context,
+	request observe.Request,
+	result *Result,
+) (*pipeline.Run, document.Stack, error) {
 	run, err := i.start(ctx, request, result)
-	return run.Snapshot.BuildStack(run.Snapshot.Details.Tiers, request.Operation), err
+	return run, run.Snapshot.BuildStack(run.Snapshot.Details.Tiers, request.Operation), err
 }
 
 // inferApps returns the named apps and app, unless app looks like a misspelling of one of them.

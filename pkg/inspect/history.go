@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -130,39 +131,47 @@ type versionComparer struct {
 }
 
 func (c versionComparer) describe(ctx context.Context, listed tierVersion, version *Version) error {
-	after, findings, err := c.resolve(ctx, listed.tierIndex, listed.ID)
+	tiers, err := c.readTiers(ctx, listed.tierIndex, listed.ID)
+	if err != nil {
+		return err
+	}
+	after, findings := c.snapshot.BuildStack(tiers, c.operation).Resolve()
 	if errorFindings := findings.FilterBySeverity(document.Error); len(errorFindings) > 0 {
 		version.ValidationError = errorFindings[0].Message
 	}
 	if listed.previousID == "" {
 		version.Note = "the oldest version kept"
 	}
-	if err != nil || after == nil || listed.previousID == "" {
+	if after == nil || listed.previousID == "" {
+		return nil
+	}
+	previousTiers, err := c.readTiers(ctx, listed.tierIndex, listed.previousID)
+	if err != nil {
 		return err
 	}
-	before, _, err := c.resolve(ctx, listed.tierIndex, listed.previousID)
+	before, _ := c.snapshot.BuildStack(previousTiers, c.operation).Resolve()
 	if before == nil {
 		version.Note = "the version before it cannot be parsed"
-		return err
+		return nil
 	}
-	differences := map[[2]string]document.Difference{}
+	differences := map[string]document.Difference{}
 	for _, app := range c.snapshot.Apps {
-		hashes := [2]string{before[app].Hash, after[app].Hash}
-		if _, isComputed := differences[hashes]; !isComputed {
-			differences[hashes] = document.DiffPayloads(before[app].Payload, after[app].Payload)
+		if before[app].Hash == after[app].Hash {
+			continue
 		}
-		if hashes[0] != hashes[1] {
-			version.Changes = append(version.Changes, AppDifference{App: app, Difference: differences[hashes]})
+		public := c.snapshot.GetPublicKeys(app, slices.Concat(tiers, previousTiers)...)
+		key := fmt.Sprint(before[app].Hash, " ", after[app].Hash, public.Rotating)
+		if _, isComputed := differences[key]; !isComputed {
+			difference := document.DiffPayloads(before[app].Payload, after[app].Payload)
+			differences[key] = public.AddValues(difference, before[app].Payload, after[app].Payload)
 		}
+		version.Changes = append(version.Changes, AppDifference{App: app, Difference: differences[key]})
 	}
 	return nil
 }
 
-func (c versionComparer) resolve(
-	ctx context.Context,
-	tierIndex int,
-	versionID string,
-) (map[string]document.Value, document.Findings, error) {
+// readTiers returns the current tiers, with the source of the one at tierIndex at the version.
+func (c versionComparer) readTiers(ctx context.Context, tierIndex int, versionID string) (snapshot.Tiers, error) {
 	tiers := slices.Clone(c.snapshot.Details.Tiers)
 	for index, tier := range tiers {
 		if tiers.FindFirstUse(index) != tierIndex || tier.Version.ID == versionID {
@@ -170,10 +179,9 @@ func (c versionComparer) resolve(
 		}
 		content, err := c.loader.ReadVersion(ctx, tier.GetRef(versionID))
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		tiers[index] = snapshot.NewTier(tier.Config, content)
 	}
-	values, findings := c.snapshot.BuildStack(tiers, c.operation).Resolve()
-	return values, findings, nil
+	return tiers, nil
 }

@@ -25,13 +25,13 @@ type Tree struct {
 // Add inserts a key below t, and returns its subtree. An element document.Wildcard stands for any element, and a
 // final one for any number of them.
 func (t *Tree) Add(key string) *Tree {
-	for _, spelling := range document.SplitName(key) {
-		id := document.ParseName(spelling).String()
+	spellings := document.ListSpellings(key)
+	for index, id := range document.ParseName(key) {
 		if t.members == nil {
 			t.members = map[string]*Tree{}
 		}
 		if t.members[id] == nil {
-			t.members[id] = &Tree{spelling: spelling}
+			t.members[id] = &Tree{spelling: spellings[index]}
 		}
 		t = t.members[id]
 	}

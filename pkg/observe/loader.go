@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/check"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/shellquote"
@@ -14,11 +15,15 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
-// Loader reads sources. It reads a source that tenants share once, so a step that needs newer data needs a new Loader.
+// Loader reads sources. It reads a document, and a file that tenants share, once, so a step that needs newer data needs a new Loader.
 // It is safe for concurrent use.
 type Loader struct {
+	observer *Observer
 	sources  source.Providers
 	contents parallel.Memo[source.Ref, snapshot.Content]
+	// texts has the documents, unparsed, so that comparing a fleet reads none of them twice.
+	texts       parallel.Memo[source.Ref, source.Content]
+	fleetValues parallel.Memo[check.FleetQuery, check.FleetValues]
 }
 
 // ReadTiers reads and parses the tenant's sources concurrently.
@@ -26,7 +31,11 @@ func (l *Loader) ReadTiers(ctx context.Context, tenant config.Tenant) snapshot.T
 	tiers := make(snapshot.Tiers, len(tenant.Tiers))
 	var ownContents parallel.Memo[source.Ref, snapshot.Content]
 	errs := parallel.Each(len(tiers), tenant.Tiers, func(index int, settings config.Tier) error {
-		content, err := l.readTier(ctx, settings, &ownContents)
+		read := l.readDocument
+		if settings.MountPaths != nil {
+			read = l.read
+		}
+		content, err := l.readTier(ctx, settings, &ownContents, read)
 		tiers[index] = snapshot.NewTier(settings, content)
 		return l.explainMissingVersion(ctx, tenant, settings.Ref, err)
 	})
@@ -42,7 +51,7 @@ func (l *Loader) ReadVersionIDs(ctx context.Context, tenant config.Tenant, refs 
 	var ownContents parallel.Memo[source.Ref, snapshot.Content]
 	return parallel.Map(len(refs), refs, func(ref source.Ref) (string, error) {
 		index := slices.IndexFunc(tenant.Tiers, func(tier config.Tier) bool { return tier.Ref == ref })
-		content, err := l.readTier(ctx, tenant.Tiers[index], &ownContents)
+		content, err := l.readTier(ctx, tenant.Tiers[index], &ownContents, l.read)
 		return content.Version.ID, err
 	})
 }
@@ -52,18 +61,19 @@ func (l *Loader) ReadVersion(ctx context.Context, ref source.Ref) (snapshot.Cont
 	return l.contents.Get(ref, func() (snapshot.Content, error) { return l.read(ctx, ref) })
 }
 
-// readTier caches a tenant's own source in ownContents, so that it is not retained for the whole run.
+// readTier caches a tenant's own source in ownContents, so that its parsed form is not retained for the whole run.
 // It returns the zero Content for an optional source that does not exist.
 func (l *Loader) readTier(
 	ctx context.Context,
 	settings config.Tier,
 	ownContents *parallel.Memo[source.Ref, snapshot.Content],
+	read func(context.Context, source.Ref) (snapshot.Content, error),
 ) (snapshot.Content, error) {
 	cache := ownContents
 	if settings.Shared {
 		cache = &l.contents
 	}
-	content, err := cache.Get(settings.Ref, func() (snapshot.Content, error) { return l.read(ctx, settings.Ref) })
+	content, err := cache.Get(settings.Ref, func() (snapshot.Content, error) { return read(ctx, settings.Ref) })
 	if settings.Optional && errors.Is(err, source.ErrNotFound) {
 		return snapshot.Content{}, nil
 	}
@@ -72,6 +82,15 @@ func (l *Loader) readTier(
 
 func (l *Loader) read(ctx context.Context, ref source.Ref) (snapshot.Content, error) {
 	content, err := l.sources[ref.Kind].Read(ctx, ref)
+	if err != nil {
+		return snapshot.Content{}, err
+	}
+	return snapshot.NewContent(ref, content), nil
+}
+
+// readDocument is read, with at most one request for each source.
+func (l *Loader) readDocument(ctx context.Context, ref source.Ref) (snapshot.Content, error) {
+	content, err := l.texts.Get(ref, func() (source.Content, error) { return l.sources[ref.Kind].Read(ctx, ref) })
 	if err != nil {
 		return snapshot.Content{}, err
 	}

@@ -14,15 +14,20 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/payload"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/rulefile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
-// Observer reads tenants. It has no mutable state, and is safe for concurrent use.
+// Observer reads tenants. It is safe for concurrent use.
 type Observer struct {
 	Sources  source.Providers
 	Clusters *cluster.Pool
 	Now      func() time.Time
+	// NewSelector returns the tenants of the whole command, with which the checks compare an edit. It may be nil.
+	NewSelector func() config.FileSelector
+
+	rules rulefile.Cache
 }
 
 // Request names a tenant, and what it shares with the other tenants of the same pass.
@@ -53,7 +58,7 @@ type Connection struct {
 }
 
 // NewLoader returns a source cache for one pass.
-func (o *Observer) NewLoader() *Loader { return &Loader{sources: o.Sources} }
+func (o *Observer) NewLoader() *Loader { return &Loader{observer: o, sources: o.Sources} }
 
 // Observe reads the sources, the state, the Secrets' metadata and the deliveries in one round trip, and lists the apps.
 // A source that cannot be read has its error in its tier. After an error, the Snapshot has what was read.

@@ -99,6 +99,8 @@ type Operation struct {
 	Kind         Kind
 	Mode         Mode
 	LiftedGuards []Guard
+	// AllowedCodes are the codes of the checks whose errors are only warnings.
+	AllowedCodes []string
 
 	// Only limits the operation to these apps. Nil means all apps.
 	Only []string

@@ -97,6 +97,9 @@ func (r *Run) decideValues(
 		return Decision{Resolution: resolution, Draft: draft}, err
 	})
 	if err == nil {
+		err = r.checkEdits(ctx, op, &decision.Resolution)
+	}
+	if err == nil {
 		r.plans, err = r.planDeliveries(ctx, op, decision)
 	}
 	if err == nil {
@@ -136,6 +139,7 @@ func (r *Run) planDeliveries(ctx context.Context, op operation.Operation, decisi
 
 func computePlan(in plan.Input, draft plan.Draft, deliveries []plan.Delivery, review Review) (plan.Plan, error) {
 	computed, err := plan.Compute(in, draft, deliveries)
+	addPublicValues(in, &computed)
 	if err == nil && review != nil {
 		err = review(in, &computed)
 	}

@@ -1,4 +1,5 @@
-// Package pipeline connects reading to deciding for one tenant: observe, resolve, plan. It writes nothing.
+// Package pipeline connects reading to deciding for one tenant: observe, resolve, check, plan.
+// It writes nothing.
 package pipeline
 
 import (

@@ -72,6 +72,8 @@ type SecretChange struct {
 	// TriggersRollout predicts that the app's pod template changes.
 	TriggersRollout bool                `json:"triggersRollout,omitzero"`
 	Difference      document.Difference `json:"difference,omitzero"`
+	// PublicDifference is Difference with the values of public keys. Only a preview has it, and it is never saved.
+	PublicDifference *document.Difference `json:"-"`
 	// ReplacesSecret reports that a created Secret supersedes another of the app's.
 	ReplacesSecret bool `json:"replacesSecret,omitzero"`
 	// SecretIsCurrent reports that the Secret already holds the value.

@@ -92,7 +92,11 @@ func (x *Index) IsMostlyDistinct(name document.Name) bool {
 
 // IsDistinct reports whether no two tenants have the same text in the key. ignoredTenant, if any, is not counted.
 func (x *Index) IsDistinct(name document.Name, ignoredTenant string) bool {
-	for _, holders := range x.findKey(name).holders {
+	return x.findKey(name).isDistinct(ignoredTenant)
+}
+
+func (k indexedKey) isDistinct(ignoredTenant string) bool {
+	for _, holders := range k.holders {
 		if len(holders) > 2 || len(holders) == 2 && !slices.Contains(holders, ignoredTenant) {
 			return false
 		}
@@ -108,10 +112,12 @@ func (x *Index) GetCommonKeys() *keytree.Tree {
 	return x.getCommonKeys()
 }
 
+func (x *Index) isCommon(entry *indexedKey) bool { return 2*len(entry.tenants) > x.tenantCount }
+
 func (x *Index) collectCommonKeys() *keytree.Tree {
 	var spellings []string
 	for _, entry := range x.keys {
-		if 2*len(entry.tenants) > x.tenantCount {
+		if x.isCommon(entry) {
 			spellings = append(spellings, entry.spelling)
 		}
 	}

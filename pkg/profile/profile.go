@@ -4,6 +4,7 @@ package profile
 
 import (
 	"crypto/sha256"
+	"unicode/utf8"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
@@ -22,8 +23,8 @@ func computeDigest(text sensitive.Bytes) digest { return sha256.Sum256(text.Reve
 
 // key is what is retained of one leaf.
 type key struct {
-	// id is equal for the spellings of a name, and for its variable.
-	id string
+	// name is equal for the spellings of a key, and id also for its variable.
+	name, id string
 	// elements are those of path.
 	elements []string
 	path     string
@@ -34,7 +35,8 @@ type key struct {
 	unitFormat string
 	digest     digest
 	// isResolvedLater reports a placeholder or encrypted text, whose type is unknown.
-	isResolvedLater, isEmpty, isLong, namesTenant bool
+	isResolvedLater                         bool
+	isEmpty, isLong, isInteger, namesTenant bool
 	// publicValue is empty unless the key is public.
 	publicValue string
 }
@@ -73,7 +75,7 @@ func FromStack(
 	getPublicKeys func(app string) document.PublicKeys,
 ) *Profile {
 	p := New(tenant)
-	for _, apps := range document.GroupApps(stack.Apps, stack.ComputeLayerKey) {
+	for _, apps := range document.GroupNames(stack.Apps, stack.ComputeLayerKey) {
 		p.AddValue(apps, stack.Bind(apps[0]), getPublicKeys(apps[0]))
 	}
 	return p
@@ -97,6 +99,7 @@ func (p *Profile) AddValue(apps []string, value *document.Binding, public docume
 
 func (p *Profile) newKey(leaf *document.Binding, identity sharedKey) *key {
 	k := &key{
+		name:        leaf.FullName().String(),
 		id:          leaf.FullName().Compact(),
 		elements:    leaf.ListPathElements(),
 		path:        identity.path,
@@ -106,11 +109,12 @@ func (p *Profile) newKey(leaf *document.Binding, identity sharedKey) *key {
 		isEmpty:     leaf.IsEmpty(),
 		publicValue: identity.publicValue,
 	}
+	text := string(leaf.Text().Reveal())
+	k.isInteger = spring.IsDuration(text) && spring.IsDataSize(text)
 	if k.jsonType != document.TypeString {
 		return k
 	}
-	text := string(leaf.Text().Reveal())
-	k.isLong = len(text) >= MinIdentifyingLength
+	k.isLong = utf8.RuneCountInString(text) >= MinIdentifyingLength
 	k.namesTenant = p.tenant.CountMentions(text).Own > 0
 	k.isResolvedLater = identity.format == naming.FormatSpringJSON && spring.IsResolvedAtStartup(text)
 	if identity.format != naming.FormatFile {

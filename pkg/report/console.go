@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
@@ -125,4 +126,17 @@ func formatTenantPrefix(tenants []string, isFleet bool) string {
 	default:
 		return strings.Join(tenants, ", ") + ": "
 	}
+}
+
+// PrintUniqueKeys suggests a value for uniqueKeys, as YAML. It prints nothing if there are no keys.
+func (c *Console) PrintUniqueKeys(keys []string) {
+	if len(keys) == 0 {
+		return
+	}
+	quoted := make([]string, len(keys))
+	for index, key := range keys {
+		quoted[index] = strconv.Quote(key)
+	}
+	c.Printf("These keys differ in all tenants. To keep it so, add those that must to the config:")
+	c.Printf("uniqueKeys: [%s]", strings.Join(quoted, ", "))
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
@@ -32,6 +33,9 @@ func printSettings(w *textWriter, tenant TenantReport) {
 		return
 	}
 	rows := [][]string{{"KEY", "SET BY", "OVERRODE"}}
+	if slices.ContainsFunc(tenant.Settings, func(setting document.Setting) bool { return setting.Value != "" }) {
+		rows[0] = append(rows[0], "VALUE")
+	}
 	for _, setting := range tenant.Settings {
 		var overridden []string
 		for _, origin := range setting.Overridden {
@@ -41,7 +45,7 @@ func printSettings(w *textWriter, tenant TenantReport) {
 		if setting.Variable != "" {
 			key += " (" + setting.Variable + ")"
 		}
-		rows = append(rows, []string{key, setting.SetBy.String(), strings.Join(overridden, "; ")})
+		rows = append(rows, []string{key, setting.SetBy.String(), strings.Join(overridden, "; "), setting.Value})
 	}
 	w.writeTable(rows, nil)
 }

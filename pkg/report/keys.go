@@ -1,6 +1,8 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
@@ -67,10 +69,25 @@ func groupKeyLines(differences []inspect.AppDifference) orderedGroups[string] {
 	var linesByApps orderedGroups[string]
 	for _, change := range appsByChange.keys {
 		line := map[document.Op]string{document.Added: "+ ", document.Changed: "~ ", document.Removed: "- "}[change.Op] + change.Path
+		line += formatPublicValues(change)
+		if change.OldType != "" {
+			line += fmt.Sprintf("  (%s to %s)", change.OldType, change.NewType)
+		}
 		if change.Note != "" {
 			line = strings.TrimSpace(line + "  (" + change.Note + ")")
 		}
 		linesByApps.add(strings.Join(appsByChange.names[change], ","), line)
 	}
 	return linesByApps
+}
+
+func formatPublicValues(change document.Change) string {
+	switch {
+	case change.Before == "" && change.After == "":
+		return ""
+	case change.Op == document.Changed: // one side can be an object, whose keys are not public
+		return ": " + cmp.Or(change.Before, "{...}") + " -> " + cmp.Or(change.After, "{...}")
+	default:
+		return ": " + change.Before + change.After
+	}
 }

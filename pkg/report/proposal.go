@@ -42,6 +42,7 @@ func WriteProposal(out io.Writer, proposal detect.Proposal, configPath string) e
 	})
 	if w.needsBlankLine = true; configPath != "" {
 		w.writeLine("wrote %s", configPath)
+		w.writeLine("next: list the tenants in it, run `kubectl tiersecret schema --all > schema.json`, and set schema: schema.json")
 	}
 	_, err := io.WriteString(out, w.text.String())
 	return err

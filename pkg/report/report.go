@@ -13,6 +13,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/profile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
@@ -37,6 +38,8 @@ const (
 	Explain  Command = "explain"
 	Validate Command = "validate"
 	History  Command = "history"
+	Compare  Command = "compare"
+	Schema   Command = "schema"
 )
 
 // Report is the output of a finished command.
@@ -46,6 +49,8 @@ type Report struct {
 	// Key is the path that status --key asks about.
 	Key     string
 	Tenants []TenantReport
+	// Comparison is the result of compare.
+	Comparison *profile.Comparison
 	// Err stopped the whole run.
 	Err error
 }
@@ -136,7 +141,7 @@ func (r Report) HasFailed() bool {
 // IsIncomplete reports whether a preview found a difference, or a run left part of its work undone.
 func (r Report) IsIncomplete() bool {
 	isOffboarding := r.Operation.Kind == operation.Offboard && r.Operation.Mode == operation.ModeApply
-	return slices.ContainsFunc(r.Tenants, func(tenant TenantReport) bool {
+	return r.Comparison.HasDifference() || slices.ContainsFunc(r.Tenants, func(tenant TenantReport) bool {
 		return r.Operation.IsPreview() && tenant.hasDifference() ||
 			tenant.getRolloutOutcome() == rollout.OutcomeWaiting ||
 			len(tenant.UnrevertedApps) > 0 ||

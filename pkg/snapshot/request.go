@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"github.com/tiersecret/kubectl-tiersecret/pkg/check"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
@@ -21,6 +23,8 @@ type Request struct {
 	References     []string
 	Fleet          bool
 	ConfigCheckout bool
+	Rules          []config.RuleFiles
+	FleetValues    []check.FleetQuery
 }
 
 // Evaluate calls decide with a Reader of s. If the request is not nil, s lacked something that decide read, and the

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/check"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
@@ -61,6 +62,8 @@ type Details struct {
 	// Fleet has the states of all tenants, those of the last wave first.
 	Fleet          []state.State
 	ConfigCheckout *Checkout
+	Rules          map[config.RuleFiles]LoadedRules
+	FleetValues    map[check.FleetQuery]check.FleetValues
 }
 
 // VersionResult is an earlier version of a source, or why it could not be read.

@@ -93,6 +93,9 @@ func (l attemptLog) newSecretRow(change plan.SecretChange) SecretRow {
 		Terminating:     change.Terminating,
 		ReplacesSecret:  change.ReplacesSecret,
 	}
+	if change.PublicDifference != nil {
+		change.Difference = *change.PublicDifference
+	}
 	switch {
 	case change.SkipReason != "":
 		row.Outcome, row.Difference = plan.OutcomeKept, change.Difference
