@@ -25,7 +25,7 @@ const (
 
 	watchOnlyFlagNames = "interval sqs-queue-url metrics-address"
 	// singleRunFlagNames lift a guard, or describe one run. In a loop they would apply to every future change.
-	singleRunFlagNames = "adopt reconfigure allow-removals allow-empty version-id version-stage dry-run no-push plan create-branch rollback-on-failure wait"
+	singleRunFlagNames = "adopt reconfigure allow allow-removals allow-empty version-id version-stage dry-run no-push plan create-branch rollback-on-failure wait"
 )
 
 // watchOptions extends the options of apply or sync with --watch.

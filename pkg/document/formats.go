@@ -41,22 +41,24 @@ func (s Stack) selectEncoder(app string) encoder {
 
 func (e springEncoder) encode(app string, tree *node, findings *collector) payload.Payload {
 	encoded := encodeJSON(tree)
-	if maxBytes := getMaxVariableBytes(e.stack.Env); len(encoded.Reveal()) > maxBytes {
-		findings.add(
-			Error,
-			"value-too-large",
-			&node{layer: tree.layer, offset: noOffset},
-			nil,
-			fmt.Sprintf(
-				"the value of %q is over %d bytes, so its container could not start", app, maxBytes,
-			),
-			useFileFormatHint,
-		)
+	if len(encoded.Reveal()) > e.getMaxBytes() {
+		e.reportTooLarge(app, tree, findings)
 		return payload.Payload{}
 	}
+	e.check(tree, findings)
+	return payload.Payload{JSON: encoded}
+}
+
+func (e springEncoder) getMaxBytes() int { return getMaxVariableBytes(e.stack.Env) }
+
+func (e springEncoder) reportTooLarge(app string, tree *node, findings *collector) {
+	message := fmt.Sprintf("the value of %q is over %d bytes, so its container could not start", app, e.getMaxBytes())
+	findings.add(Error, "value-too-large", &node{layer: tree.layer, offset: noOffset}, nil, message, useFileFormatHint)
+}
+
+func (e springEncoder) check(tree *node, findings *collector) {
 	checkNulls(tree, make(path, 0, 8), findings)
 	e.stack.checkOverrides(tree, findings)
-	return payload.Payload{JSON: encoded}
 }
 
 func (envEncoder) encode(_ string, tree *node, findings *collector) payload.Payload {

@@ -36,10 +36,12 @@ func merge(objects ...*node) *node {
 
 // mergeLayers returns common * (block1 * block2 * ...). The grouping matters: a block that replaces an object with a
 // scalar does not remove the common keys if a later block makes it an object again.
-func (d *Document) mergeLayers(app string) *node {
+func (d *Document) mergeLayers(app string) *node { return d.mergeBlocks(d.common, app) }
+
+func (d *Document) mergeBlocks(common *node, app string) *node {
 	blocks := d.blocksOf[app]
 	if len(blocks) == 0 {
-		return d.common
+		return common
 	}
-	return merge(d.common, merge(blocks...))
+	return merge(common, merge(blocks...))
 }

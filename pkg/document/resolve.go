@@ -57,14 +57,7 @@ type resolvedValue struct {
 // Resolve computes every app's value and all findings. The values must not be used if the findings contain an error.
 func (s Stack) Resolve() (map[string]Value, Findings) {
 	findings := &collector{}
-	isParsed := true
-	for _, tier := range s.Tiers {
-		findings.list = append(findings.list, s.listTierFindings(tier)...)
-		isParsed = isParsed && tier.Document.common != nil
-		s.checkAppNames(tier, findings)
-	}
-	s.checkConfiguredApps(findings)
-	if !isParsed {
+	if !s.checkDocuments(findings) {
 		return nil, findings.list
 	}
 	values := make(map[string]Value, len(s.Apps))
@@ -83,6 +76,16 @@ func (s Stack) Resolve() (map[string]Value, Findings) {
 	}
 	s.reportGuessableValues(guessableApps, findings)
 	return values, findings.list
+}
+
+// checkDocuments adds the findings that need no app's value.
+func (s Stack) checkDocuments(findings *collector) (hasParsed bool) {
+	for _, tier := range s.Tiers {
+		findings.list = append(findings.list, s.listTierFindings(tier)...)
+		s.checkAppNames(tier, findings)
+	}
+	s.checkConfiguredApps(findings)
+	return s.HasParsed()
 }
 
 // ComputeLayerKey returns a key that is equal for apps that get the same layers and files in the same format.
@@ -138,10 +141,4 @@ func (s Stack) compareLayers(a, b *layer) int {
 		return slices.IndexFunc(s.Tiers, func(t Tier) bool { return t.Document == l.document })
 	}
 	return findTierIndex(a) - findTierIndex(b)
-}
-
-// ListFindings returns the findings of Resolve.
-func (s Stack) ListFindings() Findings {
-	_, findings := s.Resolve()
-	return findings
 }
