@@ -13,10 +13,10 @@ func TestImportBoundaries(t *testing.T) {
 	}{
 		"the sidecar starts quickly": {
 			"../../cmd/tiersecret-cmp",
-			[]string{"github.com/aws", "k8s.io/cli-runtime/pkg/genericclioptions", "k8s.io/client-go/kubernetes/scheme", "sigs.k8s.io/kustomize", "github.com/prometheus"},
+			[]string{"github.com/aws", "k8s.io/cli-runtime/pkg/genericclioptions", "k8s.io/client-go/kubernetes/scheme", "sigs.k8s.io/kustomize", "github.com/prometheus", "github.com/santhosh-tekuri"},
 		},
 		"the logic is pure": {
-			"../document ../operation ../plan ../resolve ../secret ../snapshot ../source ../state ../status " +
+			"../check ../document ../operation ../plan ../resolve ../secret ../snapshot ../source ../state ../status " +
 				"../workloadstate ../manifest/workload ../manifest/yamledit",
 			[]string{"k8s.io/client-go", "github.com/aws", "github.com/spf13/cobra", "os/exec"},
 		},

@@ -64,6 +64,7 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 		{"operator", (*bench).measureOperator},
 		{"scale", (*bench).measureScale},
 		{"formats", (*bench).measureFormats},
+		{"checks", (*bench).measureChecks},
 		{"sizes", (*bench).measureSizes},
 	} {
 		if only.MatchString(section.name) {

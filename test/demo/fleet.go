@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -47,7 +48,7 @@ func (e environment) newFleet() fleet {
 func (f fleet) create(ctx context.Context) error {
 	steps := []step{f.setPoolSize("10")}
 	for _, member := range f.members {
-		steps = append(steps, member.create, member.putSmallDocument)
+		steps = append(steps, member.create, f.putDatabaseURL(member.Name, member.Name))
 	}
 	err := errors.Join(
 		runSteps(ctx, steps),
@@ -63,9 +64,13 @@ func (f fleet) create(ctx context.Context) error {
 	return f.simulateOnce(ctx)
 }
 
-func (t tenant) putSmallDocument(context.Context) error {
-	t.sandbox.Store.PutString(t.Name, `{"password": "`+canary.Marker+`"}`)
-	return nil
+// putDatabaseURL saves a document for tenant, with the database of owner.
+func (f fleet) putDatabaseURL(tenant, owner string) step {
+	return func(context.Context) error {
+		const format = `{"datasource": {"url": "jdbc:mysql://db.example.com/%s", "password": %q}}`
+		f.sandbox.Store.PutString(tenant, fmt.Sprintf(format, owner, canary.Marker))
+		return nil
+	}
 }
 
 func (f fleet) setPoolSize(size string) step {

@@ -91,3 +91,19 @@ func listWaveSteps(f fleet) []step {
 		f.simulateDuring(f.runTiersecret("sync --all", 0, `wave 2 of 2: 2 of 2 tenants passed`, `3 apps rolled out`)),
 	}
 }
+
+// listCheckSteps stops another tenant's value before it is delivered. It runs after listWaveSteps.
+func listCheckSteps(f fleet) []step {
+	return []step{
+		f.printTitle("7. Another tenant's URL is stopped"),
+		f.printComment(
+			"Someone pastes the database URL of tenant-d into the document of tenant-c.",
+			"Its pods would start and pass every probe, so the edit is rejected before anything is written.",
+		),
+		f.putDatabaseURL("tenant-c", "tenant-d"),
+		f.runTiersecret("sync tenant-c", 2, `datasource\.url named this tenant, and now names another one`),
+		f.assertWriteCount(0),
+		f.runTiersecret("compare --all", 0, `one value in tenant-c, tenant-d`),
+		f.putDatabaseURL("tenant-c", "tenant-c"),
+	}
+}
