@@ -19,7 +19,8 @@ func (c *checker) findReplacedTenants() []problem {
 		if before.Own == 0 {
 			continue
 		}
-		if after := c.Matcher.CountMentions(string(e.text.Reveal())); after.Own < before.Own && after.Other > before.Other {
+		after := c.Matcher.CountMentions(string(e.text.Reveal()))
+		if after.Own < before.Own && after.Other > before.Other {
 			const predicate = "named this tenant, and now names another one"
 			problems = append(problems, newError(CodeOtherTenant, e.leaf, predicate, otherTenantHint))
 		}
@@ -52,7 +53,8 @@ func (c *checker) findTakenValues() []problem {
 			taken.severity = document.Warning
 			evidence, ignoredTenant = sources, c.Matcher.Name
 		}
-		if evidence.CountOthersWithKey(e.name, c.Matcher.Name) >= MinRunSize-1 && evidence.IsDistinct(e.name, ignoredTenant) {
+		isWidespread := evidence.CountOthersWithKey(e.name, c.Matcher.Name) >= MinRunSize-1
+		if isWidespread && evidence.IsDistinct(e.name, ignoredTenant) {
 			problems = append(problems, taken)
 		}
 	}

@@ -30,7 +30,8 @@ func (c *checker) findDuplicates() []problem {
 		slices.Sort(holders)
 		if len(holders) > 0 {
 			predicate := "must be unique, and has the same value as in " + wording.FormatList(slices.Compact(holders))
-			problems = append(problems, newError(CodeNotUnique, e.leaf, predicate, "give this tenant a value of its own"))
+			const hint = "give this tenant a value of its own"
+			problems = append(problems, newError(CodeNotUnique, e.leaf, predicate, hint))
 		} else if len(failures) > 0 {
 			problems = append(problems, newUnreadableError(e, failures))
 		}

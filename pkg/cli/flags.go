@@ -68,7 +68,8 @@ func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.C
 			command, "output", cobra.FixedCompletions(o.outputFormats, cobra.ShellCompDirectiveNoFileComp),
 		)
 	}
-	if o.command == report.Validate || o.operation.Kind.FollowsSources() && o.operation.Kind != operation.Inspect {
+	plansEdits := o.operation.Kind.FollowsSources() && o.operation.Kind != operation.Inspect
+	if plansEdits || o.command == report.Validate {
 		o.addAllowFlag(command)
 	}
 	registerCompletion(command, "apps", o.completeAppList)
@@ -106,7 +107,8 @@ func (o *tenantOptions) addFleetFlags(command *cobra.Command) {
 func (o *tenantOptions) addAllowFlag(command *cobra.Command) {
 	const usage = "make the errors of the checks with these codes warnings, for this run"
 	command.Flags().StringSliceVar(&o.operation.AllowedCodes, "allow", nil, usage)
-	registerCompletion(command, "allow", cobra.FixedCompletions(check.ListErrorCodes(), cobra.ShellCompDirectiveNoFileComp))
+	completeCodes := cobra.FixedCompletions(check.ListErrorCodes(), cobra.ShellCompDirectiveNoFileComp)
+	registerCompletion(command, "allow", completeCodes)
 }
 
 func addAdoptFlag(command *cobra.Command) {

@@ -98,6 +98,14 @@ func TestValueLimitIsExact(t *testing.T) {
 	}
 }
 
+func formatDifference(difference document.Difference) string {
+	var changes []string
+	for _, change := range difference.Changes {
+		changes = append(changes, fmt.Sprintf("{%s %s %s%s}", change.Op, change.Path, change.Note, change.NewType))
+	}
+	return fmt.Sprint(changes, " ", difference.Note)
+}
+
 func TestDiff(t *testing.T) {
 	for _, c := range []struct{ before, after, expected string }{
 		{`{"a":{"b":1,"c":2},"d":[1]}`, `{"a":{"b":2,"e":{"f":1}},"d":[1,2]}`, `[{changed a.b } {added a.e.f } {removed a.c } {changed d }] `},
@@ -105,10 +113,11 @@ func TestDiff(t *testing.T) {
 		{`{"a":1,"b":2}`, `{"b":2,"a":1}`, `[] only the order of keys changed`},
 		{`{ "a": "\/" }`, `{"a":"/"}`, `[] only spacing or escapes changed`},
 		{`{"a":[1]}`, `{"a":[1.0]}`, `[{changed a the numbers are equal in jq, but tiersecret preserves the source's text}] `},
+		{`{"a":1}`, `{"a":"1"}`, `[{changed a string}] `},
 		{`CANARY`, `{"a":1}`, `[] the Secret's data is not a JSON object`},
 	} {
 		difference := document.Diff(sensitive.New([]byte(c.before)), sensitive.New([]byte(c.after)))
-		if actual := fmt.Sprint(difference.Changes, " ", difference.Note); actual != c.expected {
+		if actual := formatDifference(difference); actual != c.expected {
 			t.Errorf("%s to %s:\ngot  %s\nexpected %s", c.before, c.after, actual, c.expected)
 		}
 	}

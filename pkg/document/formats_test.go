@@ -149,7 +149,7 @@ func TestDiffPayloads(t *testing.T) {
 		{storeInFormat(env, `{"a":1}`, "x"), storeInFormat(env, `{}`, "x"), "{[{removed A }] }"},
 		{storeInFormat(env, `{"a":1}`), payload.Payload{}, "{[{removed A }] }"},
 	} {
-		if actual := fmt.Sprint(document.DiffPayloads(c.before, c.after)); actual != c.expected {
+		if actual := "{" + formatDifference(document.DiffPayloads(c.before, c.after)) + "}"; actual != c.expected {
 			t.Errorf("got %s, expected %s", actual, c.expected)
 		}
 	}

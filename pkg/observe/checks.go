@@ -19,13 +19,18 @@ import (
 // maxConcurrentTenantReads is how many other tenants a check reads at once.
 const maxConcurrentTenantReads = 16
 
-func (e extension) readRules() error {
+func (e extension) readRules() {
 	files := listDistinct(e.request.Rules)
 	e.next.Details.Rules = extendMap(e.previous.Details.Rules, files, func(index int) (loaded snapshot.LoadedRules) {
 		loaded.Schema, loaded.Metadata, loaded.Err = e.Loader.observer.rules.Load(files[index], e.Tenant.ConfigPath)
 		return loaded
 	})
-	return nil
+}
+
+// readForChecks reads the rule files and the other tenants.
+func (e extension) readForChecks(ctx context.Context) error {
+	e.readRules()
+	return e.readFleetValues(ctx)
 }
 
 func (e extension) readFleetValues(ctx context.Context) error {
@@ -93,9 +98,10 @@ func (l *Loader) readSourceProfile(ctx context.Context, tenant config.Tenant) (*
 		return tier.MountPaths != nil
 	})
 	tiers := l.ReadTiers(ctx, tenant)
-	if err := tiers.Err(); errors.Is(err, source.ErrNotFound) {
+	if errors.Is(tiers.Err(), source.ErrNotFound) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err := tiers.Err(); err != nil {
 		return nil, err
 	}
 	stack := (&snapshot.Snapshot{Tenant: tenant, Apps: tenant.Apps}).BuildStack(tiers, operation.Operation{})
@@ -140,7 +146,8 @@ func readCurrentValues(
 	summary, inventory := profile.New(tenant.GetMatcher()), s.Secrets.Replace(names, found)
 	for _, group := range groups {
 		if current := inventory.GetCurrent(group[0]); current != nil {
-			summary.AddValue(group, document.BindValue(document.Value{Payload: current.Value}, nil), document.PublicKeys{})
+			value := document.BindValue(document.Value{Payload: current.Value}, nil)
+			summary.AddValue(group, value, document.PublicKeys{})
 		}
 	}
 	return summary, nil

@@ -40,7 +40,7 @@ func (c *Connection) Extend(
 	err := parallel.Do(
 		func() error { return e.readSources(ctx) },
 		func() error { return e.readNamedSecrets(ctx) },
-		func() error { return cmp.Or(e.readRules(), e.readFleetValues(ctx)) },
+		func() error { return e.readForChecks(ctx) },
 		func() error { return cmp.Or(e.readObjects(ctx), e.readReferences(ctx, plans)) },
 		func() error { return cmp.Or(e.readFromDeliveries(ctx), e.readConfigCheckout(ctx), e.readFleet(ctx)) },
 	)

@@ -74,7 +74,8 @@ func groupChanges(reader *snapshot.Reader, apps []string, getKey func(app string
 		rest  string
 	}
 	var changes []check.Change
-	for _, group := range document.GroupNames(apps, func(app string) groupKey { return groupKey{rules[app], getKey(app)} }) {
+	getGroupKey := func(app string) groupKey { return groupKey{rules[app], getKey(app)} }
+	for _, group := range document.GroupNames(apps, getGroupKey) {
 		changes = append(changes, check.Change{Apps: group, Rules: rules[group[0]]})
 	}
 	return changes, nil

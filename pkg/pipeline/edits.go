@@ -62,7 +62,8 @@ func (f editFinder) getLatest() state.Revision { return f.resolution.Baseline.Re
 // isAssigned reports whether the run gives the app a value.
 func (f editFinder) isAssigned(app string) bool {
 	only := f.resolution.Only
-	return !f.resolution.Values[app].IsEmpty() && f.operation.Selects(app) && (only == nil || slices.Contains(only, app))
+	isSelected := f.operation.Selects(app) && (only == nil || slices.Contains(only, app))
+	return isSelected && !f.resolution.Values[app].IsEmpty()
 }
 
 // isKept reports whether the app stays at its value, or a pinned run returns it to one that it had.
@@ -97,7 +98,8 @@ func (f editFinder) findCurrentValue(app string) document.Value {
 func (f editFinder) findSiblingValue() document.Value {
 	latest := f.getLatest()
 	var largest []string
-	for _, group := range document.GroupNames(latest.ListApps(), func(app string) string { return latest.Apps[app].Hash }) {
+	getHash := func(app string) string { return latest.Apps[app].Hash }
+	for _, group := range document.GroupNames(latest.ListApps(), getHash) {
 		if len(group) > len(largest) && latest.Apps[group[0]].Hash != "" {
 			largest = group
 		}

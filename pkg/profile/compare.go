@@ -92,7 +92,8 @@ func compareKey(path string, tenants []string, keys []*key) KeyComparison {
 	keyOf := map[string]*key{}
 	var present []string
 	for index, tenant := range tenants {
-		if keyOf[tenant] = keys[index]; keys[index] == nil {
+		keyOf[tenant] = keys[index]
+		if keys[index] == nil {
 			row.Missing = append(row.Missing, tenant)
 		} else {
 			present = append(present, tenant)
@@ -128,14 +129,24 @@ type appGroup struct {
 
 func groupFleetApps(profiles []*Profile) []appGroup {
 	byApp := map[string]*appGroup{}
+	valueIndexes := make([]map[string]int, len(profiles))
+	for index, p := range profiles {
+		valueIndexes[index] = p.indexApps()
+		for app := range valueIndexes[index] {
+			byApp[app] = &appGroup{}
+		}
+	}
 	identities := map[string][]byte{}
-	for _, p := range profiles {
-		for index := range p.values {
-			for _, app := range p.values[index].apps {
-				byApp[app] = cmp.Or(byApp[app], &appGroup{})
-				byApp[app].tenants = append(byApp[app].tenants, p.tenant.Name)
-				byApp[app].values = append(byApp[app].values, &p.values[index])
-				identities[app] = fmt.Appendln(identities[app], p.tenant.Name, index)
+	for app, group := range byApp {
+		for index, p := range profiles {
+			valueIndex, hasApp := valueIndexes[index][app]
+			if !hasApp { // without a list of apps, a tenant may have any
+				valueIndex, hasApp = valueIndexes[index][document.UnnamedApp]
+			}
+			if hasApp {
+				group.tenants = append(group.tenants, p.tenant.Name)
+				group.values = append(group.values, &p.values[valueIndex])
+				identities[app] = fmt.Appendln(identities[app], index, valueIndex)
 			}
 		}
 	}
@@ -145,6 +156,17 @@ func groupFleetApps(profiles []*Profile) []appGroup {
 		groups = append(groups, appGroup{apps, byApp[apps[0]].tenants, byApp[apps[0]].values})
 	}
 	return groups
+}
+
+// indexApps returns the index of each app's value.
+func (p *Profile) indexApps() map[string]int {
+	indexes := map[string]int{}
+	for index, value := range p.values {
+		for _, app := range value.apps {
+			indexes[app] = index
+		}
+	}
+	return indexes
 }
 
 // listKeysByName returns each key in each tenant, or nil where the tenant lacks it.

@@ -206,7 +206,8 @@ func inferUnitFormat(leaves []*key) (format string) {
 		if k.isInteger || k.isResolvedLater {
 			continue
 		}
-		if format = cmp.Or(format, k.unitFormat); k.unitFormat == "" || k.unitFormat != format {
+		format = cmp.Or(format, k.unitFormat)
+		if k.unitFormat == "" || k.unitFormat != format {
 			return ""
 		}
 	}

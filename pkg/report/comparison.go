@@ -64,7 +64,8 @@ func addDeviations(linesByTenant map[string][]string, key profile.KeyComparison)
 	}
 	usual := key.Types[0]
 	for _, group := range key.Types[1:] {
-		add(group.Tenants, "~", fmt.Sprintf("%s, and %s in %s", group.Type, usual.Type, formatCount(len(usual.Tenants), "other tenant")))
+		others := formatCount(len(usual.Tenants), "other tenant")
+		add(group.Tenants, "~", fmt.Sprintf("%s, and %s in %s", group.Type, usual.Type, others))
 	}
 }
 
@@ -86,7 +87,8 @@ func printSharedValues(w *textWriter, comparison *profile.Comparison, listsAllKe
 	for _, key := range comparison.Keys {
 		isPublic := slices.ContainsFunc(key.Values, func(group profile.ValueGroup) bool { return group.Value != "" })
 		isEqual, isDistinct := len(key.Values) == 1, len(key.Values[0].Tenants) == 1
-		switch showsValues := isPublic && (listsAllKeys || isDistinct && len(key.Values) <= maxEqualLines); {
+		showsValues := isPublic && (listsAllKeys || isDistinct && len(key.Values) <= maxEqualLines)
+		switch {
 		case showsValues || !isEqual && !isDistinct:
 			keysByGroups.add(strings.Join(w.formatValueGroups(key.Values, listsAllKeys), "\n"), formatKey(key))
 		case isEqual && isDistinct: // only one tenant has the key
@@ -107,7 +109,7 @@ func printSharedValues(w *textWriter, comparison *profile.Comparison, listsAllKe
 		w.writeLine("another value in each tenant: %s", formatNames(distinctKeys, listsAllKeys))
 	}
 	if len(equalKeys) > 0 {
-		w.writeLine("the same value in all tenants: %s", formatNames(equalKeys, listsAllKeys))
+		w.writeLine("one value wherever it is set: %s", formatNames(equalKeys, listsAllKeys))
 	}
 }
 
@@ -115,8 +117,9 @@ func printSharedValues(w *textWriter, comparison *profile.Comparison, listsAllKe
 func (w *textWriter) formatValueGroups(groups []profile.ValueGroup, listsAllValues bool) []string {
 	var lines, singles []string
 	for _, group := range groups {
-		switch showsValue := group.Value != "" && (listsAllValues || len(groups) <= maxEqualLines); {
-		case showsValue || group.Value != "" && len(group.Tenants) > 1:
+		hasOwnLine := listsAllValues || len(groups) <= maxEqualLines || len(group.Tenants) > 1
+		switch {
+		case group.Value != "" && hasOwnLine:
 			lines = append(lines, group.Value+" in "+w.formatTenants(group.Tenants))
 		case len(group.Tenants) > 1:
 			lines = append(lines, "one value in "+w.formatTenants(group.Tenants))

@@ -42,7 +42,9 @@ func WriteProposal(out io.Writer, proposal detect.Proposal, configPath string) e
 	})
 	if w.needsBlankLine = true; configPath != "" {
 		w.writeLine("wrote %s", configPath)
-		w.writeLine("next: list the tenants in it, run `kubectl tiersecret schema --all > schema.json`, and set schema: schema.json")
+		w.writeLine("next, to stop wrong values before they are delivered, list all tenants in it, and run")
+		w.writeLine("    kubectl tiersecret schema --all > schema.json")
+		w.writeLine("then add `schema: schema.json` to it")
 	}
 	_, err := io.WriteString(out, w.text.String())
 	return err

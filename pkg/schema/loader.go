@@ -22,7 +22,11 @@ const (
 // ReadFunc returns the UTF-8 text of a file. It decides which paths may be read, and applies MaxFileBytes.
 type ReadFunc func(path string) ([]byte, error)
 
-var lineBreakPattern = regexp.MustCompile(`\n\s*(- )?`)
+var (
+	lineBreakPattern = regexp.MustCompile(`\n\s*(- )?`)
+	// groupLinePattern matches a line of the library's message that only introduces its causes.
+	groupLinePattern = regexp.MustCompile(`(?m)^.*(Of'|validation) failed\n\s*`)
+)
 
 // loader implements jsonschema.URLLoader for files.
 type loader struct {
@@ -64,7 +68,8 @@ func (l *loader) Load(address string) (any, error) {
 		return nil, usererror.New("it is not a file in the repository").
 			Hint("nothing is read from the network: copy that schema into the repository, and refer to it by its path")
 	}
-	if l.fileCount++; l.fileCount > maxFileCount {
+	l.fileCount++
+	if l.fileCount > maxFileCount {
 		return nil, fmt.Errorf("the schema has more than %d files", maxFileCount)
 	}
 	path, err := jsonschema.FileLoader{}.ToFile(address)
@@ -93,6 +98,7 @@ func (l *loader) describeError(path string, err error) error {
 	}
 	if invalid, isInvalid := errors.AsType[*jsonschema.SchemaValidationError](err); isInvalid {
 		_, causes, _ := strings.Cut(invalid.Err.Error(), "\n")
+		causes = groupLinePattern.ReplaceAllString(causes, "")
 		message = fmt.Sprintf("%s is not a valid schema: %s", strings.TrimSuffix(invalid.URL, "#"), causes)
 	}
 	message = lineBreakPattern.ReplaceAllString(strings.Replace(message, ": - ", ": ", 1), "; ")

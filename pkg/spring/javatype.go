@@ -44,7 +44,8 @@ func (t Type) findScalarType() (scalarType, bool) {
 		isDecimal := func(text string) bool { return decimalPattern.MatchString(removeWhitespace(text)) }
 		return scalarType{"a number", isDecimal, acceptAll, false}, true
 	case "java.time.Duration":
-		return scalarType{"an integer with ns, us, ms, s, m, h or d, or in ISO 8601", IsDuration, IsDuration, false}, true
+		const expected = "an integer with ns, us, ms, s, m, h or d, or in ISO 8601"
+		return scalarType{expected, IsDuration, IsDuration, false}, true
 	case "java.time.Period":
 		return scalarType{"integers with y, m, w or d, or in ISO 8601", IsPeriod, IsPeriod, false}, true
 	case "org.springframework.util.unit.DataSize":

@@ -71,8 +71,9 @@ func run(ctx context.Context, stdin io.Reader, stdout io.Writer) (err error) {
 
 	env := environment{cluster: cluster, sandbox: sandbox, binaryPath: binaryPath, stdout: stdout}
 	tenant := env.newTenant("tenant-a")
+	fleet := env.newFleet()
 	err = runSteps(
-		ctx, listChangeSteps(tenant), listRollbackSteps(tenant), listWaveSteps(env.newFleet()),
+		ctx, listChangeSteps(tenant), listRollbackSteps(tenant), listWaveSteps(fleet), listCheckSteps(fleet),
 	)
 	if err != nil {
 		return err
