@@ -17,8 +17,9 @@ func newValidateCommand(f *factory) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "validate TENANT...",
 		Short: "Show all of a document's errors and likely mistakes",
-		Long: `Each finding has a position and a stable code. Exit 1 if apply would reject the document.
-No cluster is read, and with a file or standard input, nothing in AWS.`,
+		Long: `Each finding has a position and a stable code. Exit 1 if a document is invalid, or violates
+the schema, the Spring metadata or uniqueKeys. No cluster is read, so nothing is compared with
+the delivered value. With a file or standard input, only uniqueKeys reads AWS.`,
 		Example: `  kubectl tiersecret validate tenant-a
 
   # From an admin screen, before saving

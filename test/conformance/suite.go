@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/schema"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/tenantname"
@@ -93,16 +94,19 @@ func (c suiteCase) run(out io.Writer, fileName, dialect string, counts map[strin
 	for _, test := range c.Tests {
 		value := bindJSON(test.Data, naming.FormatFile)
 		switch {
-		case err != nil && strings.Contains(err.Error(), "not a file in the repository"):
+		case err != nil && strings.Contains(err.Error(), "cannot load http"):
 			counts[topic+" that need the network"]++
-		case err == nil && value != nil &&
-			test.IsValid == (len(compiled.GetView("").Validate(value, tenantname.Matcher{}).Violations) == 0):
+		case err == nil && value != nil && test.IsValid == isValid(compiled, value):
 			counts[topic+" that agree"]++
 		default:
 			counts[topic+" that disagree"]++
 			printLine(out, "%s: %s: %s: %v", fileName, c.Description, test.Description, err)
 		}
 	}
+}
+
+func isValid(compiled *schema.Schema, value *document.Binding) bool {
+	return len(compiled.GetView("").Validate(value, tenantname.Matcher{}).Violations) == 0
 }
 
 func addDialect(text []byte, dialect string) []byte {
