@@ -7,12 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/argocd"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/planfile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
 // deployOptions is the part of the options that diff, apply, sync and rollback share: saved plans, waiting and waves.
@@ -20,7 +22,7 @@ type deployOptions struct {
 	reconcileOptions
 
 	wait, rollbackOnFailure bool
-	timeout                 *time.Duration
+	timeout, bakeTime       *time.Duration
 	planPath                string
 	// savedPlan is nil without --plan.
 	savedPlan *planfile.File
@@ -36,17 +38,19 @@ func (o *deployOptions) addPlanFlag(command *cobra.Command) {
 }
 
 func (o *deployOptions) addWaitFlags(command *cobra.Command) {
-	command.Flags().
-		BoolVar(&o.wait, "wait", false, "wait until the changed apps have rolled out, and exit 2 if one fails")
+	flags := command.Flags()
+	flags.BoolVar(&o.wait, "wait", false, "wait until the changed apps are ready; exit 2 if one fails, 1 if one is unverified")
 	if o.operation.Kind.FollowsSources() {
-		command.Flags().
-			BoolVar(&o.rollbackOnFailure, "rollback-on-failure", false, "wait, and roll a tenant back if its change fails")
+		const rollbackUsage = "wait and bake, and roll a tenant back if its change fails (default: only with --watch)"
+		flags.BoolVar(&o.rollbackOnFailure, "rollback-on-failure", false, rollbackUsage)
+		flags.Duration("bake-time", 0, "how long the pods must stay ready (default: rollout.bakeTime, else 1m)")
 	}
-	command.Flags().Duration("timeout", 0, "how long a rollout may take (default: rollout.timeout, else 15m)")
+	flags.Duration("timeout", 0, "how long a rollout may take (default: rollout.timeout, else 15m)")
 }
 
 func (o *deployOptions) Complete(command *cobra.Command, args []string) (err error) {
-	o.wait = o.wait || o.rollbackOnFailure
+	o.bakeTime = getOptionalFlag(command.Flags(), "bake-time", command.Flags().GetDuration)
+	o.wait = o.wait || o.rollbackOnFailure || o.bakeTime != nil
 	o.timeout = getOptionalFlag(command.Flags(), "timeout", command.Flags().GetDuration)
 	if err = o.reconcileOptions.Complete(command, args); err != nil || !command.Flags().Changed("plan") {
 		return err
@@ -73,9 +77,11 @@ func (o *deployOptions) Validate() error {
 	switch {
 	case o.timeout != nil && *o.timeout <= 0:
 		return usererror.New("--timeout is %s, and must be positive", *o.timeout).Hint("write it as 90s or 15m")
+	case o.bakeTime != nil && *o.bakeTime < 0:
+		return usererror.New("--bake-time is %s, and must not be negative", *o.bakeTime).Hint("write it as 0s or 5m")
 	case o.wait && !o.operation.Mode.IsDryRun() && (o.git.NoPush || o.git.CreateBranch != ""):
 		return usererror.New("a commit that is not pushed to the base branch does not roll out, so there is nothing to wait for").
-			Hint("omit --wait and --rollback-on-failure, and run `status --wait` after the merge")
+			Hint("omit --wait, --bake-time and --rollback-on-failure, and run `status --wait` after the merge")
 	default:
 		return o.reconcileOptions.Validate()
 	}
@@ -90,21 +96,31 @@ func (o *deployOptions) deploy(ctx context.Context) ([]rollout.Result, error) {
 	}
 	runner := rollout.Runner{
 		Reconciler:     o.newReconciler(),
-		Inspector:      o.newInspector(),
+		Verifier:       o.newVerifier(),
 		ReportProgress: o.console.PrintWave,
 	}
 	return runner.Run(ctx, request, o.newRolloutOptions())
 }
 
-// newRolloutOptions uses waves for the whole fleet, unless the run rolls back, heals, or leaves its commit undeployed.
+func (o *deployOptions) newVerifier() verify.Verifier {
+	plugin := argocd.Delivery{Clusters: o.observer.Clusters, Parallelism: o.parallelism}
+	return verify.Verifier{Clusters: o.observer.Clusters, RequestSyncs: plugin.RequestPendingSyncs}
+}
+
+// newRolloutOptions uses waves for the whole fleet, unless the run rolls back, heals, or does not push its commit.
 func (o *deployOptions) newRolloutOptions() rollout.Options {
-	options := rollout.Options{NoWait: !o.wait, RollbackOnFailure: o.rollbackOnFailure}
-	if o.timeout != nil {
-		options.Timeout = *o.timeout
+	isPushed := !o.git.NoPush || o.operation.Mode.IsDryRun()
+	followsSources := o.operation.Kind == operation.Apply || o.operation.Kind == operation.Sync
+	options := rollout.Options{
+		UsesWaves: o.isFleet && isPushed && followsSources,
+		Proposes:  o.git.CreateBranch != "",
+		Waits:     o.wait,
+		Timeout:   o.timeout,
+		BakeTime:  o.bakeTime,
 	}
-	isDeployed := o.git.CreateBranch == "" && (!o.git.NoPush || o.operation.Mode.IsDryRun())
-	options.UsesWaves = o.isFleet && isDeployed &&
-		(o.operation.Kind == operation.Apply || o.operation.Kind == operation.Sync)
+	if o.rollbackOnFailure {
+		options.RollbackOnFailure = new(true)
+	}
 	return options
 }
 

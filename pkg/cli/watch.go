@@ -22,10 +22,13 @@ import (
 const (
 	minInterval = time.Second
 	maxInterval = 24 * time.Hour
+	// Each pass reads every source, and AWS charges for each read. With events, a pass only makes up for a lost one.
+	defaultInterval           = time.Minute
+	defaultIntervalWithEvents = 15 * time.Minute
 
 	watchOnlyFlagNames = "interval sqs-queue-url metrics-address"
 	// singleRunFlagNames lift a guard, or describe one run. In a loop they would apply to every future change.
-	singleRunFlagNames = "adopt reconfigure allow-removals allow-empty version-id version-stage dry-run no-push plan create-branch rollback-on-failure wait"
+	singleRunFlagNames = "adopt reconfigure allow-removals allow-empty version-id version-stage dry-run no-push plan create-branch wait"
 )
 
 // watchOptions extends the options of apply or sync with --watch.
@@ -51,7 +54,8 @@ func addWatchFlags(command *cobra.Command, options commandOptions, base *deployO
 		false,
 		"keep running, and reconcile at each --interval and on each event; logs to standard error",
 	)
-	o.flags.DurationVar(&o.interval, "interval", time.Minute, "with --watch, how often to reconcile all tenants")
+	const intervalUsage = "with --watch, how often to reconcile all tenants (default: 1m, or 15m with --sqs-queue-url)"
+	o.flags.DurationVar(&o.interval, "interval", 0, intervalUsage)
 	o.flags.StringVar(
 		&o.queueURL, "sqs-queue-url", "", "with --watch, the SQS queue that receives the sources' EventBridge events",
 	)
@@ -59,6 +63,17 @@ func addWatchFlags(command *cobra.Command, options commandOptions, base *deployO
 		&o.metricsAddress, "metrics-address", "", "with --watch, the HOST:PORT on which to serve /metrics and /healthz",
 	)
 	command.RunE = newRunFunc(o)
+}
+
+func (o *watchOptions) Complete(command *cobra.Command, args []string) error {
+	switch {
+	case o.flags.Changed("interval"):
+	case o.queueURL != "":
+		o.interval = defaultIntervalWithEvents
+	default:
+		o.interval = defaultInterval
+	}
+	return o.commandOptions.Complete(command, args)
 }
 
 func (o *watchOptions) Validate() (err error) {
@@ -89,23 +104,20 @@ func (o *watchOptions) Run(ctx context.Context) error {
 	if !o.isEnabled {
 		return o.commandOptions.Run(ctx)
 	}
-	base, rolloutOptions := o.base, o.base.newRolloutOptions()
-	err := watch.Run(
-		ctx,
-		watch.Options{
-			Tenants:          base.newSelector(),
-			Operation:        base.operation,
-			UpdatesCheckouts: base.git.Mode != git.ModeRead,
-			RunsWaves:        rolloutOptions.UsesWaves,
-			RolloutTimeout:   rolloutOptions.Timeout,
-			Interval:         o.interval,
-			MetricsAddress:   o.metricsAddress,
-			Logger:           o.newLogger(),
-			NewClients:       o.newClients,
-		},
-	)
-	if err != nil {
-		return o.printReport(report.Report{Err: err})
+	base := o.base
+	options := watch.Options{
+		Tenants:          base.newSelector(),
+		Operation:        base.operation,
+		UpdatesCheckouts: base.git.Mode != git.ModeRead,
+		Rollout:          base.newRolloutOptions(),
+		Interval:         o.interval,
+		MetricsAddress:   o.metricsAddress,
+		Logger:           o.newLogger(),
+		NewClients:       o.newClients,
+	}
+	options.Rollout.RollbackOnFailure = new(base.rollbackOnFailure || !o.flags.Changed("rollback-on-failure"))
+	if err := watch.Run(ctx, options); err != nil {
+		return base.printReport(report.Report{Err: err})
 	}
 	return nil
 }
@@ -123,14 +135,11 @@ func (o *watchOptions) newLogger() *slog.Logger {
 
 func (o *watchOptions) newClients() watch.Clients {
 	base := *o.base
-	base.observer, base.aws, _ = base.newObserver(
-		base.awsProfile,
-	) // Complete has reported its only error, an invalid --request-timeout
+	// Complete has reported the only error, an invalid --request-timeout.
+	base.observer, base.aws, _ = base.newObserver(base.awsProfile)
 	clients := watch.Clients{
-		Reconciler: reconcile.New(
-			base.observer, base.parallelism, nil,
-		),
-		Inspector:  *base.newInspector(),
+		Reconciler: reconcile.New(base.observer, base.parallelism, nil),
+		Verifier:   base.newVerifier(),
 		Deliveries: base.listDeliveries(base.git),
 		CreateEvent: func(ctx context.Context, contextName string, event cluster.Event) error {
 			client, err := base.observer.Clusters.GetClient(contextName)

@@ -16,8 +16,13 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
-// relistInterval is the delay between the end of a watch and the next list.
-const relistInterval = time.Second
+// The delay between the end of a watch and the next list doubles while watches fail. Its limit is lower while lists
+// succeed, because they are then the only way to see a change.
+const (
+	minRelistDelay = time.Second
+	maxPollDelay   = 4 * time.Second
+	maxRelistDelay = 30 * time.Second
+)
 
 // WatchCache keeps listings current. Unlike an informer, it reports a failed list in Listing.Err, so that stale objects
 // are not taken for current ones. It retries until its context ends, and polls a kind that RBAC does not allow
@@ -75,7 +80,9 @@ func (c *Client) watchResource(
 	index int,
 	listing Listing,
 ) error {
-	for r, canWatch := listing.resource, true; ; {
+	r, canWatch, delay := listing.resource, true, minRelistDelay
+	for {
+		start := time.Now()
 		if canWatch && listing.resourceVersion != "" {
 			request := r.newRequest(verbWatch, namespace)
 			events, err := c.buildRequest(request).
@@ -87,9 +94,16 @@ func (c *Client) watchResource(
 				cache.applyEvents(index, r, events)
 			}
 		}
-		if err := parallel.Sleep(ctx, relistInterval); err != nil {
+		switch {
+		case time.Since(start) > maxRelistDelay: // the server ended a working watch
+			delay = minRelistDelay
+		case listing.Err == nil:
+			delay = min(delay, maxPollDelay)
+		}
+		if err := parallel.Sleep(ctx, delay); err != nil {
 			return err
 		}
+		delay = min(2*delay, maxRelistDelay)
 		listing = c.listResources(ctx, namespace, []resource{r})[0]
 		if ctx.Err() == nil {
 			cache.replaceEntry(index, listing)

@@ -169,3 +169,24 @@ func (r resource) convert(item runtime.Object) (workloadstate.Object, error) {
 	}
 	return workloadstate.Convert(item)
 }
+
+// ListWorkloadsAndPods lists the built-in workload kinds, those of customKinds, Jobs and Pods concurrently.
+func (c *Client) ListWorkloadsAndPods(
+	ctx context.Context,
+	namespace string,
+	customKinds []naming.WorkloadKind,
+) []Listing {
+	var builtin, custom []Listing
+	err := parallel.Do(func() error {
+		kinds := append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob)
+		builtin = c.ListKinds(ctx, namespace, kinds)
+		return nil
+	}, func() error {
+		custom = c.ListCustomWorkloads(ctx, namespace, slices.Concat(naming.ListBuiltinWorkloadKinds(), customKinds))
+		return nil
+	})
+	if err != nil {
+		return []Listing{{Err: err}}
+	}
+	return append(builtin, custom...)
+}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/shellquote"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
@@ -182,4 +183,12 @@ func resolvePath(dir, path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
+}
+
+// FormatKubectlFlags returns the flags that select the tenant's context and namespace, quoted for a shell.
+func (t Tenant) FormatKubectlFlags() string {
+	if t.Context == "" {
+		return "-n " + t.Namespace
+	}
+	return "-n " + t.Namespace + " --context " + shellquote.Quote(t.Context)
 }

@@ -15,8 +15,13 @@ import (
 // readApplications reads the Argo CD Application of each app that is not deployed, to report why.
 // An Application that cannot be read is omitted, because the roles for Git delivery do not cover Argo CD.
 func (r *statusReader) readApplications(ctx context.Context, bindings []observe.Binding) {
-	in, _ := r.buildInput()
-	names := status.FindUndeployedApps(in)
+	apps, _ := r.evaluate()
+	names := map[string]string{}
+	for _, app := range apps {
+		if !app.IsDeployed() {
+			names[app.App] = app.FindApplication()
+		}
+	}
 	for app, name := range names {
 		if _, wasAsked := r.applicationNames[app]; name == "" && !wasAsked {
 			for _, binding := range bindings {

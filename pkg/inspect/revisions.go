@@ -31,6 +31,8 @@ type Revision struct {
 	Deliveries []string `json:"deliveries,omitempty"`
 	Pending    bool     `json:"pending,omitempty"`
 	RolledBack bool     `json:"rolledBack,omitempty"`
+	// Verdict is empty if no run has watched the revision.
+	Verdict state.Verdict `json:"verdict,omitempty"`
 	// Running marks the newest revision whose hashes are those of all ready pods.
 	Running bool `json:"running,omitempty"`
 }
@@ -57,6 +59,7 @@ func (i *Inspector) describeRevisions(ctx context.Context, s *snapshot.Snapshot,
 			Sources:    plan.DescribeSources(revision.Sources),
 			Deliveries: revision.Deliveries,
 			Pending:    revision.Pending,
+			Verdict:    revision.Verdict,
 			RolledBack: revisions.IsRolledBack(revision.Number),
 			Running:    revision.Number == runningNumber,
 			ChangedApps: slices.DeleteFunc(

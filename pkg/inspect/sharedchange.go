@@ -20,9 +20,8 @@ func (i *Inspector) SelectSharedChange(
 	tenants []config.Tenant,
 	tier string,
 ) (source.Version, error) {
-	states, errs := observe.ReadStates(ctx, i.Observer.Clusters, tenants, func(s state.State) state.State {
-		return state.State{Revisions: s.Revisions}
-	})
+	getRevisions := func(s state.State) state.Revisions { return s.Revisions }
+	histories, errs := observe.ReadStates(ctx, i.Observer.Clusters, tenants, getRevisions)
 	// With a tier, a tenant that cannot be read fails by itself, and does not delay the others' rollback.
 	if err := cmp.Or(errs...); err != nil && (tier == "" || !slices.Contains(errs, nil)) {
 		return source.Version{}, err
@@ -30,8 +29,8 @@ func (i *Inspector) SelectSharedChange(
 	fleet := make(map[string]state.Revisions, len(tenants))
 	var names, sharedNames []string
 	for index, tenant := range tenants {
-		fleet[tenant.Name] = states[index].Revisions
-		for _, name := range states[index].Revisions.ListSourceNames() {
+		fleet[tenant.Name] = histories[index]
+		for _, name := range histories[index].ListSourceNames() {
 			names = append(names, name)
 			isShared := func(settings config.Tier) bool {
 				return settings.Shared && (settings.Path == name || settings.Ref.HasName(name))

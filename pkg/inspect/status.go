@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,15 +11,14 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/shellquote"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
 // Status follows each app's value from the source to its pods. Its requests do not grow with the number of deployed
@@ -71,6 +69,8 @@ type statusReader struct {
 	values map[string]document.Value
 	// applicationNames has the Argo CD Application of each app for which the delivery was asked.
 	applicationNames map[string]string
+	// awaited has each app's injection at the start of a wait. It is nil before that.
+	awaited state.Injections
 }
 
 func (r *statusReader) readAll(ctx context.Context, request observe.Request, result *Result) (err error) {
@@ -79,29 +79,20 @@ func (r *statusReader) readAll(ctx context.Context, request observe.Request, res
 	}
 	r.operation = request.Operation
 	var run *pipeline.Run
-	var customListings []cluster.Listing
 	err = parallel.Do(func() (err error) {
 		run, err = r.readInput(ctx, request, result)
 		return err
 	}, func() error {
-		r.listings = r.client.ListKinds(
-			ctx,
-			r.tenant.Namespace,
-			append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob),
-		)
-		return nil
-	}, func() error {
-		customListings = r.client.ListCustomWorkloads(
-			ctx, r.tenant.Namespace, slices.Concat(naming.ListBuiltinWorkloadKinds(), r.tenant.WorkloadKinds),
-		)
+		r.listings = r.client.ListWorkloadsAndPods(ctx, r.tenant.Namespace, r.tenant.WorkloadKinds)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	r.listings = append(r.listings, customListings...)
+	r.selectAwaited(run, result)
 	r.readApplications(ctx, run.Connection.Bindings)
-	return r.evaluate(result)
+	result.Details.Status, err = r.evaluate()
+	return err
 }
 
 func (r *statusReader) newRequest(sessions []delivery.Session) observe.Request {
@@ -124,13 +115,14 @@ func (r *statusReader) readInput(ctx context.Context, request observe.Request, r
 		Tenant:        r.tenant.Name,
 		Names:         r.tenant.Names,
 		SourceInvalid: decision.Resolution.Findings.Err() != nil,
-		KubectlFlags:  formatKubectlFlags(r.tenant),
+		KubectlFlags:  r.tenant.FormatKubectlFlags(),
 		FormatCommand: func(command string) string { return r.operation.FormatCommand(command, r.tenant.Name) },
 	}
 	specs := slices.Clone(decision.Draft.Specs)
 	for index, change := range decision.Plan.Secrets {
 		app := newAppInput(run.Snapshot.Secrets, change)
 		app.HoldDescription = describeHolds(decision.Plan.Subject.Holds, change.App)
+		app.CanRollBack = canRollBack(run.Snapshot.State.Revisions, app)
 		specs[index].Secret, specs[index].Hash = app.Injection.Secret, app.Injection.Hash
 		r.input.Apps = append(r.input.Apps, app)
 	}
@@ -166,6 +158,14 @@ func newAppInput(secrets snapshot.Inventory, change plan.SecretChange) status.Ap
 	return app
 }
 
+// canRollBack reports whether the latest change is an edit that gave the app its value.
+func canRollBack(revisions state.Revisions, app status.AppInput) bool {
+	latest := revisions.GetLatest()
+	parent, _ := revisions.Find(latest.Parent)
+	isChanged := latest.Apps[app.Name] == app.Injection && parent.Apps[app.Name] != app.Injection
+	return latest.IsReversible() && !latest.IsRotation() && parent.HasApp(app.Name) && isChanged
+}
+
 func describeHolds(holds []plan.Hold, app string) string {
 	var descriptions []string
 	for _, hold := range holds {
@@ -176,32 +176,9 @@ func describeHolds(holds []plan.Hold, app string) string {
 	return strings.Join(descriptions, "; ")
 }
 
-func formatKubectlFlags(tenant config.Tenant) string {
-	if tenant.Context == "" {
-		return "-n " + tenant.Namespace
-	}
-	return "-n " + tenant.Namespace + " --context " + shellquote.Quote(tenant.Context)
-}
-
-// buildInput marks the conditions that depend on a failed list as unknown, and returns that list's error.
-func (r *statusReader) buildInput() (in status.Input, err error) {
-	in = r.input
-	for _, listing := range r.listings {
-		in.Objects = append(in.Objects, listing.Objects...)
-		err = cmp.Or(err, listing.Err)
-		if listing.Err != nil {
-			in.PodsListFailed = true
-			in.WorkloadsListFailed = in.WorkloadsListFailed || listing.Kind != workloadstate.KindPod
-		}
-		if listing.Forbidden {
-			in.ForbiddenKinds = append(in.ForbiddenKinds, listing.Kind)
-		}
-	}
-	return in, err
-}
-
-func (r *statusReader) evaluate(result *Result) error {
-	in, err := r.buildInput()
-	result.Details.Status = status.Evaluate(in)
-	return err
+func (r *statusReader) evaluate() ([]status.App, error) {
+	in := r.input
+	in.Now = r.inspector.Observer.Now()
+	err := verify.AddListings(&in, r.listings)
+	return status.Evaluate(in), err
 }

@@ -3,34 +3,23 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
-)
-
-const (
-	// statusDebounceInterval coalesces consecutive watch events into one evaluation.
-	statusDebounceInterval = 100 * time.Millisecond
-	reloadInterval         = 5 * time.Second
-	retryInterval          = time.Second
-	// maxConsecutiveFailures applies to errors other than an outage, which is retried until the timeout.
-	// An API server that is starting can respond with 401 or 403 for a moment.
-	maxConsecutiveFailures = 5
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
 // WaitOptions make Status wait. The zero value does not.
 type WaitOptions struct {
 	Timeout time.Duration
-	// ReportWaiting receives a tenant's status while it is watched, from one goroutine at a time.
-	ReportWaiting func(Result)
+	// ReportWaiting receives a tenant's apps while they are watched. It is called concurrently.
+	ReportWaiting func(tenant string, apps verify.Result)
 }
 
 func waitForAll(
@@ -38,16 +27,10 @@ func waitForAll(
 	deadline time.Time,
 	readers map[string]*statusReader,
 	results []Result,
-	reportWaiting func(Result),
+	report func(string, verify.Result),
 ) {
-	var mutex sync.Mutex
-	report := func(result Result) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		reportWaiting(result)
-	}
 	errs := parallel.Each(len(results), results, func(index int, result Result) error {
-		if result.Err != nil || !status.ShouldContinueWaiting(result.Details.Status) {
+		if result.Err != nil {
 			return result.Err
 		}
 		return readers[result.Subject.Tenant].wait(ctx, deadline, &results[index], report)
@@ -57,94 +40,112 @@ func waitForAll(
 	}
 }
 
-// wait watches the workloads and pods. It reads the source, the Secrets and the deliveries again every reloadInterval
-// and before it concludes, because the read-only role cannot watch them.
-func (r *statusReader) wait(ctx context.Context, deadline time.Time, result *Result, report func(Result)) error {
-	waitCtx, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
-	cache := r.client.StartWatch(waitCtx, r.tenant.Namespace, r.listings)
-	reloadTicker := time.NewTicker(reloadInterval)
-	defer reloadTicker.Stop()
-	initial := r.input.Apps
-	var lastErr error
-	for failureCount, delay := 0, statusDebounceInterval; ; {
-		isReloadDue := lastErr != nil
-		if lastErr == nil {
-			report(*result)
-			select {
-			case <-cache.Changed:
-			case <-reloadTicker.C:
-				isReloadDue = true
-			case <-waitCtx.Done():
-			}
+// isWorthWaiting reports whether an app is in a transient state, and none needs a fix.
+func isWorthWaiting(apps []status.App) bool {
+	isTransient := func(app status.App) bool { return app.GetDecisiveCondition().Health.IsTransient() }
+	needsFix := func(app status.App) bool { return !app.IsRolledOut() && !isTransient(app) }
+	return slices.ContainsFunc(apps, isTransient) && !slices.ContainsFunc(apps, needsFix)
+}
+
+// wait follows the pods, and then reads the whole status again, because the read-only role cannot watch the source, the
+// Secrets or the deliveries. It repeats both if another run has delivered a newer value meanwhile.
+func (r *statusReader) wait(
+	ctx context.Context,
+	deadline time.Time,
+	result *Result,
+	report func(string, verify.Result),
+) error {
+	r.awaited = r.listInjections()
+	for isWorthWaiting(result.Details.Status) {
+		if !time.Now().Before(deadline) {
+			result.Warnings = append(result.Warnings, "timed out waiting for the rollout")
+			return nil
 		}
-		if parallel.Sleep(waitCtx, delay) != nil {
-			break
-		}
-		r.listings = cache.GetListings()
-		next := *result
-		err := r.evaluate(&next)
-		if isReloadDue || err == nil && !status.ShouldContinueWaiting(next.Details.Status) {
-			err = r.reloadInput(waitCtx, initial, &next)
-		}
-		if waitCtx.Err() != nil {
-			break
-		}
-		if lastErr, delay = err, retryInterval; err == nil {
-			*result, failureCount, delay = next, 0, statusDebounceInterval
-		} else if !errors.Is(err, cluster.ErrUnavailable) {
-			failureCount++
-		}
-		if failureCount == maxConsecutiveFailures ||
-			err == nil && !status.ShouldContinueWaiting(result.Details.Status) {
+		r.follow(ctx, deadline, result.Subject.Revision, report)
+		if err := cmp.Or(ctx.Err(), r.readAgain(ctx, result)); err != nil {
 			return err
 		}
 	}
-	if ctx.Err() == nil {
-		result.Warnings = append(result.Warnings, "timed out waiting for the rollout")
-	}
-	return cmp.Or(ctx.Err(), lastErr)
+	return nil
 }
 
-// reloadInput evaluates the current state. initial is the state at the start of the wait.
-func (r *statusReader) reloadInput(ctx context.Context, initial []status.AppInput, result *Result) error {
+func (r *statusReader) listInjections() state.Injections {
+	injections := state.Injections{}
+	for _, app := range r.input.Apps {
+		injections[app.Name] = app.Injection
+	}
+	return injections
+}
+
+// follow returns when every app is ready, when one needs a fix or has another value, or at the deadline.
+// Unlike a verification, it waits for a promotion or a manual sync.
+func (r *statusReader) follow(ctx context.Context, deadline time.Time, revision int, report func(string, verify.Result)) {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	change := verify.Change{
+		Tenant:        r.tenant,
+		Injections:    r.listInjections(),
+		Revision:      revision,
+		Applications:  r.applicationNames,
+		FormatCommand: r.input.FormatCommand,
+	}
+	for _, app := range r.input.Apps {
+		if app.Delivery.OptedOut {
+			delete(change.Injections, app.Name)
+		}
+	}
+	isWaiting := func(app verify.AppResult) bool { return app.Verdict == "" || app.Health.IsTransient() }
+	needsFix := func(app verify.AppResult) bool {
+		return app.Cause == verify.CauseReplaced || !isWaiting(app) && app.Health > status.HealthReady
+	}
+	verifier := verify.Verifier{Clusters: r.inspector.Observer.Clusters}
+	for apps := range verifier.Follow(ctx, change, verify.Options{Timeout: time.Until(deadline)}) {
+		if !slices.ContainsFunc(apps, isWaiting) || slices.ContainsFunc(apps, needsFix) {
+			break
+		}
+		report(r.tenant.Name, apps)
+	}
+	// A status that disagrees with the watch must not turn the caller into a busy loop.
+	_ = parallel.Sleep(ctx, rereadDelay)
+}
+
+const rereadDelay = 100 * time.Millisecond
+
+func (r *statusReader) readAgain(ctx context.Context, result *Result) error {
 	sessions, err := observe.OpenSessions(ctx, r.inspector.Deliveries, []config.Tenant{r.tenant}, r.operation)
 	if err != nil {
 		return err
 	}
 	defer observe.CloseSessions(sessions)
-	run, err := r.readInput(ctx, r.newRequest(sessions), result)
-	if err != nil {
-		return err
+	return r.readAll(ctx, r.newRequest(sessions), result)
+}
+
+// selectAwaited limits the input to what a wait is for. A source version that is saved during the wait is not part of the
+// rollout until a run writes its Secret.
+func (r *statusReader) selectAwaited(run *pipeline.Run, result *Result) {
+	if r.awaited == nil {
+		return
 	}
-	initialInjections := make(map[string]naming.Injection, len(initial))
-	for _, app := range initial {
-		initialInjections[app.Name] = app.Injection
-	}
-	// A source version saved during the wait is not part of the rollout until a run writes its Secret.
 	hasNewerVersion := r.input.SourceInvalid
 	r.input.SourceInvalid = false
-	r.input.Apps = slices.DeleteFunc(
-		r.input.Apps,
-		func(app status.AppInput) bool { _, existed := initialInjections[app.Name]; return !existed },
-	)
+	r.input.Apps = slices.DeleteFunc(r.input.Apps, func(app status.AppInput) bool {
+		_, isAwaited := r.awaited[app.Name]
+		return !isAwaited
+	})
 	for index := range r.input.Apps {
 		app := &r.input.Apps[index]
-		awaited := initialInjections[app.Name]
+		awaited := r.awaited[app.Name]
 		switch {
 		case app.SecretState == status.SecretMissing && awaited.Secret == "":
-			app.Injection, app.SecretState, app.Delivery.Current, hasNewerVersion = awaited, status.SecretCurrent, true, true
+			app.Injection, app.SecretState, app.Delivery.Current = awaited, status.SecretCurrent, true
+			hasNewerVersion = true
 		case app.SecretState == status.SecretOutdated && run.Snapshot.Secrets.Get(awaited.Secret) != nil:
 			app.SecretState, hasNewerVersion = status.SecretCurrent, true
 		}
 		app.IsRedelivering = app.Injection != awaited
 	}
 	if hasNewerVersion {
-		result.Warnings = append(
-			result.Warnings,
-			"the source changed during the wait, and its new version is not applied",
-		)
+		const warning = "the source changed during the wait, and its new version is not applied"
+		result.Warnings = append(result.Warnings, warning)
 	}
-	r.readApplications(ctx, run.Connection.Bindings)
-	return r.evaluate(result)
 }

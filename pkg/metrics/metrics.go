@@ -8,6 +8,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
 // Tenant is the condition of one tenant.
@@ -19,6 +21,8 @@ type Tenant struct {
 	IsRejected, IsFailing bool
 	HoldCount             int
 	Revision              int
+	// Verdict is the result of state.State.GetVerdict.
+	Verdict state.Verdict
 }
 
 type gauge struct {
@@ -51,6 +55,14 @@ func NewCollector(listTenants func() []Tenant) prometheus.Collector {
 		{
 			describe("failing", "1 if the last read or write for the tenant failed."),
 			func(t Tenant) float64 { return ConvertBool(t.IsFailing) },
+		},
+		{
+			describe("change_failed", "1 if the pods failed with a change that is still live, or that is held."),
+			func(t Tenant) float64 { return ConvertBool(t.Verdict == state.VerdictFailed) },
+		},
+		{
+			describe("change_unverified", "1 if the pods were not seen to run a change or a rollback."),
+			func(t Tenant) float64 { return ConvertBool(t.Verdict == state.VerdictUnverified) },
 		},
 		{
 			describe("holds", "Number of holds that keep a rollback in effect."),

@@ -15,6 +15,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
 )
 
 // maxConcurrentVersionReads is how many earlier versions of sources are read at once.
@@ -151,7 +152,7 @@ func (e extension) readReferences(ctx context.Context, plans []plan.Delivery) er
 func (e extension) readFromDeliveries(ctx context.Context) error {
 	request, details := e.request, &e.next.Details
 	var specs []naming.InjectionSpec
-	if request.Deliveries || request.ManifestWorkloads || len(request.Carried) > 0 {
+	if request.Deliveries || request.ManifestWorkloads || request.AppsWithoutPods || len(request.Carried) > 0 {
 		isOmitted := func(app string) bool { return !e.Operation.Selects(app) }
 		specs = e.previous.BuildSpecs(slices.DeleteFunc(slices.Clone(e.previous.Apps), isOmitted))
 	}
@@ -190,7 +191,22 @@ func (e extension) readFromDeliveries(ctx context.Context) error {
 	if request.ManifestWorkloads {
 		details.ManifestWorkloads = workloads
 	}
+	if request.AppsWithoutPods {
+		details.AppsWithoutPods = e.findAppsWithoutPods(specs)
+	}
 	return nil
+}
+
+func (e extension) findAppsWithoutPods(specs []naming.InjectionSpec) map[string]bool {
+	statuses := make([]status.Delivery, len(specs))
+	for _, binding := range e.Bindings {
+		statuses = binding.Observation.GetStatus(specs, statuses)
+	}
+	apps := map[string]bool{}
+	for index, delivered := range statuses {
+		apps[specs[index].App] = delivered.NoWorkload || delivered.OptedOut
+	}
+	return apps
 }
 
 func (e extension) readConfigCheckout(ctx context.Context) error {
@@ -208,7 +224,7 @@ func (e extension) readConfigCheckout(ctx context.Context) error {
 
 func (e extension) readFleet(ctx context.Context) (err error) {
 	if e.request.Fleet {
-		e.next.Details.Fleet, err = e.Fleet.getStates(ctx, e.clusters)
+		e.next.Details.Fleet, err = e.Fleet.read(ctx, e.clusters)
 	}
 	return err
 }

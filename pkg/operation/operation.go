@@ -8,6 +8,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/suggest"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
 // Kind selects the values that a tenant's apps should have, and what is done with them.
@@ -37,8 +38,8 @@ const (
 	Offboard Kind = "offboard"
 	// Resume removes holds from the state.
 	Resume Kind = "resume"
-	// FinishRollout records in the state that a watched change has passed.
-	FinishRollout Kind = "finish-rollout"
+	// RecordVerdict records in the state what a verification has found.
+	RecordVerdict Kind = "record-verdict"
 )
 
 func (k Kind) isOneOf(kinds ...Kind) bool { return slices.Contains(kinds, k) }
@@ -58,7 +59,7 @@ func (k Kind) Prunes() bool { return k.isOneOf(Sync, Prune, Offboard) }
 func (k Kind) RequiresCurrentSecrets() bool { return k.isOneOf(Stamp, Render) }
 
 // UpdatesOnlyState reports whether no app's value is involved.
-func (k Kind) UpdatesOnlyState() bool { return k.isOneOf(Resume, FinishRollout) }
+func (k Kind) UpdatesOnlyState() bool { return k.isOneOf(Resume, RecordVerdict) }
 
 // Mode says what becomes of a plan.
 type Mode int
@@ -76,6 +77,18 @@ const (
 
 // IsDryRun reports whether the mode is one of the dry runs.
 func (m Mode) IsDryRun() bool { return m == ModeDryRun || m == ModeServerDryRun }
+
+// Verification says whether the run goes on to watch the pods.
+type Verification int
+
+const (
+	// VerificationNone ends the run with its delivery.
+	VerificationNone Verification = iota
+	// VerificationIfDeployed watches a change if the run delivers its hashes.
+	VerificationIfDeployed
+	// VerificationRequired rejects a change whose hashes the run does not deliver.
+	VerificationRequired
+)
 
 // Guard is a check that rejects a likely accident. Its value is the flag that lifts it for one run.
 type Guard string
@@ -102,10 +115,14 @@ type Operation struct {
 
 	// Only limits the operation to these apps. Nil means all apps.
 	Only []string
-	// Changes selects what Rollback takes back, what Resume releases, and what FinishRollout has watched.
+	// Changes selects what Rollback takes back, and what Resume releases.
 	Changes ChangeSelector
 	// Versions replaces the current versions of sources.
 	Versions VersionSelector
+	// Admission selects the shared changes that a tenant with waves receives.
+	Admission Admission
+	// Conclusion is what RecordVerdict records.
+	Conclusion state.Conclusion
 	// MaxRollouts rejects a run in which more apps would roll out. It is nil for no limit.
 	MaxRollouts *int
 
@@ -113,8 +130,8 @@ type Operation struct {
 	CreateNamespace bool
 	// Offline reads no cluster.
 	Offline bool
-	// AwaitsRollout records a change as unfinished until FinishRollout.
-	AwaitsRollout bool
+	// Verification says whether a change is recorded as unverified until RecordVerdict.
+	Verification Verification
 	// Retry is nil in a tenant's first attempt.
 	Retry *Retry
 
@@ -128,17 +145,16 @@ type ChangeSelector struct {
 	AfterRevision int
 	// Revisions selects the changes of these revisions.
 	Revisions []int
+	// OnlyShared limits Revisions to the changes that came in a wave.
+	OnlyShared bool
 	// Tier selects the change that this version of a source brought, if it is the latest change of that source.
 	Tier source.Version
 	// Keys limits the selection to these key paths and those below them, even if they rotate.
 	Keys []string
 }
 
-// VersionSelector selects the versions of sources. The zero value selects the current ones, except that a tenant
-// with waves stays on its recorded version of each shared source.
+// VersionSelector selects the versions of sources. The zero value selects the current ones.
 type VersionSelector struct {
-	// Admitted is set by a run in waves. It has the version ID that each shared source may advance to.
-	Admitted map[source.Ref]string
 	// Saved has the version ID of each of the tenant's tiers, if a saved plan is applied.
 	Saved []string
 	// SavedRevision is the number of the tenant's latest revision when that plan was saved.

@@ -21,7 +21,7 @@ func TestKindPredicates(t *testing.T) {
 		Restore,
 		Offboard,
 		Resume,
-		FinishRollout,
+		RecordVerdict,
 		"",
 	}
 	for name, testCase := range map[string]struct {
@@ -32,7 +32,7 @@ func TestKindPredicates(t *testing.T) {
 		"WritesSecrets":          {Kind.WritesSecrets, []Kind{Apply, Sync, Heal, Rollback, Restore}},
 		"Prunes":                 {Kind.Prunes, []Kind{Sync, Prune, Offboard}},
 		"RequiresCurrentSecrets": {Kind.RequiresCurrentSecrets, []Kind{Stamp, Render}},
-		"UpdatesOnlyState":       {Kind.UpdatesOnlyState, []Kind{Resume, FinishRollout}},
+		"UpdatesOnlyState":       {Kind.UpdatesOnlyState, []Kind{Resume, RecordVerdict}},
 	} {
 		for _, kind := range kinds {
 			if actual := testCase.predicate(kind); actual != slices.Contains(testCase.expected, kind) {

@@ -41,15 +41,14 @@ func Compute(in Input, draft Draft, deliveries []Delivery) (Plan, error) {
 		slices.ContainsFunc(computed.Secrets, func(change SecretChange) bool { return change.Action == ActionCreate })
 	computed.ExpectedVersions = listExpectedVersions(in)
 	computed.MayOverwriteNewerVersion = slices.ContainsFunc(appChanges, p.mayOverwriteNewerVersion)
-	var err error
-	if computed.State, computed.Progress, err = planState(p, appChanges); err != nil {
-		return Plan{}, err
-	}
+	computed.State = planState(p, appChanges)
+	computed.Progress = describeProgress(in, computed.State)
 	computed.Orphans = planOrphans(p, computed.Secrets, computed.State)
 	if in.Operation.Kind == operation.Offboard && !in.isPartial() {
 		computed.StateDeletion = in.Snapshot.State.Precondition
 	}
 	computed.Warnings = p.listWarnings(appChanges)
+	var err error
 	computed.Basis, err = computeBasis(in, draft.Targets)
 	return computed, err
 }

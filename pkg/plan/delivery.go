@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
@@ -97,4 +99,9 @@ func (d Delivery) HasChanges() bool {
 		}
 	}
 	return false
+}
+
+// isDeployed reports whether one of deliveries hands the hashes to the cluster's deployment system.
+func isDeployed(deliveries []Delivery) bool {
+	return slices.ContainsFunc(deliveries, func(delivery Delivery) bool { return delivery.Deploys })
 }

@@ -98,6 +98,7 @@ func (f *fixture) buildSnapshot() *snapshot.Snapshot {
 		Deliveries:        []snapshot.Delivery{{Name: f.delivery.Name, Injections: f.delivered}},
 		ManifestWorkloads: map[string][]string{},
 		OptedOut:          map[string]bool{},
+		AppsWithoutPods:   map[string]bool{},
 		Listings:          map[string]snapshot.Listing{snapshot.CustomWorkloads: {}},
 		References:        snapshot.References{},
 		ConfigCheckout:    &f.checkout,

@@ -112,7 +112,10 @@ func TestGuardsOfDelivery(t *testing.T) {
 			expectedError: "do not hold the source's value yet",
 		},
 		"a wait without a delivery": {
-			change:        func(f *fixture) { editDocument(f); f.operation.AwaitsRollout, f.delivery.Deploys = true, false },
+			change: func(f *fixture) {
+				editDocument(f)
+				f.operation.Verification, f.delivery.Deploys = operation.VerificationRequired, false
+			},
 			expectedError: "delivers no hash",
 		},
 		"a review branch": {change: func(f *fixture) { editDocument(f); f.delivery.Branch = "review" }},

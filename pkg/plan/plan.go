@@ -9,7 +9,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
 // Plan lists a tenant's changes in the order in which they are applied.
@@ -27,7 +26,7 @@ type Plan struct {
 	StateDeletion secret.Precondition `json:"stateDeletion,omitzero"`
 
 	// Progress is the tenant's progress once the plan is applied.
-	Progress state.Progress `json:"-"`
+	Progress Progress `json:"-"`
 	// Basis is set for a preview, and for a run of a saved plan.
 	Basis *Basis `json:"basis,omitempty"`
 

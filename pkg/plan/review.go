@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 )
 
 // validateProposal rejects a review branch if anything would reach the pods before it is merged.
@@ -27,11 +28,10 @@ func validateProposal(_ Input, p Plan) error {
 	return nil
 }
 
-// validateWatchable rejects waiting for a change that the run does not deliver, which would end in a timeout and a
-// rollback.
+// validateWatchable rejects waiting for a change that the run does not deliver, which could only end in a timeout.
 func validateWatchable(in Input, p Plan) error {
-	if !in.Operation.AwaitsRollout || len(p.ListRollingApps()) == 0 ||
-		slices.ContainsFunc(p.Deliveries, func(delivery Delivery) bool { return delivery.Deploys }) {
+	isRequired := in.Operation.Verification == operation.VerificationRequired
+	if !isRequired || len(p.ListRollingApps()) == 0 || isDeployed(p.Deliveries) {
 		return nil
 	}
 	return usererror.New("this run waits for the rollout of %s, but delivers no hash", p.Subject.Tenant).

@@ -53,11 +53,10 @@ func (c *StateChange) BuildPendingState(failedApps map[string]bool) (state.State
 func ComputeStateUpdate(in Input) Plan {
 	computed := Plan{Subject: NewSubject(in.Snapshot.Snapshot, in.Operation, in.Resolution)}
 	change := newStateChange(in)
-	if slices.Contains(in.Operation.Changes.Revisions, in.getLatest().Number) {
-		change.Next.Progress = change.Next.Progress.Finish()
+	if in.Operation.Kind == operation.RecordVerdict {
+		change.Next, change.ChangesProgress = change.Next.Conclude(in.Operation.Conclusion)
 	}
-	change.ChangesProgress = !change.Next.Progress.Equal(in.Snapshot.State.Progress)
-	if computed.Progress = change.Next.Progress; change.changesSettings() && in.Snapshot.State.IsValid {
+	if change.changesSettings() && in.Snapshot.State.IsValid {
 		computed.State = change
 	}
 	return computed
@@ -76,15 +75,16 @@ func newStateChange(in Input) *StateChange {
 	change.Next.Holds = resolution.Holds
 	if resolution.SharedVersions != nil {
 		change.Next.Progress.SharedVersions = resolution.SharedVersions
+		change.Next.Progress.WithheldKeys = resolution.WithheldKeys
 	}
 	return change
 }
 
-// planState returns nil if the state does not change. The progress is the tenant's once the plan is applied.
-func planState(p planner, changes []SecretChange) (*StateChange, state.Progress, error) {
+// planState returns nil if the state does not change.
+func planState(p planner, changes []SecretChange) *StateChange {
 	recorded := p.Snapshot.State
 	if !recordsState(p, changes) {
-		return nil, recorded.Progress, nil
+		return nil
 	}
 	change := newStateChange(p.Input)
 	change.ChangesConfig = hasConfigChanged(p.Input) || findOriginalNamespace(p.Input) != ""
@@ -95,10 +95,7 @@ func planState(p planner, changes []SecretChange) (*StateChange, state.Progress,
 		next.Config.ArgoCD.Server = cmp.Or(delivery.NewServer, next.Config.ArgoCD.Server)
 	}
 	updatesRevisions := change.planRevision(p, newRevision(p, changes))
-	var err error
-	if next.Progress, err = planProgress(p, *next, changes); err != nil {
-		return nil, state.Progress{}, err
-	}
+	*next = planVerifications(p, *next, changes)
 	change.ChangesProgress = changesProgress(p.Input, next.Progress)
 	changesValue := slices.ContainsFunc(
 		changes,
@@ -107,11 +104,11 @@ func planState(p planner, changes []SecretChange) (*StateChange, state.Progress,
 	switch {
 	case change.changesSettings():
 	case !recorded.IsValid && !p.getSecrets().ExpectsState() && !writesSecret(changes):
-		return nil, recorded.Progress, nil // a tenant in format 1 is migrated by its first change
+		return nil // a tenant in format 1 is migrated by its first change
 	case !updatesRevisions, p.Operation.IsPreview() && !changesValue && len(recorded.Revisions) > 0:
-		return nil, recorded.Progress, nil // that an app has left, or that a delivery has completed, is no difference
+		return nil // that an app has left, or that a delivery has completed, is no difference
 	}
-	return change, next.Progress, nil
+	return change
 }
 
 // recordsState reports whether the run may write the state.

@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
@@ -53,28 +52,5 @@ func TestPendingStateKeepsInjectionOfFailedApp(t *testing.T) {
 	}
 	if latest := computed.State.Next.Revisions.GetLatest(); latest.Pending || !latest.Apps.Equal(f.delivered) {
 		t.Errorf("BuildPendingState modified Next: %+v", latest)
-	}
-}
-
-func TestNewerWatchedChangeReplacesOlderOne(t *testing.T) {
-	f := newSyncedFixture(t, `{"a":1}`)
-	f.operation.AwaitsRollout = true
-	for _, text := range []string{`{"a":2}`, `{"a":3}`} {
-		f.save(text)
-		f.applyPlan(t)
-	}
-	if actual := f.state.Progress.Revisions; !slices.Equal(actual, []int{3}) {
-		t.Errorf("a failure would roll back revisions %v, expected only 3", actual)
-	}
-	for _, testCase := range []struct {
-		passedRevision    int
-		expectedDeploying bool
-	}{{2, true}, {3, false}} {
-		f.operation = operation.Operation{Kind: operation.FinishRollout}
-		f.operation.Changes.Revisions = []int{testCase.passedRevision}
-		f.applyPlan(t)
-		if f.state.Progress.IsDeploying() != testCase.expectedDeploying {
-			t.Errorf("after revision %d passed, the progress is %+v", testCase.passedRevision, f.state.Progress)
-		}
 	}
 }

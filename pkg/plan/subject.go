@@ -37,6 +37,8 @@ type Subject struct {
 	// Wave is the tenant's wave in a run with waves. AwaitsWave reports that only such a run can bring it up to date.
 	Wave       int  `json:"wave,omitempty"`
 	AwaitsWave bool `json:"awaitsWave,omitempty"`
+	// Verdict is the result of state.State.GetVerdict before the run.
+	Verdict state.Verdict `json:"-"`
 	// SavedAt is when the newest of the sources' current versions was created. It is zero for files.
 	SavedAt time.Time `json:"-"`
 }
@@ -78,6 +80,7 @@ func NewSubject(s *snapshot.Snapshot, op operation.Operation, resolution resolve
 		AppsFrom:       s.AppsFrom,
 		UnrevertedApps: resolution.UnrevertedApps,
 		AwaitsWave:     resolution.AwaitsWave,
+		Verdict:        s.State.GetVerdict(),
 	}
 	if subject.Sources = DescribeTiers(resolution.Tiers); resolution.Tiers == nil {
 		subject.Sources = DescribeSources(resolution.Revision.Sources)
@@ -85,7 +88,7 @@ func NewSubject(s *snapshot.Snapshot, op operation.Operation, resolution resolve
 	if op.Kind == operation.Rollback {
 		subject.Reverts, subject.RollbackTo = resolution.Revision.Reverts, resolution.Revision.RollbackTo
 	}
-	if op.Versions.Admitted != nil && s.Tenant.Rollout != nil {
+	if op.Admission.Stage != operation.StageNone && s.Tenant.Rollout != nil {
 		subject.Wave = s.Tenant.Rollout.Wave
 	}
 	hasLeft := func(app string) bool { return !s.HasApp(app) }

@@ -82,7 +82,7 @@ func (r *Reconciler) newExecution(tenant *TenantPlan, request Request) *executio
 	if e.err == nil && !request.Operation.Offline {
 		e.cluster, e.err = r.GetCluster(tenant.Tenant.Context)
 	}
-	if request.Operation.AwaitsRollout {
+	if request.Operation.Verification != operation.VerificationNone {
 		e.overwritten = tenant.Payloads.ListOverwritten()
 	}
 	for _, planned := range tenant.Plan.Deliveries {

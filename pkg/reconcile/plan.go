@@ -58,6 +58,8 @@ func (r *Reconciler) planPass(ctx context.Context, request Request, earlier hist
 			op.Versions.Saved = options.SavedVersions
 			op.Versions.SavedRevision = options.SavedRevision
 			op.Changes.Revisions = options.Revisions
+			op.Changes.OnlyShared = options.OnlyShared
+			op.Conclusion = options.Conclusion
 			op.Retry = earlier.describeRetry(tenant.Name)
 			*planned = r.Planner.PlanTenant(ctx, observe.Request{
 				Tenant:      tenant,

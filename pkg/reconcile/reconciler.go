@@ -16,6 +16,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
 // Reconciler has no mutable state, so its methods can be called repeatedly and concurrently.
@@ -71,6 +72,8 @@ type TenantOptions struct {
 	SavedVersions []string
 	SavedRevision int
 	Revisions     []int
+	OnlyShared    bool
+	Conclusion    state.Conclusion
 	// KnownValues are those of Attempt.Overwritten.
 	KnownValues map[string]payload.Payload
 }

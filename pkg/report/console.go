@@ -3,13 +3,15 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/terminal"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
 const (
@@ -25,9 +27,12 @@ type Console struct {
 	*terminal.Writer
 
 	isInteractive bool
-	lastProgress  time.Time
-	lastWaiting   map[string]string
-	lastWave      rollout.Progress
+
+	// mutex guards the fields below.
+	mutex        sync.Mutex
+	lastProgress time.Time
+	lastWaiting  map[string]string
+	lastWave     rollout.Progress
 }
 
 // NewConsole returns a Console that redraws its progress on a terminal, and prints plain lines elsewhere.
@@ -40,9 +45,10 @@ func NewConsole(out io.Writer) *Console {
 	}
 }
 
-// PrintProgress shows how many tenants of a fleet have completed a stage, until PrintWave is called. Calls must not be
-// concurrent.
+// PrintProgress shows how many tenants of a fleet have completed a stage, until PrintWave is called.
 func (c *Console) PrintProgress(stage string, doneCount, totalCount int) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	if totalCount > 1 && c.lastWave.Stage == "" &&
 		(c.isInteractive || doneCount == totalCount || time.Since(c.lastProgress) > minProgressInterval) {
 		c.lastProgress = time.Now()
@@ -53,25 +59,19 @@ func (c *Console) PrintProgress(stage string, doneCount, totalCount int) {
 	}
 }
 
-// PrintWaiting shows what a watched tenant is waiting for, whenever that changes. Calls must not be concurrent.
-func (c *Console) PrintWaiting(result inspect.Result) {
-	apps, tenant := result.Details.Status, result.Subject.Tenant
-	for _, app := range apps {
-		if app.FirstFailedCondition == nil {
-			continue
-		}
-		text := fmt.Sprintf(
-			"%s: %d of %d apps up to date; waiting because %s",
-			tenant,
-			countUpToDate(apps),
-			len(apps),
-			app.FirstFailedCondition.Detail,
-		)
-		if c.lastWaiting[tenant] != text {
-			c.lastWaiting[tenant] = text
-			c.Print(text, false)
-		}
+// PrintWaiting shows what a watched tenant is waiting for, whenever that changes.
+func (c *Console) PrintWaiting(tenant string, apps verify.Result) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	waiting := slices.DeleteFunc(slices.Clone(apps), func(app verify.AppResult) bool { return !app.Health.IsTransient() })
+	if len(waiting) == 0 {
 		return
+	}
+	const format = "%s: %d of %d apps up to date; waiting because %s"
+	text := fmt.Sprintf(format, tenant, len(apps)-len(waiting), len(apps), waiting[0].Detail)
+	if c.lastWaiting[tenant] != text {
+		c.lastWaiting[tenant] = text
+		c.Print(text, false)
 	}
 }
 

@@ -37,13 +37,13 @@ func (r Report) groupTenants(template textWriter) []tenantGroup {
 		summary := "failed"
 		switch {
 		case tenant.getRolloutOutcome() == rollout.OutcomeNotStarted && tenant.Err == nil && len(tenant.Apps) == 0:
-			body.writeLine("not started")
+			printNotStarted(body, tenant)
 		case !r.hasOnlyError(tenant):
 			r.printBody(body, tenant)
 		}
 		if tenant.Err == nil {
 			summary = r.formatSummary(tenant)
-		} else if tenant.getRolloutOutcome() != rollout.OutcomeRolledBack {
+		} else if !tenant.hasRollback() {
 			body.writeLine("! failed")
 		}
 		if body.text.Len() > 0 {
@@ -99,6 +99,9 @@ func (r Report) formatFleetSummary() string {
 	}
 	if totals.RolledBack > 0 {
 		text += fmt.Sprintf("; %d rolled back", totals.RolledBack)
+	}
+	if totals.Unverified > 0 {
+		text += fmt.Sprintf("; %d unverified", totals.Unverified)
 	}
 	if totals.Rolling > 0 {
 		text += "; " + formatCount(totals.Rolling, "app") + " " + r.describeRollout(r.Tenants...)

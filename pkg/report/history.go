@@ -63,6 +63,9 @@ func describeRevision(revision inspect.Revision) string {
 	case len(revision.Deliveries) > 0:
 		description = "delivered"
 	}
+	if revision.Verdict != "" {
+		description += ", " + string(revision.Verdict)
+	}
 	if revision.Running {
 		description += ", running"
 	}

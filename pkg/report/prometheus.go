@@ -19,6 +19,7 @@ func (r Report) WritePrometheus(out io.Writer) error {
 			IsFailing: tenant.Err != nil,
 			HoldCount: len(tenant.Holds),
 			Revision:  tenant.Revision,
+			Verdict:   tenant.Verdict,
 			IsRejected: slices.ContainsFunc(
 				tenant.Status,
 				func(app status.App) bool { return app.HasState(status.StateInvalid) },

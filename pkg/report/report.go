@@ -64,8 +64,9 @@ type Totals struct {
 	Differing int `json:"differing"`
 	Failed    int `json:"failed"`
 	Rolling   int `json:"rolling"`
-	// RolledBack tenants are also counted as failed or as differing.
+	// RolledBack and Unverified tenants are also counted as failed or as differing.
 	RolledBack int `json:"rolledBack,omitempty"`
+	Unverified int `json:"unverified,omitempty"`
 	NotStarted int `json:"notStarted,omitempty"`
 }
 
@@ -115,6 +116,9 @@ func (r Report) CountTotals() Totals {
 		if outcome == rollout.OutcomeRolledBack {
 			totals.RolledBack++
 		}
+		if outcome == rollout.OutcomeUnverified || outcome == rollout.OutcomeRollingBack {
+			totals.Unverified++
+		}
 		wasWatched := outcome != "" && outcome != rollout.OutcomeUnchanged
 		switch {
 		case tenant.Err != nil:
@@ -138,7 +142,7 @@ func (r Report) IsIncomplete() bool {
 	isOffboarding := r.Operation.Kind == operation.Offboard && r.Operation.Mode == operation.ModeApply
 	return slices.ContainsFunc(r.Tenants, func(tenant TenantReport) bool {
 		return r.Operation.IsPreview() && tenant.hasDifference() ||
-			tenant.getRolloutOutcome() == rollout.OutcomeWaiting ||
+			tenant.isUnfinished() ||
 			len(tenant.UnrevertedApps) > 0 ||
 			isOffboarding && tenant.CountOrphans(plan.OutcomeKept) > 0
 	})
@@ -148,7 +152,7 @@ func (r Report) IsIncomplete() bool {
 func (r Report) isReadOnly() bool { return r.Operation.Mode != operation.ModeApply }
 
 func (r Report) countRollouts(tenant TenantReport) int {
-	if outcome := tenant.getRolloutOutcome(); outcome == rollout.OutcomeRolledBack || outcome == rollout.OutcomeFailed {
+	if tenant.hasRollback() || tenant.getRolloutOutcome() == rollout.OutcomeFailed {
 		return 0
 	}
 	return tenant.CountRollouts(r.isReadOnly())

@@ -1,23 +1,33 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
 // RolloutRow is how a watched change ended.
 type RolloutRow struct {
 	Outcome rollout.Outcome `json:"outcome"`
-	Notes   []string        `json:"notes,omitempty"`
-	// Rollback has the changes that undid the tenant's.
+	// Verdict is that of Apps together. It is empty if no app was watched.
+	Verdict state.Verdict `json:"verdict,omitempty"`
+	Apps    verify.Result `json:"apps,omitempty"`
+	// Notes have the text of each app that did not simply pass or fail, and why the tenant's wave did not start.
+	Notes []string `json:"notes,omitempty"`
+	// Rollback has the changes that undid the tenant's, and their own verdicts.
 	Rollback *TenantReport `json:"rollback,omitempty"`
+
+	stopReason string
 }
 
 // AddRollouts appends a TenantReport for each result.
@@ -25,18 +35,36 @@ func (r *Report) AddRollouts(results []rollout.Result) {
 	for _, result := range results {
 		tenant := newTenantReport(result.Delivery, r.Operation)
 		tenant.Tenant = result.Tenant
-		tenant.Wave = result.Wave
+		tenant.Wave = cmp.Or(result.Wave, tenant.Wave)
 		tenant.Err = errors.Join(tenant.Err, describeInterrupt(result.Err))
 		if result.Outcome != "" {
-			tenant.Rollout = &RolloutRow{Outcome: result.Outcome, Notes: result.Notes}
+			tenant.Rollout = newRolloutRow(result.Outcome, result.Apps, result.StopReason)
 		}
 		if len(result.Rollback.Attempts) > 0 {
-			tenant.Rollout.Rollback = new(
-				newTenantReport(result.Rollback, operation.Operation{Kind: operation.Rollback}),
-			)
+			rollback := newTenantReport(result.Rollback, operation.Operation{Kind: operation.Rollback})
+			if len(result.RollbackApps) > 0 {
+				rollback.Rollout = newRolloutRow(result.Outcome, result.RollbackApps, "")
+			}
+			tenant.Rollout.Rollback = &rollback
 		}
 		r.Tenants = append(r.Tenants, tenant)
 	}
+}
+
+func newRolloutRow(outcome rollout.Outcome, apps verify.Result, stopReason string) *RolloutRow {
+	row := &RolloutRow{Outcome: outcome, Apps: apps, stopReason: stopReason}
+	if len(apps) > 0 {
+		row.Verdict = apps.GetVerdict()
+	}
+	for _, app := range apps {
+		if text := cmp.Or(app.Note, app.Detail); text != "" && !app.HasFailed() {
+			row.Notes = append(row.Notes, app.App+": "+text)
+		}
+	}
+	if stopReason != "" {
+		row.Notes = append(row.Notes, stopReason)
+	}
+	return row
 }
 
 // getRolloutOutcome returns "" unless the run waited.
@@ -47,38 +75,95 @@ func (t TenantReport) getRolloutOutcome() rollout.Outcome {
 	return t.Rollout.Outcome
 }
 
-// isVerified reports whether every changed app was seen to roll out.
-func (t TenantReport) isVerified() bool {
-	return t.getRolloutOutcome() == rollout.OutcomePassed && len(t.Rollout.Notes) == 0
+// isVerified reports whether the changed apps were seen to roll out.
+func (t TenantReport) isVerified() bool { return t.getRolloutOutcome() == rollout.OutcomePassed }
+
+// isUnfinished reports whether a later run must continue the tenant's rollout.
+func (t TenantReport) isUnfinished() bool {
+	outcome := t.getRolloutOutcome()
+	return outcome == rollout.OutcomeUnverified || outcome == rollout.OutcomeRollingBack ||
+		t.Rollout != nil && t.Rollout.stopReason != ""
 }
 
-func printRollout(w *textWriter, tenant TenantReport) {
-	if tenant.Rollout == nil {
+// hasRollback reports whether the run has taken the tenant's change back, whether or not its pods have followed.
+func (t TenantReport) hasRollback() bool {
+	outcome := t.getRolloutOutcome()
+	return outcome == rollout.OutcomeRolledBack || outcome == rollout.OutcomeRollingBack
+}
+
+func (r Report) printRollout(w *textWriter, tenant TenantReport) {
+	row := tenant.Rollout
+	if row == nil {
 		return
 	}
-	for _, note := range tenant.Rollout.Notes {
-		w.writeLine("note: %s", note)
+	if !tenant.hasRollback() {
+		printVerdicts(w, row.Apps, verify.AppResult.IsUnverified)
 	}
-	switch tenant.Rollout.Outcome {
-	case rollout.OutcomePassed:
-		if tenant.isVerified() {
-			w.writeLine("the rollout passed")
-		} else {
-			w.writeLine("no app failed, but those noted are not verified")
+	switch {
+	case tenant.hasRollback():
+		printRollback(w, tenant)
+	case row.Outcome == rollout.OutcomePassed:
+		w.writeLine("the rollout passed")
+	case row.Outcome == rollout.OutcomeUnverified && r.Command == Rollback:
+		w.writeLine("! not rolled back yet; run the command again with --wait to see it finish")
+	case row.Outcome == rollout.OutcomeUnverified:
+		w.writeLine("! the rollout is unverified, and nothing is rolled back; the next run that waits looks again")
+	case row.Outcome == rollout.OutcomeNotStarted:
+		printNotStarted(w, tenant)
+	}
+}
+
+func printNotStarted(w *textWriter, tenant TenantReport) {
+	if tenant.Rollout.stopReason == "" {
+		w.writeLine("not started")
+	} else {
+		w.writeLine("! not started: %s", tenant.Rollout.stopReason)
+	}
+}
+
+// printVerdicts prints the apps that isProblem accepts with their hints, and then the notes. Equal ones are grouped.
+func printVerdicts(w *textWriter, apps verify.Result, isProblem func(verify.AppResult) bool) {
+	type problem struct{ verdict, detail, hint string }
+	var appsByProblem orderedGroups[problem]
+	var appsByNote orderedGroups[string]
+	for _, app := range apps {
+		switch note := cmp.Or(app.Note, app.Detail); {
+		case isProblem(app) && app.Detail != "":
+			appsByProblem.add(problem{string(app.Verdict), app.Detail, app.Hint}, app.App)
+		case note != "" && !app.HasFailed():
+			appsByNote.add(note, app.App)
 		}
-	case rollout.OutcomeWaiting:
-		w.writeLine("! the rollout is not verified yet; the next run with --wait or in waves continues it")
-	case rollout.OutcomeRolledBack:
-		rollback := tenant.Rollout.Rollback
-		w.writeLine("! %s", describeRollback("rolled back", rollback.Subject))
-		printCommits(w, rollback.Commits)
-		printHolds(w, slices.DeleteFunc(slices.Clone(rollback.Holds), func(hold plan.Hold) bool {
-			return slices.ContainsFunc(tenant.Holds, func(earlier plan.Hold) bool {
-				return earlier.Source == hold.Source && slices.Equal(earlier.Keys, hold.Keys)
-			})
-		}))
-	case rollout.OutcomeNotStarted, rollout.OutcomeUnchanged, rollout.OutcomeFailed:
 	}
+	for _, key := range appsByProblem.keys {
+		w.writeLine("! %s: %s: %s", key.verdict, wording.FormatList(appsByProblem.names[key]), key.detail)
+		if key.hint != "" {
+			w.writeLine("    fix: %s", key.hint)
+		}
+	}
+	for _, note := range appsByNote.keys {
+		w.writeLine("note: %s: %s", wording.FormatList(appsByNote.names[note]), note)
+	}
+}
+
+func printRollback(w *textWriter, tenant TenantReport) {
+	rollback := tenant.Rollout.Rollback
+	if tenant.Rollout.Outcome == rollout.OutcomeRolledBack {
+		w.writeLine("! %s", describeRollback("rolled back", rollback.Subject))
+	} else {
+		w.writeLine("! not rolled back yet: %s has not reached the pods", describeRollback("the rollback", rollback.Subject))
+	}
+	if rollback.Rollout != nil && tenant.Rollout.Outcome == rollout.OutcomeRollingBack {
+		problems := slices.DeleteFunc(slices.Clone(rollback.Rollout.Apps), func(app verify.AppResult) bool {
+			return !app.IsUnverified() && !app.HasFailed()
+		})
+		printVerdicts(w, problems, func(verify.AppResult) bool { return true })
+	}
+	printCommits(w, rollback.Commits)
+	printHolds(w, slices.DeleteFunc(slices.Clone(rollback.Holds), func(hold plan.Hold) bool {
+		return slices.ContainsFunc(tenant.Holds, func(earlier plan.Hold) bool {
+			return earlier.Source == hold.Source && slices.Equal(earlier.Keys, hold.Keys)
+		})
+	}))
 }
 
 // describeRollback completes phrase with the revision that a rollback returns to, or else with those that it takes

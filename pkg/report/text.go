@@ -55,20 +55,8 @@ func (r Report) printTenant(w *textWriter, tenant TenantReport) {
 }
 
 func (r Report) hasOnlyError(tenant TenantReport) bool {
-	return (tenant.Err != nil || r.Err != nil) &&
-		len(
-			tenant.Apps,
-		)+len(
-			tenant.Orphans,
-		)+len(
-			tenant.Entries,
-		)+len(
-			tenant.Edits,
-		)+len(
-			tenant.Status,
-		)+len(
-			tenant.Key,
-		) == 0
+	changeCount := len(tenant.Apps) + len(tenant.Orphans) + len(tenant.Entries) + len(tenant.Edits)
+	return (tenant.Err != nil || r.Err != nil) && changeCount+len(tenant.Status)+len(tenant.Key) == 0
 }
 
 func (r Report) printBody(w *textWriter, tenant TenantReport) {
@@ -89,7 +77,7 @@ func (r Report) printBody(w *textWriter, tenant TenantReport) {
 		printVersions(w, tenant)
 	default:
 		r.printChanges(w, tenant)
-		printRollout(w, tenant)
+		r.printRollout(w, tenant)
 	}
 }
 

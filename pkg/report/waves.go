@@ -7,24 +7,27 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 )
 
-// PrintWave shows a wave's progress. Calls must not be concurrent.
+// PrintWave shows the progress of a run that waits.
 func (c *Console) PrintWave(progress rollout.Progress) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	previous := c.lastWave
 	isSameStage := previous.Wave == progress.Wave && previous.Stage == progress.Stage
-	if isSameStage &&
-		(previous.DoneCount == progress.DoneCount || !c.isInteractive && time.Since(c.lastProgress) < minProgressInterval) {
+	isTooSoon := !c.isInteractive && time.Since(c.lastProgress) < minProgressInterval
+	if isSameStage && (previous.DoneCount == progress.DoneCount || isTooSoon) {
 		return
 	}
 	c.lastWave, c.lastProgress = progress, time.Now()
-	c.Print(
-		formatWave(progress),
-		c.isInteractive && progress.Stage != rollout.StagePassed && progress.Stage != rollout.StageRollingBack,
-	)
+	isFinal := progress.Stage == rollout.StagePassed || progress.Stage == rollout.StageRollingBack
+	c.Print(formatWave(progress), c.isInteractive && !isFinal)
 }
 
 func formatWave(progress rollout.Progress) string {
 	text := ""
-	if progress.Wave > 0 {
+	switch {
+	case progress.IsExtraCanary:
+		text = fmt.Sprintf("wave %d of %d, extra canary: ", progress.Wave, progress.WaveCount)
+	case progress.Wave > 0:
 		text = fmt.Sprintf("wave %d of %d: ", progress.Wave, progress.WaveCount)
 	}
 	switch tenants := formatCount(progress.TotalCount, "tenant"); progress.Stage {

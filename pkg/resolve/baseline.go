@@ -30,7 +30,7 @@ func loadBaseline(p *pass) state.State {
 				"the next write rebuilds it",
 			name,
 		)
-		baseline.Revisions, baseline.Progress = nil, baseline.Progress.Finish()
+		baseline.Revisions, baseline.Progress = nil, baseline.Progress.DiscardVerifications()
 	}
 	if len(baseline.Revisions) == 0 && !p.snapshot.Secrets.IsEmpty() {
 		baseline.Revisions = state.Revisions{importSecrets(p.snapshot.Snapshot)}

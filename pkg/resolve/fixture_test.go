@@ -38,7 +38,7 @@ type fixture struct {
 	commits []commit
 	pods    []workloadstate.Object
 	// fleet has the states of the other tenants.
-	fleet []state.State
+	fleet snapshot.Fleet
 	now   time.Time
 	// savedPlan is the decision of the latest savePlan.
 	savedPlan decision
@@ -89,7 +89,6 @@ func newFixture() *fixture {
 		sources: map[string]*storedSource{},
 		secrets: map[string]*corev1.Secret{},
 		commits: []commit{{injections: state.Injections{}}},
-		fleet:   []state.State{},
 		now:     time.Unix(1e9, 0),
 	}
 }
@@ -144,15 +143,16 @@ func (f *fixture) buildSnapshot(op operation.Operation) (*snapshot.Snapshot, err
 		EditsManifests: true,
 	}
 	s.Details = snapshot.Details{
-		Versions:       map[source.Ref]snapshot.VersionResult{},
-		Histories:      map[source.Ref][]source.HistoryEntry{},
-		ReadSecrets:    map[string]bool{},
-		OptedOut:       map[string]bool{},
-		Carried:        map[snapshot.PastDelivery]bool{},
-		Listings:       map[string]snapshot.Listing{},
-		References:     snapshot.References{},
-		Fleet:          f.fleet,
-		ConfigCheckout: &snapshot.Checkout{Root: "repository"},
+		Versions:        map[source.Ref]snapshot.VersionResult{},
+		Histories:       map[source.Ref][]source.HistoryEntry{},
+		ReadSecrets:     map[string]bool{},
+		OptedOut:        map[string]bool{},
+		Carried:         map[snapshot.PastDelivery]bool{},
+		Listings:        map[string]snapshot.Listing{},
+		References:      snapshot.References{},
+		Fleet:           &f.fleet,
+		AppsWithoutPods: map[string]bool{},
+		ConfigCheckout:  &snapshot.Checkout{Root: "repository"},
 	}
 	if op.Kind.FollowsSources() || op.Kind == operation.Restore {
 		s.Details.Tiers = f.readTiers()

@@ -37,12 +37,6 @@ func findSourceChange(revisions state.Revisions, lineage []state.Revision, name 
 	return -1, source.Version{}
 }
 
-// isSameRelease is Version.Equal, except that it accepts a replica in another region.
-func isSameRelease(a, b source.Version) bool {
-	a.Source.Account, a.Source.Region = b.Source.Account, b.Source.Region
-	return a.Equal(b)
-}
-
 // FindLatestChange returns the newest change of the named source among the tenants. Its Tenants are empty if there is
 // none.
 func FindLatestChange(fleet map[string]state.Revisions, name string) SourceChange {
@@ -57,7 +51,7 @@ func FindLatestChange(fleet map[string]state.Revisions, name string) SourceChang
 		revision := lineage[index]
 		changeIndex := slices.IndexFunc(
 			changes,
-			func(change SourceChange) bool { return isSameRelease(change.Version, version) },
+			func(change SourceChange) bool { return change.Version.IsSameRelease(version) },
 		)
 		if changeIndex < 0 {
 			changeIndex, changes = len(changes), append(changes, SourceChange{Version: version, Time: revision.Time})

@@ -22,6 +22,7 @@ func newHoldBuilder(p *pass, cause state.Cause) *holdBuilder {
 func (b *holdBuilder) addKey(app string, change state.Change, rejected document.KeyedValue) {
 	key := rejected.NormalizeKey(change.Key)
 	held := state.HeldKey{Key: key, Source: change.Source, Digest: b.hold.ComputeDigest(key, rejected)}
+	held.SharedDigest = change.SharedDigest
 	b.keys[app] = append(b.keys[app], held)
 }
 

@@ -2,7 +2,7 @@
 //
 // For an operation that follows the sources, the rule is:
 //
-//	next[key] = current[key]  if the key is held, or the tenant's edits are rejected
+//	next[key] = current[key]  if the key is held, or awaits its wave, or the tenant's edits are rejected
 //	            desired[key]  otherwise, and always if the key rotates
 package resolve
 
@@ -43,8 +43,9 @@ type Resolution struct {
 	ChangesHolds       bool
 	// SharedVersions are those that a tenant with waves stays on, or nil to keep the recorded ones.
 	SharedVersions source.Versions
-	// AwaitsWave reports that only a run in waves can bring the tenant up to date.
-	AwaitsWave bool
+	// WithheldKeys become those of state.Progress, unless SharedVersions is nil.
+	WithheldKeys state.ByApp[document.Key]
+	Staging
 
 	// Tiers are the sources at the selected versions. It is nil if the operation does not follow the sources.
 	Tiers snapshot.Tiers
@@ -91,6 +92,9 @@ func (r *Resolver) newPass(reader *snapshot.Reader) *pass {
 
 // Resolve applies the rule of the operation's kind.
 func (r *Resolver) Resolve(reader *snapshot.Reader) (Resolution, error) {
+	if r.operation.Kind.FollowsSources() {
+		return r.resolveSources(reader)
+	}
 	p := r.newPass(reader)
 	var err error
 	switch r.operation.Kind {
@@ -100,9 +104,7 @@ func (r *Resolver) Resolve(reader *snapshot.Reader) (Resolution, error) {
 		err = resolveRestore(p)
 	case operation.Resume:
 		err = resolveResume(p)
-	case operation.Offboard, operation.FinishRollout:
 	default:
-		err = resolveSources(p)
 	}
 	return p.result, err
 }

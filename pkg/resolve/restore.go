@@ -83,7 +83,7 @@ func holdRestoredValues(p *pass, current snapshot.Tiers) {
 	origin := findBestEvaluation(p, current)
 	next := slices.Clone(current)
 	for index, tier := range current {
-		if !usesWaves(p, tier) || !origin.tiers[index].Exists() {
+		if !isStaged(p, tier) || !tier.HasVersions() || !origin.tiers[index].Exists() {
 			continue
 		}
 		next[index] = origin.tiers[index]

@@ -28,6 +28,7 @@ func resolveResume(p *pass) error {
 		result.ChangesHolds = true
 	}
 	result.SharedVersions = withdrawSharedVersions(result.Baseline.Progress.SharedVersions, result.Holds, remaining)
+	result.WithheldKeys = result.Baseline.Progress.WithheldKeys
 	result.ChangesHolds = result.ChangesHolds || !remaining.Equal(result.Holds)
 	result.Holds, result.ActiveHolds = remaining, remaining
 	return nil

@@ -101,10 +101,6 @@ func (r *rollback) takeBack() error {
 // at any other: it keeps a later edit, and never returns to a content from before a rotation.
 // The second result has the rotations that the selected revisions made.
 func (r *rollback) listReversals() (map[string][]reversal, []document.Key, error) {
-	type appKey struct {
-		app string
-		key document.Key
-	}
 	reversals, indexes, isStopped := map[string][]reversal{}, map[appKey]int{}, map[appKey]bool{}
 	var rotations []document.Key
 	for _, revision := range r.listAffectedRevisions() {

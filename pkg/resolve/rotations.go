@@ -45,7 +45,6 @@ func resolveRotations(p *pass) error {
 		Changes:               describeChanges(p, next, func(string, document.Key) string { return "" }),
 		RotatingKeys:          latest.RotatingKeys,
 	}
-	result.SharedVersions = renewVersions(result.Baseline.Progress.SharedVersions, tiers)
 	if p.operation.Kind == operation.Heal {
 		return selectCrashingApps(p)
 	}

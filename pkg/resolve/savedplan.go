@@ -63,7 +63,7 @@ func selectDonor(p *pass, app string, tiers snapshot.Tiers) (document.KeyedValue
 func renewSavedRotations(p *pass, next assignment) {
 	current := slices.Clone(p.snapshot.GetTiers())
 	for index, tier := range current {
-		if usesWaves(p, tier) {
+		if isStaged(p, tier) {
 			current[index] = p.result.Tiers[index]
 		}
 	}

@@ -22,6 +22,8 @@ type selection struct {
 	keysByRevision map[int][]string
 	// source limits the changes to those of one source, unless it is empty.
 	source string
+	// onlyShared omits the edits that a revision has besides those that came in a wave.
+	onlyShared bool
 	// base is the revision after which every change is selected, or 0 if there is no such revision.
 	base int
 	// repeated is set instead of the other fields if a revision has taken the changes back already.
@@ -35,7 +37,8 @@ func (s selection) includes(revision state.Revision, change state.Change) bool {
 		return false
 	}
 	if len(keys) == 0 {
-		return !change.IsRotation
+		isOwnEdit := !change.IsShared() && slices.ContainsFunc(revision.Changes.ListAll(), state.Change.IsShared)
+		return !change.IsRotation && (!s.onlyShared || !isOwnEdit)
 	}
 	return slices.ContainsFunc(keys, change.Key.IsMatchedBy)
 }
@@ -140,18 +143,22 @@ func (s selector) selectLatest() (selection, error) {
 }
 
 func (s selector) selectRevisions(numbers []int) selection {
-	var selected selection
+	selected := selection{onlyShared: s.operation.Changes.OnlyShared}
 	var base state.Revision
+	keepsEdit := false
 	for index, revision := range s.lineage {
 		if slices.Contains(numbers, revision.Number) {
 			base = s.addDeployment(&selected, index, nil)
+			keepsEdit = keepsEdit || slices.ContainsFunc(revision.Changes.ListAll(), func(change state.Change) bool {
+				return !change.IsRotation && !selected.includes(revision, change)
+			})
 		}
 	}
 	if len(selected.keysByRevision) == 0 {
 		return s.selectRepetition(numbers)
 	}
 	baseIndex := slices.IndexFunc(s.lineage, func(other state.Revision) bool { return other.Number == base.Number })
-	if len(selected.keysByRevision) == baseIndex {
+	if len(selected.keysByRevision) == baseIndex && !keepsEdit {
 		selected.base = base.Number
 	}
 	return selected
@@ -241,7 +248,7 @@ func (s selector) findKeyChange(query string, revisions []state.Revision) (int, 
 // selectTier selects nothing if the tenant's latest change of the source is not the one that version brought.
 func (s selector) selectTier(version source.Version, keys []string) (selection, error) {
 	index, received := findSourceChange(s.getRevisions(), s.lineage, version.GetName())
-	if index < 0 || !isSameRelease(received, version) {
+	if index < 0 || !received.IsSameRelease(version) {
 		return selection{}, nil
 	}
 	revision := s.lineage[index]

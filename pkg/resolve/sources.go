@@ -14,16 +14,33 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
-// resolveSources gives each app the sources' value, except at its held keys.
-func resolveSources(p *pass) error {
-	tiers, err := selectTiers(p)
-	if err = cmp.Or(err, tiers.Err()); err != nil || p.snapshot.IsIncomplete() {
+// resolveSources gives each app the sources' value, except at its held keys. A tenant whose wave has not come is resolved
+// again, at the versions of the shared sources that it has.
+func (r *Resolver) resolveSources(reader *snapshot.Reader) (Resolution, error) {
+	newest := r.newPass(reader)
+	tiers, err := selectTiers(newest)
+	if err != nil {
+		return newest.result, err
+	}
+	err = followTiers(newest, tiers)
+	if reader.IsIncomplete() || !mustStayBehind(newest) {
+		return newest.result, err
+	}
+	behind := r.newPass(reader)
+	err = stayBehind(behind, newest.result)
+	return behind.result, err
+}
+
+func followTiers(p *pass, tiers snapshot.Tiers) error {
+	err := tiers.Err()
+	if err != nil || p.snapshot.IsIncomplete() {
 		return err
 	}
 	desired, result := p.values.evaluate(tiers), &p.result
 	result.Tiers, result.Findings, result.Config = tiers, desired.findings, buildConfig(p.snapshot.Snapshot, tiers)
 	result.SharedVersions = listSharedVersions(p, tiers)
-	result.AwaitsWave = result.AwaitsWave || result.SharedVersions != nil && result.Baseline.Progress.IsDeploying()
+	result.NewestVersions = result.SharedVersions
+	result.AwaitsWave = hasWaves(p) && result.Baseline.Progress.Shared.IsPending()
 	for _, finding := range desired.findings.FilterBySeverity(document.Warning) {
 		p.warn("%s", finding)
 	}
@@ -64,6 +81,9 @@ func deliverEdits(p *pass, desired *evaluation) error {
 	}
 	result := &p.result
 	result.Revision = describeTiers(p, desired.tiers)
+	if err := stageSharedChanges(p, desired, next); err != nil || p.snapshot.IsIncomplete() {
+		return err
+	}
 	if p.operation.Versions.Saved != nil {
 		renewSavedRotations(p, next)
 	}
@@ -73,6 +93,7 @@ func deliverEdits(p *pass, desired *evaluation) error {
 	result.Revision.RotatingKeys = next.groupRotatingKeys(p)
 	if p.operation.Kind.WritesSecrets() {
 		result.Revision.Changes = describeChanges(p, next, newAttributor(p, desired).findSource)
+		markSharedChanges(p)
 	}
 	if p.operation.Kind == operation.Heal {
 		return selectCrashingApps(p)
@@ -154,7 +175,8 @@ func selectCrashingApps(p *pass) error {
 	crashing := []string{}
 	for _, pod := range pods.Objects {
 		app, _ := secretIndex.FindApp(pod.Template)
-		if p.result.Values[app].Hash != "" && p.operation.Selects(app) && pod.IsCrashLooping() && !pod.Terminating {
+		isCrashing := pod.IsCrashLooping(p.snapshot.Now) && !pod.Terminating
+		if isCrashing && p.result.Values[app].Hash != "" && p.operation.Selects(app) {
 			crashing = append(crashing, app)
 		}
 	}

@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
@@ -10,7 +9,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
-// selectTiers returns the tiers at the versions that this run may use. An error is in its tier.
+// selectTiers returns the tiers at their current versions, or at a saved plan's. An error is in its tier.
 func selectTiers(p *pass) (snapshot.Tiers, error) {
 	selected, saved := slices.Clone(p.snapshot.GetTiers()), p.operation.Versions.Saved
 	if saved != nil && len(saved) != len(selected) {
@@ -22,9 +21,6 @@ func selectTiers(p *pass) (snapshot.Tiers, error) {
 		if saved != nil {
 			id = saved[index]
 		}
-		if usesWaves(p, tier) {
-			id = selectSharedVersion(p, tier, id)
-		}
 		switch {
 		case id == absentID && tier.Config.Optional && tier.Err == nil:
 			selected[index] = snapshot.Tier{Config: tier.Config}
@@ -33,64 +29,6 @@ func selectTiers(p *pass) (snapshot.Tiers, error) {
 		}
 	}
 	return selected, nil
-}
-
-// usesWaves reports whether only a run in waves advances the tier. Every run delivers a rotation.
-func usesWaves(p *pass, tier snapshot.Tier) bool {
-	hasWaves := p.snapshot.Tenant.Rollout != nil && !p.operation.Offline
-	isStaged := tier.Config.Shared && !tier.Config.Rotates && !tier.Config.PinnedForRun
-	return hasWaves && isStaged && tier.HasVersions()
-}
-
-// selectSharedVersion returns the ID of the admitted version, else that of the recorded one.
-func selectSharedVersion(p *pass, tier snapshot.Tier, newestID string) string {
-	if id, isAdmitted := p.operation.Versions.Admitted[tier.Config.Ref]; isAdmitted {
-		return id
-	}
-	baseline, anyVersion := p.result.Baseline, source.Version{Source: tier.Version.Source}
-	var id string
-	for _, versions := range []source.Versions{baseline.Progress.SharedVersions, baseline.Holds.ListVersions(), p.getLatest().Sources} {
-		recorded, _ := versions.Find(anyVersion)
-		id = cmp.Or(id, recorded.ID)
-	}
-	if id == "" {
-		id = cmp.Or(findInitialVersion(p.snapshot.GetFleet(), anyVersion), newestID)
-	}
-	if id != newestID {
-		p.result.AwaitsWave = true
-		p.warn("%s stays at version %s: its newer version %s goes out only in waves, by apply --all or sync --all, "+
-			"and not once it is rolled back", tier.Config.Ref, source.ShortenVersion(id), source.ShortenVersion(newestID))
-	}
-	return id
-}
-
-// findInitialVersion returns the ID of the source's version that the last wave runs, or "" if no tenant has a record.
-func findInitialVersion(fleet []state.State, anyVersion source.Version) string {
-	for _, other := range fleet {
-		recorded, isRecorded := slices.Concat(other.Holds.ListVersions(), other.Progress.SharedVersions).
-			Find(anyVersion)
-		if hold, isRejected := other.Holds.FindRejecting(recorded); isRejected {
-			recorded, isRecorded = hold.EarlierVersions.Find(anyVersion)
-		}
-		if isRecorded && !other.Progress.IsDeploying() {
-			return recorded.ID
-		}
-	}
-	return ""
-}
-
-// listSharedVersions returns the versions that later runs stay on, or nil if the tenant has no waves.
-func listSharedVersions(p *pass, tiers snapshot.Tiers) source.Versions {
-	if p.snapshot.Tenant.Rollout == nil {
-		return nil
-	}
-	versions := source.Versions{}
-	for _, tier := range tiers {
-		if usesWaves(p, tier) {
-			versions = append(versions, tier.Version)
-		}
-	}
-	return versions
 }
 
 // isPinned reports whether a flag selects the version of any tier.

@@ -1,21 +1,46 @@
 package resolve_test
 
 import (
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 )
 
-// syncInWave admits the current version of the shared source.
-func syncInWave() step {
-	return sync(func(f *fixture, op *operation.Operation) {
-		op.Versions.Admitted = map[source.Ref]string{
-			parseRef(shared): formatVersionID(shared, f.sources[shared].saveCount),
-		}
-	})
+func withStage(stage operation.Stage) option {
+	return func(_ *fixture, op *operation.Operation) { op.Admission.Stage = stage }
+}
+
+// syncInWave admits every shared change.
+func syncInWave(options ...option) step {
+	return sync(append(options, withStage(operation.StageShared))...)
+}
+
+func useWaves() step {
+	return join(change(func(f *fixture) { f.tenant.Rollout = &config.Rollout{Wave: 1, WaveCount: 2} }), syncInWave())
+}
+
+// addToFleet makes the tenant's holds and progress those of another tenant.
+func addToFleet(f *fixture) {
+	recorded, _ := f.readState()
+	member := snapshot.FleetMember{Tenant: "canary", Holds: recorded.Holds, Progress: recorded.Progress}
+	f.fleet.Members = append(f.fleet.Members, member)
+}
+
+// rejectInCanary has another tenant receive the shared changes and roll them back.
+func rejectInCanary() step {
+	return func(f *fixture) error {
+		canary := *f
+		canary.secrets, canary.commits = maps.Clone(f.secrets), slices.Clone(f.commits)
+		err := join(syncInWave(), rollBack(), change(addToFleet))(&canary)
+		f.fleet = canary.fleet
+		return err
+	}
 }
 
 // expectBarred expects whether the tenant's holds bar the shared source's current version for other tenants.
@@ -30,14 +55,11 @@ func expectBarred(expected bool) step {
 }
 
 func TestSharedSourceWithWaves(t *testing.T) {
-	useWaves := join(
-		change(func(f *fixture) { f.tenant.Rollout = &config.Rollout{Wave: 1, WaveCount: 2} }),
-		syncInWave(),
-	)
+	useWaves := useWaves()
 	holdShared := join(useWaves, save(shared, "log.level=bad"), syncInWave(), rollBack(withTier(shared)))
 	becomeNewTenant := change(func(f *fixture) {
-		recorded, _ := f.readState()
-		f.fleet, f.stateSecret, f.commits = append(f.fleet, recorded.State), nil, f.commits[:1]
+		addToFleet(f)
+		f.stateSecret, f.commits = nil, f.commits[:1]
 		clear(f.secrets)
 	})
 	runScenarios(t, scenarios{
@@ -70,6 +92,14 @@ func TestSharedSourceWithWaves(t *testing.T) {
 		},
 		"a new tenant gets the fleet's version": {
 			useWaves, save(shared, "log.level=warn"), becomeNewTenant, sync(), expectStableValues(),
+		},
+		"a new tenant is rejected if the fleet cannot be read": {
+			holdShared, becomeNewTenant,
+			change(func(f *fixture) { f.fleet = snapshot.Fleet{Err: errors.New("forbidden")} }),
+			expectRejected(sync(), "is new", "forbidden"),
+		},
+		"a new tenant does not get a rejected version in its wave": {
+			holdShared, becomeNewTenant, syncInWave(), expectValues(),
 		},
 		"a new tenant does not get a rejected version": {holdShared, becomeNewTenant, sync(), expectStableValues()},
 	}, "immutable", "fixed names")

@@ -1,5 +1,6 @@
-// Package rollout delivers a change wave by wave: it waits for each wave's pods, lets them bake, and rolls the wave
-// back if they fail. It only calls the Reconciler, and keeps its progress in the tenants' state.
+// Package rollout delivers changes, has them verified, and rolls back those that fail. A tenant's own change goes by
+// itself, and a shared one wave by wave. It writes only through the Reconciler, and keeps its progress in the tenants'
+// state.
 package rollout
 
 import (
@@ -9,18 +10,26 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
+
+// defaultBakeTime applies to a tenant whose config has no rollout section.
+const defaultBakeTime = time.Minute
 
 // Runner has no mutable state.
 type Runner struct {
 	Reconciler Reconciler
-	Inspector  *inspect.Inspector
-	// ReportProgress is called from one goroutine at a time. It may be nil.
+	Verifier   verify.Verifier
+	// ReportProgress may be nil. ReportResult may be too. It gets a tenant's result at a failure, before the rollback,
+	// and at each conclusion. Both are called concurrently.
 	ReportProgress func(Progress)
+	ReportResult   func(Result)
 }
 
 // Reconciler is implemented by *reconcile.Reconciler.
@@ -31,66 +40,55 @@ type Reconciler interface {
 
 // Options control a run.
 type Options struct {
-	// UsesWaves makes the run go wave by wave and roll back on failure, if the tenants have waves.
-	// Otherwise the request's tenants are one wave that does not bake.
+	// UsesWaves makes the run deliver shared changes, if the tenants have waves. It then also waits.
 	UsesWaves bool
-	// NoWait makes a run without waves end with its delivery.
-	NoWait            bool
-	RollbackOnFailure bool
-	// Timeout overrides the configured one, unless it is zero.
-	Timeout time.Duration
+	// Proposes means that the commits go to a review branch, so that a run takes one step and cannot wait for it.
+	Proposes bool
+	Waits    bool
+	// RollbackOnFailure applies to a tenant's own change. If it is nil, only a run in waves rolls back and bakes.
+	RollbackOnFailure *bool
+	// Timeout and BakeTime override the configured ones, unless they are nil.
+	Timeout, BakeTime *time.Duration
 }
 
-// Outcome is how a tenant's rollout ended.
-type Outcome string
+func (o Options) rollsBack() bool { return o.RollbackOnFailure != nil && *o.RollbackOnFailure }
 
-// The outcomes. OutcomeWaiting means that no changed app could be verified, because each awaits a sync in Argo CD.
-const (
-	OutcomeNotStarted Outcome = "not-started"
-	OutcomeUnchanged  Outcome = "unchanged"
-	OutcomePassed     Outcome = "passed"
-	OutcomeWaiting    Outcome = "waiting"
-	OutcomeFailed     Outcome = "failed"
-	OutcomeRolledBack Outcome = "rolled-back"
-)
-
-// Result is one tenant's part of a run.
-type Result struct {
-	Tenant string
-	// Wave is 0 in a run without waves.
-	Wave int
-	// Outcome is empty if the run did not wait.
-	Outcome Outcome
-	// Delivery has no attempts if the tenant's wave did not start, and Rollback none unless it was rolled back.
-	Delivery, Rollback reconcile.Result
-	// Notes describe the changed apps that did not become healthy, and did not count as failures.
-	Notes []string
-	// Err is why the rollout failed, or could not be watched or recorded.
-	Err error
+// getDurations returns those of a change of the tenant.
+func (o Options) getDurations(tenant config.Tenant) verify.Options {
+	durations := verify.Options{Timeout: config.DefaultRolloutTimeout, BakeTime: defaultBakeTime}
+	if tenant.Rollout != nil {
+		durations = verify.Options{Timeout: tenant.Rollout.Timeout, BakeTime: tenant.Rollout.BakeTime}
+	}
+	if o.RollbackOnFailure == nil {
+		durations.BakeTime = 0
+	}
+	durations.Timeout = *cmp.Or(o.Timeout, &durations.Timeout)
+	durations.BakeTime = *cmp.Or(o.BakeTime, &durations.BakeTime)
+	return durations
 }
 
 // run is the state of one call of Run.
 type run struct {
-	*Runner
+	*Supervisor
 
 	request reconcile.Request
-	options Options
-	// gate is nil in a run without waves.
-	gate    *gate
+	// tenants are the selected ones, sorted by name.
 	tenants []config.Tenant
 	results map[string]*Result
+	// progress has that of each tenant's latest plan, unless it could not be planned or delivered.
+	progress map[string]plan.Progress
 }
 
 // Run returns a result for each of the request's tenants, sorted by name. They are valid even if the error stopped the
 // run. For a preview or a dry run it plans all waves at once, and waits for nothing.
 func (r *Runner) Run(ctx context.Context, request reconcile.Request, options Options) ([]Result, error) {
-	current := &run{Runner: r, request: request, options: options, results: map[string]*Result{}}
-	var err error
-	if options.NoWait && !current.hasLocalWaves() {
-		err = current.reconcileUnwatched(ctx, request)
-	} else if err = current.selectTenants(ctx); err == nil {
-		err = current.runWaves(ctx)
+	current := &run{
+		Supervisor: r.NewSupervisor(options),
+		request:    request,
+		results:    map[string]*Result{},
+		progress:   map[string]plan.Progress{},
 	}
+	err := current.execute(ctx)
 	results := make([]Result, 0, len(current.results))
 	for _, tenant := range slices.Sorted(maps.Keys(current.results)) {
 		results = append(results, *current.results[tenant])
@@ -98,102 +96,132 @@ func (r *Runner) Run(ctx context.Context, request reconcile.Request, options Opt
 	return results, err
 }
 
-// hasLocalWaves does not pull. If a pull brings the first waves, shared sources stay at their recorded versions until
-// the next run.
-func (r *run) hasLocalWaves() bool {
-	return r.options.UsesWaves && r.request.Tenants.HasWaves()
-}
-
-// selectTenants lets the deliveries pull first, because that can change the waves.
-func (r *run) selectTenants(ctx context.Context) (err error) {
-	if r.tenants, err = r.Reconciler.SelectTenants(ctx, r.request); err != nil {
-		return err
-	}
-	hasWaves := r.options.UsesWaves && len(r.tenants) > 0 && r.tenants[0].Rollout != nil
-	for _, tenant := range r.tenants {
-		r.results[tenant.Name] = &Result{Tenant: tenant.Name, Outcome: OutcomeNotStarted}
-		if hasWaves {
-			r.results[tenant.Name].Wave = tenant.Rollout.Wave
-		}
-	}
-	if !hasWaves {
-		return nil
-	}
-	fleet, err := r.request.Tenants.ListAll()
-	if err == nil {
-		r.gate, err = newGate(ctx, r.Inspector, fleet, r.tenants, r.request.TenantOptions)
-	}
-	return err
-}
-
-func (r *run) runWaves(ctx context.Context) error {
-	request := r.request
-	if r.gate != nil {
-		request.Operation.Versions.Admitted = r.gate.listCandidates()
-	}
-	if request.Operation.Mode != operation.ModeApply || r.gate == nil && r.options.NoWait {
-		return r.reconcileUnwatched(ctx, request)
-	}
-	if r.gate == nil {
-		_, err := r.runWave(ctx, r.newWave(0, r.tenants), request)
-		return err
-	}
-	if request.Operation.MaxRollouts != nil ||
-		request.Review != nil { // both apply to the whole run, before its first write
-		request.Operation.Mode = operation.ModeDryRun
-		if request.Operation.Kind == operation.Sync {
-			request.Operation.Kind = operation.Apply
-		}
-		if results, err := r.Reconciler.Reconcile(ctx, request); err != nil {
-			r.storeDeliveries(results)
-			return err
-		}
-	}
-	for number := 1; number <= r.tenants[0].Rollout.WaveCount; number++ {
-		wave := r.newWave(
-			number,
-			slices.DeleteFunc(
-				slices.Clone(r.tenants),
-				func(tenant config.Tenant) bool { return tenant.Rollout.Wave != number },
-			),
-		)
-		if len(wave.tenants) == 0 {
-			continue
-		}
-		request := r.request
+func (r *run) execute(ctx context.Context) error {
+	// This does not pull. If a pull brings the first waves, shared changes wait for the next run.
+	hasWaves := r.options.UsesWaves && r.request.Tenants.HasWaves()
+	if hasWaves {
 		var err error
-		if request.Operation.Versions.Admitted, err = r.gate.admit(ctx, wave, r.report); err != nil {
+		if r.tenants, err = r.Reconciler.SelectTenants(ctx, r.request); err != nil {
 			return err
 		}
-		if mayContinue, err := r.runWave(ctx, wave, request); !mayContinue || err != nil {
-			return err
-		}
+		hasWaves = len(r.tenants) > 0 && r.tenants[0].Rollout != nil
 	}
-	return nil
+	request := r.request
+	switch isApplied := request.Operation.Mode == operation.ModeApply; {
+	case hasWaves && isApplied:
+		return newWaves(r).execute(ctx)
+	case hasWaves:
+		request.Operation.Admission.Stage = operation.StageShared
+		return r.deliver(ctx, request)
+	case isApplied && (r.options.Waits || request.Operation.Kind == operation.Rollback):
+		return r.deliverAndSupervise(ctx)
+	default:
+		return r.deliver(ctx, request)
+	}
 }
 
-func (r *run) reconcileUnwatched(ctx context.Context, request reconcile.Request) error {
-	results, err := r.Reconciler.Reconcile(ctx, request)
-	r.storeDeliveries(results)
-	for _, result := range r.results {
-		result.Outcome = ""
+func (r *run) deliverAndSupervise(ctx context.Context) error {
+	request := r.request
+	if r.options.Waits {
+		request.Operation.Verification = operation.VerificationRequired
+	}
+	err := r.deliver(ctx, request)
+	if err == nil {
+		r.tenants, err = r.request.Tenants.ListSelected()
+	}
+	switch {
+	case err != nil:
+	case r.options.Waits:
+		r.superviseAll(ctx, r.tenants, r.options)
+	default:
+		r.unblockRollbacks(ctx)
 	}
 	return err
 }
 
-// storeDeliveries also adds the tenants that a pull has brought in.
-func (r *run) storeDeliveries(results []reconcile.Result) {
-	for _, result := range results {
-		r.results[result.Tenant] = cmp.Or(
-			r.results[result.Tenant],
-			&Result{Tenant: result.Tenant, Outcome: OutcomeNotStarted},
-		)
-		r.results[result.Tenant].Delivery = result
+// deliver reconciles, and adds the attempts to the tenants' results.
+func (r *run) deliver(ctx context.Context, request reconcile.Request) error {
+	deliveries, err := r.Reconciler.Reconcile(ctx, request)
+	for _, delivery := range deliveries {
+		r.getResult(delivery.Tenant).addDelivery(delivery)
+		delete(r.progress, delivery.Tenant)
+		if attempt := delivery.GetLastAttempt(); IsVerifiable(attempt) {
+			r.progress[delivery.Tenant] = attempt.Plan.Progress
+		}
+	}
+	return err
+}
+
+// IsVerifiable reports whether the attempt delivered all that it planned. A rejected tenant still gets its rotations.
+func IsVerifiable(attempt reconcile.Attempt) bool {
+	return attempt.Err == nil || attempt.IsRejected && attempt.Plan.State != nil
+}
+
+// getResult also adds a tenant that a pull has brought in.
+func (r *run) getResult(tenant string) *Result {
+	r.results[tenant] = cmp.Or(r.results[tenant], &Result{Tenant: tenant})
+	return r.results[tenant]
+}
+
+// newChange returns the tenant's delivered state.
+func (r *run) newChange(tenant config.Tenant) Change {
+	return Change{
+		Tenant:   tenant,
+		Request:  r.request,
+		Delivery: r.getResult(tenant.Name).Delivery,
+		Progress: r.progress[tenant.Name],
 	}
 }
 
-func (r *run) report(progress Progress) {
-	if r.ReportProgress != nil {
-		r.ReportProgress(progress)
+// superviseAll concludes the tenants' own changes, each by itself.
+func (r *run) superviseAll(ctx context.Context, tenants []config.Tenant, options Options) {
+	var changes []Change
+	for _, tenant := range tenants {
+		change := r.newChange(tenant)
+		if change.Progress.Own.IsPending() && !change.Progress.IsProposed {
+			changes = append(changes, change)
+		}
+		r.getResult(tenant.Name).markWatched()
+	}
+	counter := newProgressCounter(r.report, Progress{TotalCount: len(changes)})
+	results := make([]Result, len(changes))
+	errs := parallel.Each(len(changes), changes, func(index int, change Change) error {
+		results[index] = r.supervise(ctx, change, options.getDurations(change.Tenant), counter)
+		return nil
+	})
+	for index, result := range results {
+		result.Err = cmp.Or(errs[index], result.Err)
+		r.results[changes[index].Tenant.Name].merge(result)
+	}
+}
+
+// unblockRollbacks looks once at the rollbacks that the run does not wait for, which terminates the syncs that would
+// keep them from being deployed.
+func (r *run) unblockRollbacks(ctx context.Context) {
+	var changes []Change
+	for _, tenant := range r.tenants {
+		if change := r.newChange(tenant); change.isDeployedRollback() {
+			changes = append(changes, change)
+		}
+	}
+	parallel.Each(cluster.MaxInFlight, changes, func(_ int, change Change) error {
+		apps := r.Verifier.Look(ctx, change.describe(change.selectRollback()), config.DefaultRolloutTimeout)
+		if slices.ContainsFunc(apps, func(app verify.AppResult) bool { return app.IsBehindRejectedSync }) {
+			apps = slices.DeleteFunc(apps, func(app verify.AppResult) bool { return !app.IsBehindRejectedSync })
+			r.results[change.Tenant.Name].merge(Result{Outcome: OutcomeUnverified, Apps: apps.Abandon()})
+		}
+		return nil
+	})
+}
+
+// selectOnly returns a selection of those of the request's tenants that are named in tenants.
+func selectOnly(request reconcile.Request, tenants []config.Tenant) config.TenantSelector {
+	isSelected := make(map[string]bool, len(tenants))
+	for _, tenant := range tenants {
+		isSelected[tenant.Name] = true
+	}
+	return config.FilteredSelector{
+		TenantSelector: request.Tenants,
+		IsSelected:     func(tenant string) bool { return isSelected[tenant] },
 	}
 }

@@ -4,131 +4,180 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
-// Stage is what a wave is doing.
-type Stage string
-
-// The stages, in their order. StageQueued waits for the earlier waves of other shards.
-const (
-	StageQueued      Stage = "waiting for other shards"
-	StageDelivering  Stage = "delivering"
-	StageRollingOut  Stage = "rolling out"
-	StageBaking      Stage = "baking"
-	StageRollingBack Stage = "rolling back"
-	StagePassed      Stage = "passed"
-)
-
-// Progress describes a wave while it runs. Wave and WaveCount are 0 in a run without waves.
-type Progress struct {
-	Wave, WaveCount int
-	Stage           Stage
-	// DoneCount of TotalCount tenants have completed the stage.
-	DoneCount, TotalCount int
-	// Deadline is when a bake ends.
-	Deadline time.Time
-}
-
-// wave is this run's part of one wave.
-type wave struct {
-	number, count     int
-	tenants           []config.Tenant
-	timeout, bakeTime time.Duration
-}
-
-func (r *run) newWave(number int, tenants []config.Tenant) wave {
-	w := wave{number: number, tenants: tenants, timeout: config.DefaultRolloutTimeout}
-	if len(tenants) > 0 && tenants[0].Rollout != nil {
-		if w.timeout = tenants[0].Rollout.Timeout; number > 0 {
-			w.count, w.bakeTime = tenants[0].Rollout.WaveCount, tenants[0].Rollout.BakeTime
+// runWave delivers the admitted changes to the tenants of one wave. It returns errStopped if no later wave may start.
+func (w *waves) runWave(ctx context.Context, number int) error {
+	members := w.selectTenants(func(tenant config.Tenant) bool {
+		return tenant.Rollout.Wave == number && (w.isDeferred[tenant.Name] || w.progress[tenant.Name].AwaitsWave)
+	})
+	if len(members) == 0 {
+		return nil
+	}
+	label := Progress{Wave: number, WaveCount: members[0].Rollout.WaveCount}
+	if slices.ContainsFunc(members, w.awaitsEdit) {
+		if err := w.awaitOtherShards(ctx, label, members); err != nil {
+			return err
 		}
 	}
-	w.timeout = cmp.Or(r.options.Timeout, w.timeout)
-	return w
-}
-
-func (w wave) newProgress(stage Stage, doneCount, totalCount int) Progress {
-	return Progress{Wave: w.number, WaveCount: w.count, Stage: stage, DoneCount: doneCount, TotalCount: totalCount}
-}
-
-// change is a tenant's delivered and unverified change.
-type change struct {
-	tenant config.Tenant
-	plan   plan.Plan
-}
-
-// runWave delivers, waits and records the verdict. A tenant that cannot be delivered stops neither the others nor the
-// next wave.
-func (r *run) runWave(ctx context.Context, w wave, request reconcile.Request) (mayContinue bool, err error) {
-	r.report(w.newProgress(StageDelivering, 0, len(w.tenants)))
-	request.Operation.AwaitsRollout = true
-	if w.number > 0 {
-		request.Tenants, request.Operation.MaxRollouts = r.selectOnly(w.tenants), nil
-	}
-	results, err := r.Reconciler.Reconcile(ctx, request)
-	r.storeDeliveries(results)
-	if err != nil {
-		return false, err
-	}
-	changes := r.listChanges(w)
-	if len(changes) == 0 {
-		return ctx.Err() == nil, nil
-	}
-	verdicts := r.watch(ctx, w, changes)
-	for index, verdict := range verdicts {
-		result := r.results[changes[index].tenant.Name]
-		result.Outcome, result.Notes, result.Err = verdict.outcome, verdict.notes, verdict.err
-	}
-	if slices.ContainsFunc(verdicts, func(v verdict) bool { return v.isCausedByChange }) && ctx.Err() == nil {
-		return false, r.rollBack(ctx, w, changes, verdicts)
-	}
-	var passed []change
-	for index, verdict := range verdicts {
-		if verdict.outcome == OutcomePassed {
-			passed = append(passed, changes[index])
+	for len(members) > 0 {
+		if err := w.lookAgain(ctx, number); err != nil {
+			return err
 		}
+		step, err := w.selectStep(ctx, label, members)
+		if err == nil {
+			err = w.runStep(ctx, step)
+		}
+		if err != nil {
+			return err
+		}
+		members = slices.DeleteFunc(members, step.contains)
 	}
-	if len(passed) == 0 || slices.ContainsFunc(verdicts, func(v verdict) bool { return v.err != nil }) {
-		return false, nil
-	}
-	r.report(w.newProgress(StagePassed, len(passed), len(changes)))
-	return true, r.finishRollout(ctx, passed)
+	return nil
 }
 
-func (r *run) listChanges(w wave) []change {
-	var changes []change
+// step is the tenants of a wave that get a change, or are verified, at the same time.
+type step struct {
+	label   Progress
+	tenants []config.Tenant
+}
+
+func (s step) contains(tenant config.Tenant) bool {
+	_, found := slices.BinarySearchFunc(s.tenants, tenant.Name, func(member config.Tenant, name string) int {
+		return cmp.Compare(member.Name, name)
+	})
+	return found
+}
+
+// lookAgain plans the waves up to number again, if the run has waited since. That delivers the tenants' own changes,
+// records a git revert, and shows whether the shared change is still the admitted one.
+func (w *waves) lookAgain(ctx context.Context, number int) error {
+	if w.hasWaited && w.request.Review == nil {
+		tenants := w.selectTenants(func(tenant config.Tenant) bool {
+			_, isPlanned := w.progress[tenant.Name]
+			return tenant.Rollout.Wave <= number && isPlanned
+		})
+		if err := w.deliverStage(ctx, tenants, operation.StageRotations); err != nil {
+			return err
+		}
+		w.hasWaited = false
+		w.superviseOwnChanges(ctx, w.selectTenants(w.hasNewOwnChange), w.options)
+		// A revert is recorded by that pass, so only the next one finds it in the fleet.
+		if w.hasWaited || w.hasNewRejection(ctx, tenants) {
+			if err := w.deliverStage(ctx, tenants, operation.StageRotations); err != nil {
+				return err
+			}
+		}
+		w.hasWaited = false
+	}
+	return w.validateAdmitted(number)
+}
+
+func (w *waves) hasNewOwnChange(tenant config.Tenant) bool {
+	progress := w.progress[tenant.Name]
+	return progress.Own.IsPending() && progress.Own.Verdict == "" && progress.Revision > w.results[tenant.Name].Revision
+}
+
+func (w *waves) hasNewRejection(ctx context.Context, tenants []config.Tenant) bool {
+	reverted := slices.DeleteFunc(slices.Clone(tenants), func(tenant config.Tenant) bool {
+		return len(w.progress[tenant.Name].Rejected) == 0
+	})
+	return slices.ContainsFunc(w.readRecords(ctx, reverted), func(r record) bool { return r.hasRejected(w.admitted) })
+}
+
+// validateAdmitted stops the waves if an admitted change has been rolled back, or the shared inputs have another one.
+func (w *waves) validateAdmitted(number int) error {
 	for _, tenant := range w.tenants {
-		result := r.results[tenant.Name]
-		if len(result.Delivery.Attempts) == 0 { // a pull has removed it
-			continue
-		}
-		attempt := result.Delivery.GetLastAttempt()
-		if r.request.Operation.Kind == operation.Rollback { // it is watched, but not recorded as a change to undo
-			attempt.Plan.Progress.Apps = listRollingApps(result.Delivery)
-		}
-		deliversOnlyRotation := attempt.IsRejected && attempt.Plan.State != nil
-		switch {
-		case attempt.Err != nil && !deliversOnlyRotation:
-			result.Outcome = OutcomeFailed
-		case attempt.Plan.Progress.IsDeploying():
-			changes = append(changes, change{tenant, attempt.Plan})
-		default:
-			result.Outcome = OutcomeUnchanged
+		for _, change := range w.progress[tenant.Name].SharedChanges {
+			switch isAdmitted := w.admitted[change.Fingerprint]; {
+			case isAdmitted && change.RejectedBy != "":
+				const format = "%s has rolled back the shared change of %s, so wave %d does not start"
+				return usererror.New(format, change.RejectedBy, change.Key, number).
+					Hint("correct the keys that status shows as held in that tenant, and run the command again")
+			case !isAdmitted && change.IsPendingEdit():
+				w.stop("the shared change was replaced or withdrawn during the run; the next run starts at the first wave")
+				return errStopped
+			}
 		}
 	}
-	return changes
+	return nil
 }
 
-func listRollingApps(result reconcile.Result) []string {
-	var apps []string
-	for _, attempt := range result.Attempts {
-		apps = append(apps, attempt.Plan.ListRollingApps()...)
+// selectStep returns all of members, unless one must go first: one that an earlier run left unverified, or else one that
+// can give evidence which is missing. The first wave is the configured risk, and needs none.
+func (w *waves) selectStep(ctx context.Context, label Progress, members []config.Tenant) (step, error) {
+	changes := map[string][]resolve.SharedChange{}
+	var unfinished []config.Tenant
+	for _, tenant := range members {
+		changes[tenant.Name] = w.progress[tenant.Name].SharedChanges
+		if w.progress[tenant.Name].Shared.IsPending() && !w.awaitsEdit(tenant) {
+			unfinished = append(unfinished, tenant)
+		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(apps)))
+	if label.Wave == 1 || !slices.ContainsFunc(members, w.awaitsEdit) {
+		return step{label, members}, nil
+	}
+	if len(unfinished) > 0 {
+		return step{label, unfinished}, nil
+	}
+	fleet, err := w.request.Tenants.ListAll()
+	if err != nil {
+		return step{}, err
+	}
+	unproven := findUnproven(w.readRecords(ctx, fleet), changes)
+	if len(unproven) > 0 && w.isInconclusive {
+		w.stop("the shared change is unverified in the tenants that have it")
+		return step{}, errStopped
+	}
+	if canary, found := w.findCanary(ctx, members, unproven); found {
+		label.IsExtraCanary = true
+		return step{label, []config.Tenant{canary}}, nil
+	}
+	return step{label, members}, nil
 }
+
+// findCanary returns the first of members in which an app with an unproven change has ready pods or, failing that, one
+// that may have them.
+func (w *waves) findCanary(
+	ctx context.Context,
+	members []config.Tenant,
+	unproven map[string][]appDigest,
+) (config.Tenant, bool) {
+	candidates := slices.DeleteFunc(slices.Clone(members), func(tenant config.Tenant) bool {
+		return len(unproven[tenant.Name]) == 0
+	})
+	var fallbacks []config.Tenant
+	for chunk := range slices.Chunk(candidates, canaryChunkSize) {
+		results, _ := parallel.Map(len(chunk), chunk, func(tenant config.Tenant) (verify.Result, error) {
+			change := Change{Tenant: tenant, Progress: w.progress[tenant.Name]}.describe(state.Verification{})
+			for _, key := range unproven[tenant.Name] {
+				change.Injections[key.app] = w.progress[tenant.Name].Injections[key.app]
+			}
+			return w.Verifier.Look(ctx, change, tenant.Rollout.Timeout), nil
+		})
+		for index, apps := range results {
+			if slices.ContainsFunc(apps, func(app verify.AppResult) bool { return app.Health == status.HealthReady }) {
+				return chunk[index], true
+			}
+			if slices.ContainsFunc(apps, func(app verify.AppResult) bool { return app.HasPods }) {
+				fallbacks = append(fallbacks, chunk[index])
+			}
+		}
+	}
+	if len(fallbacks) == 0 {
+		return config.Tenant{}, false
+	}
+	return fallbacks[0], true
+}
+
+// canaryChunkSize is the number of tenants whose pods are read at once in the search for a canary.
+const canaryChunkSize = 8

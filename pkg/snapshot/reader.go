@@ -129,6 +129,14 @@ func (r *Reader) ListManifestWorkloads(app string) []string {
 	return r.Details.ManifestWorkloads[app]
 }
 
+// HasNoPods reports whether the app's manifests are known to have no workload that would run its value.
+func (r *Reader) HasNoPods(app string) bool {
+	if r.Details.AppsWithoutPods == nil {
+		r.getRequest().AppsWithoutPods = true
+	}
+	return r.Details.AppsWithoutPods[app]
+}
+
 // IsOptedOut reports whether all workloads in the app's manifests opt out of the injection.
 func (r *Reader) IsOptedOut(app string) bool {
 	isOptedOut, wasRead := r.Details.OptedOut[app]
@@ -164,12 +172,13 @@ func (r *Reader) GetReference(secretName string) Reference {
 	return reference
 }
 
-// GetFleet returns the states of all tenants, those of the last wave first.
-func (r *Reader) GetFleet() []state.State {
+// GetFleet returns what the other tenants record.
+func (r *Reader) GetFleet() Fleet {
 	if r.Details.Fleet == nil {
 		r.getRequest().Fleet = true
+		return Fleet{}
 	}
-	return r.Details.Fleet
+	return *r.Details.Fleet
 }
 
 // GetConfigCheckout returns the state of the checkout that contains the config file.

@@ -81,7 +81,7 @@ func TestReaderRequestsOnlyUnreadDetails(t *testing.T) {
 		"two details share a request": {
 			func(r *reader) { r.GetFleet(); r.GetConfigCheckout() },
 			snapshot.Request{Fleet: true, ConfigCheckout: true},
-			snapshot.Details{Fleet: []state.State{}, ConfigCheckout: &snapshot.Checkout{}},
+			snapshot.Details{Fleet: &snapshot.Fleet{}, ConfigCheckout: &snapshot.Checkout{}},
 		},
 	} {
 		actual := collectRequest(&snapshot.Snapshot{Server: "s"}, testCase.read)

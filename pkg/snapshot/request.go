@@ -11,8 +11,9 @@ type Request struct {
 	Histories  []source.Ref
 	Secrets    []string
 	Deliveries bool
-	// ManifestWorkloads asks for those of all selected apps, and OptOuts about the listed apps.
+	// ManifestWorkloads and AppsWithoutPods ask about all selected apps, and OptOuts about the listed ones.
 	ManifestWorkloads bool
+	AppsWithoutPods   bool
 	OptOuts           []string
 	Carried           []PastDelivery
 	// Kinds are workloadstate's constants, or CustomWorkloads.

@@ -55,12 +55,27 @@ type Details struct {
 	// ManifestWorkloads has the names of the workloads in each app's manifests.
 	ManifestWorkloads map[string][]string
 	OptedOut          map[string]bool
-	Carried           map[PastDelivery]bool
-	Listings          map[string]Listing
-	References        References
-	// Fleet has the states of all tenants, those of the last wave first.
-	Fleet          []state.State
-	ConfigCheckout *Checkout
+	// AppsWithoutPods are those whose manifests have no workload that would run their value.
+	AppsWithoutPods map[string]bool
+	Carried         map[PastDelivery]bool
+	Listings        map[string]Listing
+	References      References
+	Fleet           *Fleet
+	ConfigCheckout  *Checkout
+}
+
+// Fleet has the holds and the progress of all tenants, those of the last wave first.
+type Fleet struct {
+	Members []FleetMember
+	// Err is why a tenant's state could not be read. That tenant has the zero state.
+	Err error
+}
+
+// FleetMember is one tenant of a Fleet.
+type FleetMember struct {
+	Tenant   string
+	Holds    state.Holds
+	Progress state.Progress
 }
 
 // VersionResult is an earlier version of a source, or why it could not be read.

@@ -58,6 +58,12 @@ func (v Version) Equal(other Version) bool {
 	return v.HasSameSource(other) && v.ID == other.ID && isEqualOrUnknown(v.Digest, other.Digest)
 }
 
+// IsSameRelease is Equal, except that it accepts a replica in another region.
+func (v Version) IsSameRelease(other Version) bool {
+	v.Source.Account, v.Source.Region = other.Source.Account, other.Source.Region
+	return v.Equal(other)
+}
+
 func isEqualOrUnknown(a, b string) bool { return a == b || a == "" || b == "" }
 
 // Versions lists versions of sources.

@@ -15,6 +15,11 @@ func (l AppList) Contains(app string) bool {
 	return found
 }
 
+// Merge returns the apps that either list has.
+func (l AppList) Merge(other AppList) AppList {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(l, other))))
+}
+
 // AppGroup has the items that some apps have in common.
 type AppGroup[T comparable] struct {
 	Apps  AppList `json:"apps"`
@@ -87,6 +92,21 @@ func (b ByApp[T]) Filter(keep func(app string, item T) bool) ByApp[T] {
 		for _, app := range group.Apps {
 			for _, item := range group.Items {
 				if keep(app, item) {
+					itemsByApp[app] = append(itemsByApp[app], item)
+				}
+			}
+		}
+	}
+	return GroupByApp(itemsByApp)
+}
+
+// Merge returns the assignments that either has.
+func (b ByApp[T]) Merge(other ByApp[T]) ByApp[T] {
+	itemsByApp := map[string][]T{}
+	for _, group := range slices.Concat(b, other) {
+		for _, app := range group.Apps {
+			for _, item := range group.Items {
+				if !slices.Contains(itemsByApp[app], item) {
 					itemsByApp[app] = append(itemsByApp[app], item)
 				}
 			}

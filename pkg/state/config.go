@@ -73,7 +73,12 @@ func (c Config) Equal(other Config) bool {
 }
 
 func (t Tier) equal(other Tier) bool {
-	return t.Source == other.Source && t.Pin == other.Pin && t.Rotates == other.Rotates &&
+	return t.Pin == other.Pin && t.Rotates == other.Rotates && t.HasSameKeys(other)
+}
+
+// HasSameKeys reports whether both take the same keys of the same source, for the same apps.
+func (t Tier) HasSameKeys(other Tier) bool {
+	return t.Source == other.Source &&
 		(t.Group == nil) == (other.Group == nil) && slices.Equal(t.Group, other.Group) &&
 		maps.Equal(t.Map, other.Map) &&
 		maps.EqualFunc(t.MountPaths, other.MountPaths, slices.Equal)

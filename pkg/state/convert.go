@@ -190,11 +190,7 @@ func (h format2Header) convertHolds(revisions Revisions) Holds {
 
 func (h format2Header) convertProgress(revisions Revisions) Progress {
 	stored := h.Progress
-	progress := Progress{
-		SharedVersions: stored.SharedVersions.convert(),
-		Apps:           stored.Apps,
-		FailingApps:    stored.FailingApps,
-	}
+	progress := Progress{SharedVersions: stored.SharedVersions.convert()}
 	// Format 2 recorded the version that a hold read instead. The tenant now reads the rejected one, with its keys
 	// held.
 	for index, version := range progress.SharedVersions {
@@ -204,10 +200,20 @@ func (h format2Header) convertProgress(revisions Revisions) Progress {
 			}
 		}
 	}
+	numbersByApp := map[string][]int{}
 	for _, revision := range revisions {
-		if stored.BaseRevision > 0 && revision.Number > stored.BaseRevision {
-			progress = progress.AddRevision(revision.Number)
+		isUnverified := stored.BaseRevision > 0 && revision.Number > stored.BaseRevision
+		for _, app := range stored.Apps {
+			if isUnverified || revision.Number == revisions.GetLatest().Number {
+				numbersByApp[app] = append(numbersByApp[app], revision.Number)
+			}
 		}
+	}
+	verification := Verification{Revisions: GroupByApp(numbersByApp), UnhealthyApps: stored.FailingApps}
+	if h.Config.UsesWaves { // format 2 does not record whether a wave made the change
+		progress.Shared = verification
+	} else {
+		progress.Own = verification
 	}
 	return progress
 }

@@ -167,9 +167,10 @@ func TestFormat2ProgressIsConverted(t *testing.T) {
 		`{"number":2},{"number":3},{"number":4}`)
 	expected := state.Progress{
 		SharedVersions: source.Versions{newVersion("platform", "p3"), newVersion("db", "d1")},
-		Apps:           []string{"api", "web"},
-		FailingApps:    []string{"api"},
-		Revisions:      []int{3, 4},
+		Own: state.Verification{
+			Revisions:     state.ByApp[int]{{Apps: []string{"api", "web"}, Items: []int{3, 4}}},
+			UnhealthyApps: []string{"api"},
+		},
 	}
 	if diff := diffStates(t, expected, decodeValid(t, object).Progress); diff != "" {
 		t.Error(diff)

@@ -41,6 +41,8 @@ type HeldKey struct {
 	Source string `json:"source,omitempty"`
 	// Digest is the result of Hold.ComputeDigest.
 	Digest string `json:"digest"`
+	// SharedDigest is Change.SharedDigest.
+	SharedDigest string `json:"shared,omitempty"`
 }
 
 // ComputeDigest returns the salted digest of value's content at key.
@@ -75,11 +77,14 @@ func (h Holds) ListKeys(app string) []document.Key {
 	return keys
 }
 
-// FindRejecting returns the hold that bars a version of a shared source for other tenants.
-// The holds of a restore bar nothing, because nobody has found fault with what they hold back.
+// IsRejection reports whether the hold bars its change for other tenants. The holds of a restore bar nothing, because
+// nobody has found fault with what they hold back.
+func (h Hold) IsRejection() bool { return h.Cause != CauseRestore }
+
+// FindRejecting returns the hold that rejects a version of a shared source, or its replica in another region.
 func (h Holds) FindRejecting(version source.Version) (Hold, bool) {
 	for _, hold := range h {
-		if hold.Cause != CauseRestore && hold.Versions.Contains(version) {
+		if hold.IsRejection() && slices.ContainsFunc(hold.Versions, version.IsSameRelease) {
 			return hold, true
 		}
 	}

@@ -59,6 +59,10 @@ type Revision struct {
 	Branches []string `json:"branches,omitempty"`
 	// Pending reports that a Secret write or a delivery of the revision has not completed.
 	Pending bool `json:"pending,omitzero"`
+	// Verdict is empty if no run has watched the revision.
+	Verdict Verdict `json:"verdict,omitempty"`
+	// PassedApps have passed with the revision's shared changes, which is the evidence that later waves need.
+	PassedApps AppList `json:"passedApps,omitempty"`
 }
 
 // Change is one key that a revision altered.
@@ -67,7 +71,12 @@ type Change struct {
 	// Source names the source whose new version altered the key. It is empty if the config did, or if it is unknown.
 	Source     string `json:"source,omitempty"`
 	IsRotation bool   `json:"rotation,omitzero"`
+	// SharedDigest is set for a change that came in a wave. It is the result of Progress.ComputeSharedDigest.
+	SharedDigest string `json:"shared,omitempty"`
 }
+
+// IsShared reports whether the change came in a wave.
+func (c Change) IsShared() bool { return c.SharedDigest != "" }
 
 // RotatingKey is a key, or the keys below it, with the rotating source that sets it.
 type RotatingKey struct {
@@ -110,6 +119,9 @@ func (r Revision) IsDelivered() bool { return !r.Pending }
 
 // IsProposed reports whether the revision is on a review branch that has not been seen to be merged.
 func (r Revision) IsProposed() bool { return r.Pending && len(r.Branches) > 0 }
+
+// IsReversible reports whether a rollback can take the revision back.
+func (r Revision) IsReversible() bool { return r.Parent > 0 && !r.Cause.IsReversal() }
 
 // IsRotation reports whether the revision records changes, and all of them are rotations.
 func (r Revision) IsRotation() bool {

@@ -59,24 +59,6 @@ func TestGroupByAppStoresEachItemOnce(t *testing.T) {
 	}
 }
 
-func TestAddChangeExcludesUnfinishedAppsFromFailingApps(t *testing.T) {
-	progress := state.Progress{SharedVersions: newVersions("p1", "t1")}
-	progress = progress.AddChange([]string{"web", "db"}, []string{"db", "unchanged"}).AddRevision(3)
-	progress = progress.AddChange([]string{"web", "api"}, []string{"web", "api"}).AddRevision(4).AddRevision(3)
-	expected := state.Progress{
-		SharedVersions: newVersions("p1", "t1"),
-		Apps:           []string{"api", "db", "web"},
-		FailingApps:    []string{"api", "db"},
-		Revisions:      []int{3, 4},
-	}
-	if diff := cmp.Diff(expected, progress); diff != "" || !progress.IsDeploying() {
-		t.Errorf("got %+v\n%s", progress, diff)
-	}
-	if finished := progress.Finish(); !finished.Equal(state.Progress{SharedVersions: expected.SharedVersions}) {
-		t.Errorf("Finish returned %+v", finished)
-	}
-}
-
 func TestCompareFindsMissingSources(t *testing.T) {
 	newConfig := func(names string) (config state.Config) {
 		for name := range strings.FieldsSeq(names) {

@@ -105,7 +105,14 @@ func newFormat3State() state.State {
 		},
 		Progress: state.Progress{
 			SharedVersions: source.Versions{newVersion("platform", "p1")},
-			Apps:           apps, FailingApps: []string{"api"}, Revisions: []int{2},
+			WithheldKeys:   state.ByApp[document.Key]{{Apps: apps, Items: []document.Key{"/ca.pem"}}},
+			Salt:           "SALT",
+			Shared: state.Verification{
+				Revisions:     state.ByApp[int]{{Apps: apps, Items: []int{2}}},
+				Verdict:       state.VerdictUnverified,
+				UnhealthyApps: []string{"api"},
+				Images:        state.ByApp[string]{{Apps: apps, Items: []string{"web:1"}}},
+			},
 		},
 		Revisions: state.Revisions{
 			{

@@ -1,8 +1,12 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
 // State is the result of evaluating one condition.
@@ -31,27 +35,15 @@ type Condition struct {
 	Detail string `json:"detail,omitempty"`
 	Fix    string `json:"fix,omitempty"`
 
-	recovery recovery
+	Health Health `json:"-"`
 }
-
-// recovery is what a failed condition needs to become ok, from the most severe to the least.
-type recovery int
-
-const (
-	// recoveryByFix is a terminal failure.
-	recoveryByFix recovery = iota
-	// recoveryByOperator is an update strategy that only proceeds manually. It is no failure, but is not waited for.
-	recoveryByOperator
-	// recoveryByWaiting is a transient state, which needs no further tiersecret command.
-	recoveryByWaiting
-)
 
 func newFailure(state State, fix, format string, args ...any) Condition {
-	return Condition{State: state, Detail: fmt.Sprintf(format, args...), Fix: fix}
+	return Condition{State: state, Detail: fmt.Sprintf(format, args...), Fix: fix, Health: HealthBlocked}
 }
 
-func (c Condition) asTransient() Condition {
-	c.recovery = recoveryByWaiting
+func (c Condition) withHealth(health Health) Condition {
+	c.Health = health
 	return c
 }
 
@@ -69,6 +61,47 @@ type App struct {
 	// FirstFailedCondition is the first condition that blocks the rollout, else the hold, else nil.
 	FirstFailedCondition *Condition `json:"broken,omitempty"`
 	Warnings             []string   `json:"warnings,omitempty"`
+	// Workloads are those that use the app's Secret or, if none does, those named after the app.
+	Workloads []Workload `json:"-"`
+}
+
+// Workload is one of an app's workloads.
+type Workload struct {
+	workloadstate.Object
+
+	// Injection is what the pod template carries.
+	Injection naming.Injection
+	// Pods carry Injection too, and OldPods another one. Neither has a Pod that is terminating.
+	Pods, OldPods []workloadstate.Object
+	// Container is the one that has the injected variable, or "" in a format without one.
+	Container string
+}
+
+// GetDecisiveCondition returns the first condition that blocks the rollout, else that of the pods.
+func (a App) GetDecisiveCondition() Condition {
+	if index := slices.IndexFunc(a.Conditions, Condition.blocksRollout); index >= 0 {
+		return a.Conditions[index]
+	}
+	if len(a.Conditions) == 0 {
+		return Condition{}
+	}
+	return a.Conditions[len(a.Conditions)-1]
+}
+
+// IsDeployed reports whether the app's workloads exist and have its hash, as far as they could be listed.
+func (a App) IsDeployed() bool {
+	return !slices.ContainsFunc(a.Conditions, func(condition Condition) bool {
+		return condition.Name == "workload" && (condition.State == StateStale || condition.State == StateMissing)
+	})
+}
+
+// FindApplication returns the Argo CD Application that tracks one of the app's workloads, or "".
+func (a App) FindApplication() string {
+	name := ""
+	for _, workload := range a.Workloads {
+		name = cmp.Or(name, workload.Application)
+	}
+	return name
 }
 
 // IsRolledOut reports whether the pods run the desired value, which may be a held one.
@@ -81,22 +114,7 @@ func (a App) IsUnapplied() bool {
 	})
 }
 
-// IsTransient reports whether the app is not rolled out, but can be without another tiersecret command.
-func (a App) IsTransient() bool {
-	return a.FirstFailedCondition != nil && a.FirstFailedCondition.recovery == recoveryByWaiting
-}
-
-// IsTerminal reports whether the app has failed in a way that needs a fix.
-func (a App) IsTerminal() bool {
-	return !a.IsRolledOut() && a.FirstFailedCondition.recovery == recoveryByFix
-}
-
 // HasState reports whether any condition is in state.
 func (a App) HasState(state State) bool {
 	return slices.ContainsFunc(a.Conditions, func(condition Condition) bool { return condition.State == state })
-}
-
-// ShouldContinueWaiting reports whether at least one app is in a transient state and none is in a terminal state.
-func ShouldContinueWaiting(apps []App) bool {
-	return slices.ContainsFunc(apps, App.IsTransient) && !slices.ContainsFunc(apps, App.IsTerminal)
 }

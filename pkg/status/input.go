@@ -1,6 +1,8 @@
 package status
 
 import (
+	"time"
+
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
@@ -10,6 +12,7 @@ import (
 type Input struct {
 	Tenant string
 	Names  naming.Scheme
+	Now    time.Time
 	// SourceInvalid means that the source failed validation, so AppInput.SecretState is ignored.
 	SourceInvalid bool
 	Apps          []AppInput
@@ -40,6 +43,8 @@ type AppInput struct {
 	IsRedelivering bool
 	// HoldDescription is non-empty while a rollback holds the app at an earlier value.
 	HoldDescription string
+	// CanRollBack means that the app's value is that of a recent change, which rollback would take back.
+	CanRollBack bool
 }
 
 // SecretState is the result of comparing an app's Secret with its desired value.
@@ -86,6 +91,8 @@ type Application struct {
 	Failure string
 	// MayRecover means that Argo CD retries what failed, or has yet to notice the delivery.
 	MayRecover bool
+	// IsSyncingRejectedValue means that a rollback waits behind a sync that could not be terminated.
+	IsSyncingRejectedValue bool
 }
 
 // DeliveryMode is how a hash reaches the workloads.

@@ -10,28 +10,29 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
-// podSummary classifies the Pods of one workload. A Pod is old if its injection differs from the template's.
-// Each pointer is one example, or nil.
+// podSummary classifies the Pods of one workload. Each pointer is one example, or nil.
 type podSummary struct {
-	readyCount, notReadyCount, oldCount                       int
-	old, oldCrashing, crashing, unstartable, staleEnvironment *workloadstate.Object
-	unschedulable                                             *workloadstate.Object
+	readyCount, notReadyCount int
+	// oldUnready is an outdated Pod that is not ready, or is in a crash loop.
+	oldUnready *workloadstate.Object
+
+	crashing, unstartable, staleEnvironment, unschedulable, neverReady *workloadstate.Object
 }
 
-func (e evaluator) summarizePods(app AppInput, workload workloadstate.Object) podSummary {
-	desired := e.secrets.getInjection(workload.Template)
+func (e evaluator) summarizePods(app AppInput, workload Workload) podSummary {
 	var pods podSummary
-	for _, pod := range e.podsByWorkload[workload.Ref] {
+	for _, pod := range workload.OldPods {
+		_, isNeverReady := pod.FindNeverReady()
+		if isNeverReady || pod.IsCrashLooping(e.Now) {
+			pods.oldUnready = &pod
+		}
+	}
+	for _, pod := range workload.Pods {
+		_, isNeverReady := pod.FindNeverReady()
 		switch {
-		case e.secrets.getInjection(pod.Template) != desired:
-			pods.oldCount++
-			pods.old = &pod
-			if pod.IsCrashLooping() {
-				pods.oldCrashing = &pod
-			}
-		case pod.IsCrashLooping():
+		case pod.IsCrashLooping(e.Now):
 			pods.crashing = &pod
-		case findFailedContainer(&pod).StartFailure != "":
+		case e.findFailedContainer(&pod).StartFailure != "":
 			pods.unstartable = &pod
 		case app.Secret != nil && !app.Secret.Immutable && e.startedWithOtherValue(pod, app.Secret):
 			pods.staleEnvironment = &pod
@@ -40,6 +41,9 @@ func (e evaluator) summarizePods(app AppInput, workload workloadstate.Object) po
 		case pod.Unschedulable:
 			pods.notReadyCount++
 			pods.unschedulable = &pod
+		case isNeverReady:
+			pods.notReadyCount++
+			pods.neverReady = &pod
 		default:
 			pods.notReadyCount++
 		}
@@ -64,18 +68,23 @@ func (e evaluator) startedWithOtherValue(pod workloadstate.Object, observed *sec
 }
 
 // findFailedContainer returns the first container that is crash looping or cannot start, or the zero Container.
-func findFailedContainer(pod *workloadstate.Object) workloadstate.Container {
+func (e evaluator) findFailedContainer(pod *workloadstate.Object) workloadstate.Container {
 	for _, container := range pod.Containers {
-		if container.CrashLooping || container.StartFailure != "" {
+		if container.IsCrashLooping(e.Now) || container.StartFailure != "" {
 			return container
 		}
 	}
 	return workloadstate.Container{}
 }
 
-func describeCrash(pod *workloadstate.Object) string {
-	if container := findFailedContainer(pod); container.Cause != "" {
-		return fmt.Sprintf("is in CrashLoopBackOff (container %s: %s)", container.Name, container.Cause)
+// describeUnreadyPod returns a predicate for a Pod that is in a crash loop, or that has never been ready.
+func (e evaluator) describeUnreadyPod(pod *workloadstate.Object) string {
+	if pod.IsCrashLooping(e.Now) {
+		return "is in a crash loop" + e.findFailedContainer(pod).DescribeCrash()
 	}
-	return "is in CrashLoopBackOff"
+	container, _ := pod.FindNeverReady()
+	if container.HasReadinessProbe {
+		return fmt.Sprintf("is running, but the readiness probe of container %s has not succeeded", container.Name)
+	}
+	return fmt.Sprintf("is running, but container %s is not ready", container.Name)
 }

@@ -2,7 +2,9 @@
 // and identifies the first that fails. It performs no I/O.
 package status
 
-import "slices"
+import (
+	"slices"
+)
 
 // Evaluate returns the status of each of in.Apps, in time linear in the number of objects.
 func Evaluate(in Input) []App {
@@ -11,9 +13,7 @@ func Evaluate(in Input) []App {
 	for i, input := range in.Apps {
 		workload := e.evaluateWorkload(input)
 		conditions := []Condition{
-			in.evaluateSource(
-				input,
-			),
+			in.evaluateSource(input),
 			in.evaluateSecret(input),
 			in.evaluateDelivered(input, workload),
 			workload,
@@ -23,6 +23,7 @@ func Evaluate(in Input) []App {
 			conditions[j].Name = name
 		}
 		apps[i] = App{App: input.Name, Conditions: conditions, Warnings: e.listWarnings(input)}
+		apps[i].Workloads = e.workloadsByApp[input.Name]
 		if failed := slices.IndexFunc(conditions, Condition.blocksRollout); failed >= 0 {
 			apps[i].FirstFailedCondition = &conditions[failed]
 		} else if conditions[0].State == StateHeld {

@@ -85,6 +85,7 @@ func (f *fixture) useWorkloadRef(observedGeneration int64) {
 func (f *fixture) useStatefulSet(oldPodCrashes bool) {
 	f.workload.Kind, f.workload.RetainsOldPods, f.workload.Replicas = workloadstate.KindStatefulSet, false, 2
 	f.pod.Owner = f.workload.Ref
+	f.workload.AwaitsReadyPods = true
 	f.addOldPod(oldPodCrashes)
 }
 
@@ -137,17 +138,26 @@ func TestFirstFailedCondition(t *testing.T) {
 		"manual sync": {func(f *fixture) {
 			f.workload.Template, f.Apps[0].Application = newTemplate("old"), status.Application{Name: "t-web", IsManual: true}
 		}, "workload stale true argocd app sync t-web"},
-		"workload list failed": {func(f *fixture) { f.WorkloadsListFailed = true }, "workload unknown false "},
-		"pod list failed":      {func(f *fixture) { f.PodsListFailed = true }, "pods unknown false "},
+		"workload list failed": {func(f *fixture) { f.WorkloadsListFailed = true }, "workload unknown true "},
+		"pod list failed":      {func(f *fixture) { f.PodsListFailed = true }, "pods unknown true "},
 		"not ready":            {func(f *fixture) { f.pod.Ready = false }, "pods rolling true status --wait"},
 		"paused":               {func(f *fixture) { f.workload.Phase = workloadstate.PhasePaused }, "pods paused true kubectl argo rollouts promote web -n t"},
 		"aborted": {
-			func(f *fixture) { f.workload.Phase = workloadstate.PhaseAborted }, "pods aborted false correct or roll back the value, or kubectl argo rollouts retry rollout web -n t",
+			func(f *fixture) { f.workload.Phase = workloadstate.PhaseAborted }, "pods aborted false kubectl argo rollouts get rollout web -n t",
 		},
-		"crash loop":                   {func(f *fixture) { f.pod.Containers[0].CrashLooping = true }, "pods crash-loop false history"},
+		"crash loop": {func(f *fixture) { f.pod.Containers[0].CrashLooping = true }, "pods crash-loop false kubectl logs --previous pod/p -n t"},
+		"crash loop after a change": {
+			func(f *fixture) { f.pod.Containers[0].CrashLooping, f.Apps[0].CanRollBack = true, true },
+			"pods crash-loop false kubectl logs --previous pod/p -n t; to take back the latest change, rollback",
+		},
+		"restored Secret": {func(f *fixture) {
+			f.pod.Containers[0].StartFailure = workloadstate.StartFailureTerminal
+			f.pod.Containers[0].MissingSecret = "t-web-info"
+		}, "pods rolling true kubectl describe pod/p -n t"},
+		"timed pause":                  {func(f *fixture) { f.workload.Phase = workloadstate.PhaseTimedPause }, "pods paused true status --wait"},
 		"configuration error":          {func(f *fixture) { f.pod.Containers[0].StartFailure = workloadstate.StartFailureTerminal }, "pods degraded false kubectl describe pod/p -n t"},
 		"image pull failure":           {func(f *fixture) { f.pod.Containers[0].StartFailure = workloadstate.StartFailureTransient }, "pods rolling true kubectl describe pod/p -n t"},
-		"old pods crashing":            {func(f *fixture) { f.addOldPod(true) }, "pods rolling true kubectl describe rollout/web -n t"},
+		"old pods crashing":            {func(f *fixture) { f.addOldPod(true); f.workload.Phase = workloadstate.PhaseProgressing }, "pods rolling true kubectl describe rollout/web -n t"},
 		"promoted, with old pods left": {func(f *fixture) { f.addOldPod(false) }, ""},
 		"started with the other value": {
 			func(f *fixture) { f.pod.Containers[0].Started = time.Unix(250, 0) }, "pods stale false kubectl argo rollouts restart web -n t",
@@ -168,7 +178,7 @@ func TestFirstFailedCondition(t *testing.T) {
 			func(f *fixture) { f.useWorkloadRef(2); f.Objects[0].Replicas = 1 }, "pods rolling true status --wait",
 		},
 		"StatefulSet, rolling update":   {func(f *fixture) { f.useStatefulSet(false) }, "pods rolling true status --wait"},
-		"StatefulSet, old pod crashing": {func(f *fixture) { f.useStatefulSet(true) }, "pods rolling true kubectl delete pod/old -n t"},
+		"StatefulSet, old pod crashing": {func(f *fixture) { f.useStatefulSet(true) }, "pods paused false kubectl delete pod/old -n t"},
 		"StatefulSet, partition":        {func(f *fixture) { f.useStatefulSet(false); f.workload.Partition = 1 }, ""},
 		"StatefulSet, OnDelete":         {func(f *fixture) { f.useStatefulSet(false); f.workload.UpdatesOnDelete = true }, "pods paused false kubectl delete pod/old -n t"},
 		"envFrom with an old hash":      {func(f *fixture) { f.addWorker("t-web-info", "old") }, "workload stale true sync the app in Argo CD"},
@@ -187,7 +197,7 @@ func TestFirstFailedCondition(t *testing.T) {
 		f.Objects = append(f.Objects, f.workload, f.pod)
 		app, actual := status.Evaluate(f.Input)[0], ""
 		if failed := app.FirstFailedCondition; failed != nil {
-			actual = fmt.Sprintf("%s %s %t %s", failed.Name, failed.State, app.IsTransient(), failed.Fix)
+			actual = fmt.Sprintf("%s %s %t %s", failed.Name, failed.State, failed.Health.IsTransient(), failed.Fix)
 		}
 		if actual != testCase.expected {
 			t.Errorf("%s:\ngot      %q\nexpected %q", name, actual, testCase.expected)

@@ -1,7 +1,6 @@
 package status
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,17 +15,13 @@ type evaluator struct {
 	secrets SecretIndex
 	// workloadsByApp holds the workloads that reference each app's Secret or, if there are none, those named after the
 	// app.
-	workloadsByApp map[string][]workloadstate.Object
+	workloadsByApp map[string][]Workload
 	// usedWithoutHash marks the apps whose current Secret a Job, or a workload that was not injected, references.
 	usedWithoutHash map[string]bool
-	podsByWorkload  map[workloadstate.Ref][]workloadstate.Object
 }
 
 func newEvaluator(in Input) evaluator {
-	e := evaluator{
-		Input: in, workloadsByApp: map[string][]workloadstate.Object{}, usedWithoutHash: map[string]bool{},
-		podsByWorkload: map[workloadstate.Ref][]workloadstate.Object{},
-	}
+	e := evaluator{Input: in, workloadsByApp: map[string][]Workload{}, usedWithoutHash: map[string]bool{}}
 	var apps []string
 	appsByWorkloadName := map[string]string{}
 	secretNames := map[string]string{}
@@ -36,9 +31,11 @@ func newEvaluator(in Input) evaluator {
 		appsByWorkloadName[app.Name], appsByWorkloadName[in.Tenant+"-"+app.Name] = app.Name, app.Name
 	}
 	e.secrets = NewSecretIndex(in.Tenant, in.Names, apps)
-	matchedByName := map[string][]workloadstate.Object{}
-	for _, workload := range listWorkloads(in.Objects) {
+	matchedByName, podsByWorkload := map[string][]Workload{}, groupPods(in.Objects)
+	for _, object := range listWorkloads(in.Objects) {
+		workload := e.newWorkload(object, podsByWorkload[object.Ref])
 		app, reference := e.secrets.FindApp(workload.Template)
+		workload.Container = reference.Container
 		isInjected := reference.Name != "" || workload.Annotations[in.Names.Annotation] != ""
 		nameMatch := appsByWorkloadName[workload.Name]
 		onlyReferencesSecret := app != "" && app != nameMatch && !isInjected && reference.Secret == secretNames[app]
@@ -56,28 +53,30 @@ func newEvaluator(in Input) evaluator {
 			e.workloadsByApp[app] = workloads
 		}
 	}
-	for _, pod := range in.Objects {
-		if pod.Kind == workloadstate.KindPod && !pod.Inactive && !pod.Terminating {
-			e.podsByWorkload[pod.Owner] = append(e.podsByWorkload[pod.Owner], pod)
-		}
-	}
 	return e
 }
 
-// FindUndeployedApps maps each app whose workloads lack its injection to the Application that tracks one of them, or to
-// "".
-func FindUndeployedApps(in Input) map[string]string {
-	e, applications := newEvaluator(in), map[string]string{}
-	for _, app := range in.Apps {
-		if state := e.evaluateWorkload(app).State; state != StateStale && state != StateMissing {
-			continue
-		}
-		applications[app.Name] = ""
-		for _, workload := range e.workloadsByApp[app.Name] {
-			applications[app.Name] = cmp.Or(applications[app.Name], workload.Application)
+// groupPods returns each workload's Pods, without those that have finished or are terminating.
+func groupPods(objects []workloadstate.Object) map[workloadstate.Ref][]workloadstate.Object {
+	pods := map[workloadstate.Ref][]workloadstate.Object{}
+	for _, pod := range objects {
+		if pod.Kind == workloadstate.KindPod && !pod.Inactive && !pod.Terminating {
+			pods[pod.Owner] = append(pods[pod.Owner], pod)
 		}
 	}
-	return applications
+	return pods
+}
+
+func (e evaluator) newWorkload(object workloadstate.Object, pods []workloadstate.Object) Workload {
+	workload := Workload{Object: object, Injection: e.secrets.getInjection(object.Template)}
+	for _, pod := range pods {
+		if e.secrets.getInjection(pod.Template) == workload.Injection {
+			workload.Pods = append(workload.Pods, pod)
+		} else {
+			workload.OldPods = append(workload.OldPods, pod)
+		}
+	}
+	return workload
 }
 
 // listWorkloads gives a Rollout with workloadRef the template of its Deployment, and omits that Deployment if it has no
@@ -110,12 +109,10 @@ func listWorkloads(objects []workloadstate.Object) []workloadstate.Object {
 
 func (e evaluator) evaluateWorkload(app AppInput) Condition {
 	workloads := e.workloadsByApp[app.Name]
-	staleIndex := slices.IndexFunc(workloads, func(workload workloadstate.Object) bool {
-		return e.secrets.getInjection(workload.Template) != app.Injection
-	})
+	staleIndex := slices.IndexFunc(workloads, func(workload Workload) bool { return workload.Injection != app.Injection })
 	switch {
 	case e.WorkloadsListFailed:
-		return newFailure(StateUnknown, "", "the workloads could not be listed")
+		return newFailure(StateUnknown, "", "the workloads could not be listed").withHealth(HealthStalled)
 	case staleIndex >= 0:
 		return newUndeployedFailure(
 			app, StateStale, fmt.Sprintf("%s does not have the Secret's hash", workloads[staleIndex].Ref),
@@ -136,7 +133,7 @@ func (e evaluator) evaluateWorkload(app AppInput) Condition {
 			"grant list on those kinds, or deploy the app",
 			"no workload uses the Secret, but RBAC does not allow listing %s",
 			strings.Join(e.ForbiddenKinds, ", "),
-		).asTransient()
+		).withHealth(HealthStalled)
 	default:
 		return newUndeployedFailure(app, StateMissing, "no workload uses the Secret")
 	}
@@ -147,27 +144,26 @@ func (e evaluator) evaluateWorkload(app AppInput) Condition {
 func newUndeployedFailure(app AppInput, state State, detail string) Condition {
 	application := app.Application
 	inspect := "argocd app get " + application.Name
+	explain := func(fix, predicate string, health Health) Condition {
+		return newFailure(state, fix, "%s: Application %s %s", detail, application.Name, predicate).withHealth(health)
+	}
 	switch {
+	case application.IsSyncingRejectedValue:
+		const predicate = "is still running the sync of the rejected value, and this run may not terminate it"
+		return explain("argocd app terminate-op "+application.Name, predicate, HealthPaused)
+	case application.Failure != "" && application.MayRecover:
+		return explain(inspect, application.Failure, HealthStalled)
 	case application.Failure != "":
-		failure := newFailure(state, inspect, "%s: Application %s %s", detail, application.Name, application.Failure)
-		if application.MayRecover {
-			return failure.asTransient()
-		}
-		return failure
+		return explain(inspect, application.Failure, HealthBlocked)
+	case application.Blocker != "":
+		return explain(inspect, application.Blocker, HealthPaused)
 	case application.IsManual:
-		return newFailure(
-			state,
-			"argocd app sync "+application.Name,
-			"%s: Application %s has a manual sync policy",
-			detail,
-			application.Name,
-		).asTransient()
+		return explain("argocd app sync "+application.Name, "has a manual sync policy", HealthPaused)
 	case app.Delivery.Mode == DeliveryModeUnknown:
-		return newFailure(
-			state, "deliver the hash with sync, or with render and kubectl apply", "%s", detail,
-		).asTransient()
+		const fix = "deliver the hash with sync, or with render and kubectl apply"
+		return newFailure(state, fix, "%s", detail).withHealth(HealthStalled)
 	default:
-		return newFailure(state, "sync the app in Argo CD", "%s", detail).asTransient()
+		return newFailure(state, "sync the app in Argo CD", "%s", detail).withHealth(HealthStalled)
 	}
 }
 

@@ -49,11 +49,6 @@ func (g *checkoutGuard) wrapPass(deliveries []delivery.Delivery) []delivery.Deli
 	)
 }
 
-// wrapReader is wrapPass for deliveries that only read. They share the lock, and reload nothing.
-func (g *checkoutGuard) wrapReader(deliveries []delivery.Delivery) []delivery.Delivery {
-	return slices.Concat([]delivery.Delivery{lockedDelivery{deliveries[0], g.lock, sharedWeight}}, deliveries[1:])
-}
-
 type lockedDelivery struct {
 	next   delivery.Delivery
 	lock   *semaphore.Weighted

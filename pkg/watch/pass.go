@@ -7,6 +7,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 )
 
@@ -34,12 +35,13 @@ func (l *loop) runPass(ctx context.Context, keys []string) {
 	}
 	l.scheduleRetries(keys, outcomes)
 	if slices.ContainsFunc(retried, func(key string) bool { return !l.retries.isBackingOff(key) }) {
-		l.clients.Store(clients) // a tenant has recovered with them
+		l.useClients(ctx, clients) // a tenant has recovered with them
 	}
 	l.recordFleetError(err, isFleetPass)
 	l.reportOutcomes(ctx, clients, start, outcomes)
-	if err == nil && slices.ContainsFunc(outcomes, func(o outcome) bool { return l.awaitsWave(o.Subject) }) {
-		l.waves.add(allTenants)
+	if err == nil {
+		l.startVerifications(ctx, results)
+		l.requestWaves(results)
 	}
 	l.counters.passSeconds.Observe(time.Since(start).Seconds())
 	l.Logger.Debug(
@@ -67,9 +69,16 @@ func (l *loop) newSelector(keys []string) (isSelected func(tenant string) bool, 
 }
 
 func (l *loop) newRequest(clients *Clients, isSelected func(tenant string) bool) reconcile.Request {
+	op := l.Operation
+	if op.Kind != operation.Heal { // its apps fail already
+		op.Verification = operation.VerificationIfDeployed
+	}
+	if l.Rollout.UsesWaves {
+		op.Admission.Stage = operation.StageOwn
+	}
 	return reconcile.Request{
 		Tenants:    config.FilteredSelector{TenantSelector: l.inventory, IsSelected: isSelected},
-		Operation:  l.Operation,
+		Operation:  op,
 		Deliveries: l.checkouts.wrapPass(clients.Deliveries),
 	}
 }

@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ import (
 const (
 	reasonDelivered  = "Delivered"
 	reasonRejected   = "Rejected"
+	reasonFailed     = "Failed"
+	reasonUnverified = "Unverified"
 	reasonRolledBack = "RolledBack"
 )
 
@@ -68,44 +71,17 @@ func (l *loop) reportInterruption(outcomes []outcome) {
 }
 
 func (l *loop) reportWrites(o outcome) (events []cluster.Event) {
-	changedApps := o.ListChangedApps()
-	attributes := []any{
-		"tenant",
-		o.Tenant,
-		"revision",
-		o.Revision,
-		"apps",
-		strings.Join(changedApps, ","),
-		"sources",
-		formatSources(o.Sources),
-	}
-	if len(o.Commits) > 0 {
-		attributes = append(attributes, "commit", o.Commits[len(o.Commits)-1].ID)
-	}
+	changedApps, attributes := o.ListChangedApps(), listWriteAttributes(o)
 	switch {
-	case o.HasWrittenState() && o.State.IsRollback && o.Err == nil:
+	case o.HasWrittenState() && o.State.IsRollback && o.Err == nil: // it has found a git revert
 		l.counters.rollbacks.Inc()
 		l.Logger.Warn("rolled back", attributes...)
-		events = append(
-			events,
-			newEvent(
-				o, reasonRolledBack, "Revision %d is a rollback, which holds %s", o.Revision, formatHolds(o.Holds),
-			),
-		)
+		events = append(events, newRollbackEvent(o))
 	case len(changedApps) > 0 && !o.isFailure(): // a rejected tenant still gets its rotations
 		l.counters.deliveries.Inc()
 		l.Logger.Info("delivered", attributes...)
-		events = append(
-			events,
-			newEvent(
-				o,
-				reasonDelivered,
-				"Revision %d from %s changed %s",
-				o.Revision,
-				formatSources(o.Sources),
-				strings.Join(changedApps, ", "),
-			),
-		)
+		sources, apps := formatSources(o.Sources), strings.Join(changedApps, ", ")
+		events = append(events, newEvent(o, reasonDelivered, "Revision %d from %s changed %s", o.Revision, sources, apps))
 	case len(changedApps) > 0:
 		l.Logger.Warn("applied in part", attributes...)
 	}
@@ -113,6 +89,23 @@ func (l *loop) reportWrites(o outcome) (events []cluster.Event) {
 		l.Logger.Info("pruned", "tenant", o.Tenant, "secrets", deletedCount)
 	}
 	return events
+}
+
+func listWriteAttributes(o outcome) []any {
+	attributes := []any{
+		slog.String("tenant", o.Tenant),
+		slog.Int("revision", o.Revision),
+		slog.String("apps", strings.Join(o.ListChangedApps(), ",")),
+		slog.String("sources", formatSources(o.Sources)),
+	}
+	if len(o.Commits) > 0 {
+		attributes = append(attributes, slog.String("commit", o.Commits[len(o.Commits)-1].ID))
+	}
+	return attributes
+}
+
+func newRollbackEvent(o outcome) cluster.Event {
+	return newEvent(o, reasonRolledBack, "Revision %d is a rollback, which holds %s", o.Revision, formatHolds(o.Holds))
 }
 
 func (l *loop) reportTransition(o outcome, change transition) (events []cluster.Event) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/metrics"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 type counters struct {
 	passSeconds           prometheus.Histogram
 	deliveries, rollbacks prometheus.Counter
-	messages              *prometheus.CounterVec
+	messages, verdicts    *prometheus.CounterVec
 }
 
 func newCounters() *counters {
@@ -57,6 +58,13 @@ func newCounters() *counters {
 			},
 			[]string{"result"},
 		),
+	}
+	c.verdicts = prometheus.NewCounterVec(
+		prometheus.CounterOpts{Name: "tiersecret_verdicts_total", Help: "Number of changes that were verified, by verdict."},
+		[]string{"verdict"},
+	)
+	for _, verdict := range []state.Verdict{state.VerdictPassed, state.VerdictFailed, state.VerdictUnverified} {
+		c.verdicts.WithLabelValues(string(verdict))
 	}
 	for _, result := range []string{messageMatched, messageIgnored, messageMalformed} {
 		c.messages.WithLabelValues(result) // increase() misses the first increment of an absent series
@@ -94,6 +102,7 @@ func (l *loop) newHandler() http.Handler {
 		l.counters.deliveries,
 		l.counters.rollbacks,
 		l.counters.messages,
+		l.counters.verdicts,
 		newGauge(
 			"tiersecret_config_invalid",
 			"1 if the configuration is invalid, or rejects the tenants as a whole.",

@@ -11,6 +11,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/metrics"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 )
 
 // tracker has each tenant's latest outcome, for the gauges and so that only changes are reported. It never affects a
@@ -32,6 +33,9 @@ type tenantRecord struct {
 	appliedAt, appliedSavedAt time.Time
 	unappliedSince            time.Time
 	hasEventFailure           bool
+	// reportedOutcomes are those that have been reported for verifiedRevision.
+	verifiedRevision int
+	reportedOutcomes []rollout.Outcome
 }
 
 // transition is the difference between an outcome and the tenant's previous one.
@@ -51,7 +55,7 @@ func (t *tracker) record(next outcome, passStart time.Time) transition {
 	previous := record.outcome
 	if next.isFailure() && len(next.Sources) == 0 { // the tenant could not be read
 		next.Revision = max(next.Revision, previous.Revision)
-		next.Holds = previous.Holds
+		next.Holds, next.Verdict = previous.Holds, previous.Verdict
 		next.Warnings = previous.Warnings
 	}
 	record.outcome, record.passStart = next.compact(), passStart
@@ -71,6 +75,21 @@ func (t *tracker) recordWave(next outcome) transition {
 	record.wave = next.compact()
 	change.hasNewError = change.hasNewError && compareOutcomes(record.outcome, next).hasNewError
 	return change
+}
+
+// recordVerdict reports whether the result is new. A change can be verified again, or by a pass and the waves at once.
+func (t *tracker) recordVerdict(result rollout.Result) bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	record := t.ensureRecord(result.Tenant)
+	if record.verifiedRevision != result.Revision {
+		record.verifiedRevision, record.reportedOutcomes = result.Revision, nil
+	}
+	if slices.Contains(record.reportedOutcomes, result.Outcome) {
+		return false
+	}
+	record.reportedOutcomes = append(record.reportedOutcomes, result.Outcome)
+	return true
 }
 
 func (t *tracker) ensureRecord(tenant string) *tenantRecord {
@@ -139,6 +158,7 @@ func (t *tracker) listGauges() []metrics.Tenant {
 	for name, record := range t.records {
 		gauges = append(gauges, metrics.Tenant{
 			Name: name, UnappliedSince: record.unappliedSince, HoldCount: len(record.Holds), Revision: record.Revision,
+			Verdict:    record.Verdict,
 			IsRejected: record.IsRejected || record.AwaitsWave && record.wave.IsRejected,
 			IsFailing:  record.isFailure() || record.AwaitsWave && record.wave.isFailure(),
 		})

@@ -15,10 +15,10 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source/awssource"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
 const (
@@ -35,10 +35,8 @@ type Options struct {
 	Operation operation.Operation
 	// UpdatesCheckouts reports that the first delivery pulls and commits, so that only one pass at a time may open it.
 	UpdatesCheckouts bool
-	// RunsWaves lets the loop advance the shared sources of tenants that have waves. RolloutTimeout is zero for the
-	// configured one.
-	RunsWaves      bool
-	RolloutTimeout time.Duration
+	// Rollout says how changes are verified, and whether the loop delivers the shared changes of tenants with waves.
+	Rollout rollout.Options
 
 	Interval time.Duration
 	// MetricsAddress is empty for no HTTP server.
@@ -52,8 +50,8 @@ type Options struct {
 // Clients are the loop's connections to AWS, the clusters and Git.
 type Clients struct {
 	Reconciler rollout.Reconciler
-	Inspector  inspect.Inspector
-	// Deliveries start with Git's, as do the Inspector's.
+	Verifier   verify.Verifier
+	// Deliveries start with Git's.
 	Deliveries  []delivery.Delivery
 	CreateEvent func(ctx context.Context, contextName string, event cluster.Event) error
 	// Queue is nil if there are no source events.
@@ -69,14 +67,18 @@ type Queue interface {
 type loop struct {
 	Options
 
-	clients   atomic.Pointer[Clients]
-	inventory *inventory
-	checkouts *checkoutGuard
-	tracker   *tracker
-	counters  *counters
+	clients atomic.Pointer[Clients]
+	// supervisor uses clients. verifications has its goroutines.
+	supervisor    atomic.Pointer[rollout.Supervisor]
+	verifications sync.WaitGroup
+	inventory     *inventory
+	checkouts     *checkoutGuard
+	tracker       *tracker
+	counters      *counters
 	// Each queue has its own worker, so no event waits for a pass over the fleet, the timeouts of a failing tenant, or
 	// a bake.
-	periodic, triggered, retries, waves *workQueue
+	periodic, triggered, retries, followUps, waves *workQueue
+	waveControl                                    waveControl
 	// isFleetAccepted reports that the checks across tenants passed in the last pass over all of them, and in each pass
 	// since.
 	isFleetAccepted atomic.Bool
@@ -84,8 +86,7 @@ type loop struct {
 	lastFleetPass atomic.Pointer[time.Time]
 
 	fleetError, receiveError, deleteError, waveError errorLog
-	// lastProgress belongs to the worker of waves.
-	lastProgress rollout.Progress
+	lastProgress                                     atomic.Pointer[rollout.Progress]
 }
 
 // Run reconciles until ctx is canceled, and then waits for the writes in flight. It returns an error only before the
@@ -93,6 +94,7 @@ type loop struct {
 func Run(ctx context.Context, options Options) error {
 	l := newLoop(options)
 	defer l.shutDownQueues()
+	l.useClients(ctx, new(options.NewClients()))
 	if err := l.inventory.load(); err != nil {
 		return err
 	}
@@ -111,7 +113,7 @@ func Run(ctx context.Context, options Options) error {
 		goroutines.Go(func() { l.consumeEvents(ctx, queue, messages) })
 	}
 	l.Logger.Info("started", "tenants", len(l.inventory.listTenants()), "interval", l.Interval.String())
-	for _, queue := range []*workQueue{l.periodic, l.triggered, l.retries} {
+	for _, queue := range []*workQueue{l.periodic, l.triggered, l.retries, l.followUps} {
 		goroutines.Go(func() { queue.serve(ctx, func(tenants []string) { l.runPass(ctx, tenants) }) })
 	}
 	goroutines.Go(func() { l.waves.serve(ctx, func([]string) { l.runWaves(ctx) }) })
@@ -123,6 +125,7 @@ func Run(ctx context.Context, options Options) error {
 		}
 	}
 	goroutines.Wait()
+	l.verifications.Wait()
 	l.Logger.Info("stopped")
 	return nil
 }
@@ -135,13 +138,14 @@ func newLoop(options Options) *loop {
 	l.inventory.reportChange = func() { l.periodic.add(allTenants) }
 	l.checkouts = newCheckoutGuard(l.inventory, options.UpdatesCheckouts)
 	l.tracker = &tracker{records: map[string]*tenantRecord{}}
-	l.clients.Store(new(options.NewClients()))
+	l.waveControl.rotations = map[string]bool{}
+	l.followUps = newWorkQueue(options.Interval)
 	l.lastFleetPass.Store(new(time.Now()))
 	return l
 }
 
 func (l *loop) shutDownQueues() {
-	for _, queue := range []*workQueue{l.periodic, l.triggered, l.retries, l.waves} {
+	for _, queue := range []*workQueue{l.periodic, l.triggered, l.retries, l.followUps, l.waves} {
 		queue.keys.ShutDown()
 	}
 }

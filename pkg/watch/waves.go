@@ -3,97 +3,121 @@ package watch
 import (
 	"cmp"
 	"context"
+	"errors"
+	"sync"
 	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 )
 
-// runWaves advances the shared sources, which a pass never does if the tenants have waves. It holds no lock while it
+// waveControl lets a shared rotation interrupt a run in waves, which would otherwise keep it waiting through its bakes.
+type waveControl struct {
+	mutex  sync.Mutex
+	cancel context.CancelFunc
+	// rotations has the fingerprints that the current run, or the next, delivers.
+	rotations map[string]bool
+}
+
+func (c *waveControl) start(ctx context.Context) (context.Context, context.CancelFunc) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	ctx, c.cancel = context.WithCancel(ctx)
+	return ctx, c.cancel
+}
+
+// interruptFor cancels the current run if one of changes is a rotation that it may not know.
+func (c *waveControl) interruptFor(changes []resolve.SharedChange) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, change := range changes {
+		if !change.IsRotation || c.rotations[change.Fingerprint] {
+			continue
+		}
+		c.rotations[change.Fingerprint] = true
+		if c.cancel != nil {
+			c.cancel()
+		}
+	}
+}
+
+// finish forgets the rotations after a run that was not interrupted.
+func (c *waveControl) finish() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	clear(c.rotations)
+}
+
+// requestWaves starts a run in waves if one of the results needs it.
+func (l *loop) requestWaves(results []reconcile.Result) {
+	isNeeded := false
+	for _, result := range results {
+		if planned := result.GetLastAttempt().Plan; l.awaitsWave(planned.Subject) {
+			l.waveControl.interruptFor(planned.Progress.SharedChanges)
+			isNeeded = true
+		}
+	}
+	if isNeeded {
+		l.waves.add(allTenants)
+	}
+}
+
+// runWaves delivers the shared changes, which a pass never does if the tenants have waves. It holds no lock while it
 // waits.
 func (l *loop) runWaves(ctx context.Context) {
 	clients := l.clients.Load()
-	inspector := clients.Inspector
-	inspector.Deliveries = l.checkouts.wrapReader(inspector.Deliveries)
-	runner := &rollout.Runner{
-		Reconciler:     waveReconciler{clients.Reconciler, l, clients},
-		Inspector:      &inspector,
-		ReportProgress: l.reportProgress,
-	}
-	options := rollout.Options{NoWait: true, Timeout: l.RolloutTimeout, UsesWaves: true}
+	runner := l.newRunner(ctx, clients)
+	runner.ReportProgress = l.reportProgress
+	runCtx, cancel := l.waveControl.start(ctx)
+	defer cancel()
 	var results []rollout.Result
 	err := usererror.Catch(func() (err error) {
-		results, err = runner.Run(ctx, l.newRequest(clients, func(string) bool { return true }), options)
+		results, err = runner.Run(runCtx, l.newRequest(clients, func(string) bool { return true }), l.Rollout)
 		return err
 	})
-	if ctx.Err() != nil {
+	if runCtx.Err() != nil {
 		return
 	}
-	l.waveError.record(l.Logger, err, "the waves stopped", "the waves no longer stop")
+	l.waveControl.finish()
 	var events []cluster.Event
+	stopReason := ""
 	for _, result := range results {
+		stopReason = cmp.Or(stopReason, result.StopReason)
 		if len(result.Delivery.Attempts) > 0 {
 			o := newOutcome(result.Delivery, l.Operation, err)
-			o.Err, o.Warnings = cmp.Or(result.Err, o.Err), result.Notes
-			o.IsRejected = o.IsRejected || result.Outcome == rollout.OutcomeRolledBack && result.Err != nil
+			o.Warnings = nil
 			events = append(events, l.reportTransition(o, l.tracker.recordWave(o))...)
 		}
 	}
+	if stopReason != "" {
+		err = cmp.Or(err, errors.New(stopReason))
+	}
+	l.waveError.record(l.Logger, err, "the waves stopped", "the waves no longer stop")
 	l.createEvents(ctx, clients, events)
 }
 
-// reportProgress logs each stage once. Every run delivers to each wave, even without a change, so only the deliveries
-// are logged of that stage.
+// reportProgress logs each stage of a wave once. The deliveries are logged as writes.
 func (l *loop) reportProgress(progress rollout.Progress) {
 	progress.DoneCount = 0
-	if progress.Stage == rollout.StageDelivering || progress == l.lastProgress {
+	if progress.Wave == 0 || progress.Stage == rollout.StageDelivering {
 		return
 	}
-	l.lastProgress = progress
-	attributes := []any{
-		"wave",
-		progress.Wave,
-		"waves",
-		progress.WaveCount,
-		"stage",
-		string(progress.Stage),
-		"tenants",
-		progress.TotalCount,
+	if previous := l.lastProgress.Swap(&progress); previous != nil && *previous == progress {
+		return
 	}
+	logger := l.Logger.With("wave", progress.Wave, "waves", progress.WaveCount)
+	logger = logger.With("stage", string(progress.Stage), "tenants", progress.TotalCount)
 	if !progress.Deadline.IsZero() {
-		attributes = append(attributes, "until", progress.Deadline.Round(time.Second))
+		logger = logger.With("until", progress.Deadline.Round(time.Second))
 	}
-	l.Logger.Info("wave", attributes...)
-}
-
-// waveReconciler reports the writes of each step of a run in waves as they happen, because the run can take hours.
-type waveReconciler struct {
-	rollout.Reconciler
-
-	loop    *loop
-	clients *Clients
-}
-
-func (r waveReconciler) Reconcile(ctx context.Context, request reconcile.Request) ([]reconcile.Result, error) {
-	results, err := r.Reconciler.Reconcile(ctx, request)
-	var events []cluster.Event
-	var writtenTenants []string
-	for _, result := range results {
-		o := newOutcome(result, request.Operation, err)
-		events = append(events, r.loop.reportWrites(o)...)
-		if o.HasWrittenState() && o.Err == nil {
-			writtenTenants = append(writtenTenants, o.Tenant)
-		}
-	}
-	r.loop.createEvents(ctx, r.clients, events)
-	if len(writtenTenants) > 0 {
-		r.loop.triggered.add(writtenTenants...) // a pass updates their gauges
-	}
-	return results, err
+	logger.Info("wave")
 }
 
 // awaitsWave reports whether the loop's own run in waves is what a tenant needs.
-func (l *loop) awaitsWave(subject plan.Subject) bool { return l.RunsWaves && subject.AwaitsWave }
+func (l *loop) awaitsWave(subject plan.Subject) bool {
+	return l.Rollout.UsesWaves && subject.AwaitsWave
+}

@@ -43,7 +43,10 @@ func convertStatefulSet(set *appsv1.StatefulSet) Object {
 		object.Partition = int(*rollingUpdate.Partition)
 	}
 	isUpdated := object.UpdatesOnDelete || int(set.Status.UpdatedReplicas) >= object.Replicas-object.Partition
-	if set.Status.ObservedGeneration < set.Generation || int(set.Status.ReadyReplicas) < object.Replicas || !isUpdated {
+	isObserved := set.Status.ObservedGeneration >= set.Generation
+	isAvailable := int(set.Status.AvailableReplicas) >= object.Replicas // unlike ReadyReplicas, after minReadySeconds
+	object.AwaitsReadyPods = isObserved && set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	if !isObserved || !isAvailable || !isUpdated {
 		object.Phase = PhaseProgressing
 	}
 	return object

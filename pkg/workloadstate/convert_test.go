@@ -52,12 +52,12 @@ func TestContainerState(t *testing.T) {
 		exited  = `restartCount: 2, state: {terminated: {exitCode: 0, reason: Completed}}`
 	)
 	for status, expected := range map[string]string{
-		`containerStatuses: [{restartCount: 0, ` + crashed + `}]`:                                                                          "false||",
+		`containerStatuses: [{restartCount: 0, ` + crashed + `}]`:                                                                          "false||exit code 1",
 		`containerStatuses: [{restartCount: 2, ` + crashed + `}]`:                                                                          "true||exit code 1",
 		`containerStatuses: [{restartCount: 2, lastState: {terminated: {finishedAt: "2020-01-02T00:00:00Z"}}, ` + crashed + `}]`:           "true||exit code 1",
-		`containerStatuses: [{restartCount: 2, lastState: {terminated: {finishedAt: "2020-01-01T00:00:00Z"}}, ` + crashed + `}]`:           "false||",
+		`containerStatuses: [{restartCount: 2, lastState: {terminated: {finishedAt: "2020-01-01T00:00:00Z"}}, ` + crashed + `}]`:           "false||exit code 1",
 		`containerStatuses: [{` + exited + `}]`:                                                                                            "true||Completed, exit code 0",
-		`initContainerStatuses: [{` + exited + `}]`:                                                                                        "false||",
+		`initContainerStatuses: [{` + exited + `}]`:                                                                                        "false||Completed, exit code 0",
 		`initContainerStatuses: [{restartCount: 1, ` + crashed + `}]`:                                                                      "true||exit code 1",
 		`containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {reason: OOMKilled, exitCode: 137}}}]`: "true||OOMKilled, exit code 137",
 		`containerStatuses: [{state: {waiting: {reason: CreateContainerConfigError, message: 'secret "a" not found'}}}]`:                   `false|terminal|CreateContainerConfigError: secret "a" not found`,
@@ -85,8 +85,9 @@ func TestPhaseMatchesKubectlRolloutStatus(t *testing.T) {
 		{&appsv1.Deployment{}, "", "replicas: 3, updatedReplicas: 2, availableReplicas: 3", workloadstate.PhaseProgressing},
 		{&appsv1.Deployment{}, "paused: true", "replicas: 2, availableReplicas: 2", workloadstate.PhasePaused},
 		{&appsv1.Deployment{}, "", "conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]", workloadstate.PhaseDegraded},
-		{&appsv1.StatefulSet{}, "", "readyReplicas: 2, updatedReplicas: 1", workloadstate.PhaseProgressing},
-		{&appsv1.StatefulSet{}, "updateStrategy: {rollingUpdate: {partition: 1}}", "readyReplicas: 2, updatedReplicas: 1", workloadstate.PhaseComplete},
+		{&appsv1.StatefulSet{}, "", "availableReplicas: 2, updatedReplicas: 1", workloadstate.PhaseProgressing},
+		{&appsv1.StatefulSet{}, "minReadySeconds: 9", "readyReplicas: 2, updatedReplicas: 2", workloadstate.PhaseProgressing},
+		{&appsv1.StatefulSet{}, "updateStrategy: {rollingUpdate: {partition: 1}}", "availableReplicas: 2, updatedReplicas: 1", workloadstate.PhaseComplete},
 		{&appsv1.DaemonSet{}, "", "desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 1", workloadstate.PhaseProgressing},
 		{&appsv1.DaemonSet{}, "", "desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 2", workloadstate.PhaseComplete},
 	} {

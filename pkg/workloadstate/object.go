@@ -40,8 +40,12 @@ const (
 	PhaseComplete    Phase = "complete"
 	PhaseProgressing Phase = "progressing"
 	PhasePaused      Phase = "paused"
-	PhaseAborted     Phase = "aborted"
-	PhaseDegraded    Phase = "degraded"
+	// PhaseTimedPause is a pause that ends by itself.
+	PhaseTimedPause Phase = "timed-pause"
+	// PhaseInconclusive is a pause after an analysis that neither passed nor failed.
+	PhaseInconclusive Phase = "inconclusive"
+	PhaseAborted      Phase = "aborted"
+	PhaseDegraded     Phase = "degraded"
 )
 
 // Object is a Pod, or an object with a pod template.
@@ -63,6 +67,8 @@ type Object struct {
 	FailureReason string
 	// UpdatesOnDelete means that the controller replaces a Pod only after someone deletes it.
 	UpdatesOnDelete bool
+	// AwaitsReadyPods means that the controller replaces no Pod while one is unready, even an outdated one.
+	AwaitsReadyPods bool
 	// Partition is the number of Pods that the update strategy leaves on the previous template.
 	Partition int
 	// RetainsOldPods means that Pods of a previous template can remain, without traffic, after a complete rollout.
@@ -78,10 +84,12 @@ type Object struct {
 	ObservedWorkloadGeneration int64
 
 	// The remaining fields are set only for a Pod.
-	Ready         bool
-	Terminating   bool
-	Unschedulable bool
-	Containers    []Container
+	Ready bool
+	// ReadinessChanged is when Ready last changed.
+	ReadinessChanged time.Time
+	Terminating      bool
+	Unschedulable    bool
+	Containers       []Container
 }
 
 // Template holds the annotations and Secret references of a Pod or a pod template.
@@ -90,6 +98,8 @@ type Template struct {
 	// Secrets are the names in all fields of the pod spec that reference a Secret.
 	Secrets   []string
 	Variables []Variable
+	// Images are those of all containers, sorted and distinct.
+	Images []string
 }
 
 // Variable is an environment variable with a secretKeyRef.
@@ -99,13 +109,20 @@ type Variable struct{ Container, Name, Secret string }
 type Container struct {
 	Name string
 	// Started is zero unless the container is running.
-	Started      time.Time
+	Started                  time.Time
+	Ready, HasReadinessProbe bool
+	RestartCount             int
+	// CrashLooping means that the container has crashed repeatedly, and is not running.
 	CrashLooping bool
+	// LastCrash is zero unless the container is running again after repeated crashes.
+	LastCrash time.Time
 	// StartFailure is non-empty if the kubelet cannot start the container.
 	StartFailure StartFailure
 	// Cause describes the last crash or the start failure. It contains no free text from the kubelet, which can quote a
 	// value.
 	Cause string
+	// MissingSecret is the Secret that the kubelet did not find when it last tried to start the container, or "".
+	MissingSecret string
 }
 
 // StartFailure classifies why a container cannot start.

@@ -49,3 +49,35 @@ func TestRolloutPhase(t *testing.T) {
 		}
 	}
 }
+
+func TestRolloutPauses(t *testing.T) {
+	const steps = `strategy: {canary: {steps: [{setWeight: 50}, {pause: {duration: 30s}}, {pause: {}}, {pause: {duration: 5}}]}}`
+	for name, testCase := range map[string]struct {
+		spec, reason string
+		stepIndex    int
+		expected     workloadstate.Phase
+	}{
+		"a step with a duration":    {steps, "CanaryPauseStep", 1, workloadstate.PhaseTimedPause},
+		"a duration in seconds":     {steps, "CanaryPauseStep", 3, workloadstate.PhaseTimedPause},
+		"a step without a duration": {steps, "CanaryPauseStep", 2, workloadstate.PhasePaused},
+		"paused in the spec too":    {"paused: true, " + steps, "CanaryPauseStep", 1, workloadstate.PhasePaused},
+		"an inconclusive analysis":  {steps, "InconclusiveAnalysisRun", 1, workloadstate.PhaseInconclusive},
+		"autoPromotionSeconds": {
+			`strategy: {blueGreen: {autoPromotionSeconds: 30}}`, "BlueGreenPause", 0, workloadstate.PhaseTimedPause,
+		},
+		"a manual promotion": {
+			`strategy: {blueGreen: {autoPromotionEnabled: false, autoPromotionSeconds: 30}}`, "BlueGreenPause", 0,
+			workloadstate.PhasePaused,
+		},
+	} {
+		const format = "kind: Rollout\nspec: {%s}\nstatus: {phase: Paused, currentStepIndex: %d, pauseConditions: [{reason: %s}]}"
+		var rollout unstructured.Unstructured
+		manifest := fmt.Appendf(nil, format, testCase.spec, testCase.stepIndex, testCase.reason)
+		if err := yaml.Unmarshal(manifest, &rollout.Object); err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if object, err := workloadstate.Convert(&rollout); err != nil || object.Phase != testCase.expected {
+			t.Errorf("%s: got %q and error %v, expected %q", name, object.Phase, err, testCase.expected)
+		}
+	}
+}

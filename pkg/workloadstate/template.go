@@ -20,6 +20,7 @@ func convertTemplate(template *corev1.PodTemplateSpec) Template {
 	result := Template{Annotations: template.Annotations}
 	for _, containers := range [][]corev1.Container{template.Spec.InitContainers, template.Spec.Containers} {
 		for i := range containers {
+			result.Images = append(result.Images, containers[i].Image)
 			for _, variable := range containers[i].Env {
 				if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
 					result.Variables = append(
@@ -30,6 +31,8 @@ func convertTemplate(template *corev1.PodTemplateSpec) Template {
 			}
 		}
 	}
+	slices.Sort(result.Images)
+	result.Images = slices.Compact(result.Images)
 	for _, path := range getSecretNamePaths() {
 		result.Secrets = appendStringsAt(result.Secrets, reflect.ValueOf(&template.Spec), path)
 	}

@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
+)
+
+// appStatuses has the state of a tenant's pods before a change.
+type appStatuses struct {
+	byName map[string]status.App
+	// delivered has the injections that the pods should run.
+	delivered state.Injections
+	now       time.Time
+	// isKnown is false if the workloads or the pods could not be listed.
+	isKnown bool
+}
+
+// readApps evaluates every app against the latest delivered revision.
+func (p planner) readApps() appStatuses {
+	kinds := append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob)
+	listing := p.Snapshot.ListObjects(kinds...)
+	input := status.Input{
+		Tenant:        p.Snapshot.Tenant.Name,
+		Names:         p.Snapshot.Tenant.Names,
+		Now:           p.Snapshot.Now,
+		Objects:       append(listing.Objects, p.Snapshot.ListObjects(snapshot.CustomWorkloads).Objects...),
+		FormatCommand: func(string) string { return "" },
+	}
+	input.WorkloadsListFailed = listing.Err != nil
+	delivered, _ := p.Resolution.Baseline.Revisions.FindLast(state.Revision.IsDelivered)
+	for _, app := range p.Snapshot.Apps {
+		injection := delivered.Apps[app]
+		secret := p.getSecrets().Get(injection.Secret)
+		input.Apps = append(input.Apps, status.AppInput{Name: app, Injection: injection, Secret: secret})
+	}
+	apps := appStatuses{byName: map[string]status.App{}, delivered: delivered.Apps, now: input.Now}
+	apps.isKnown = listing.Err == nil
+	for _, app := range status.Evaluate(input) {
+		apps.byName[app.App] = app
+	}
+	return apps
+}
+
+// buildBaseline counts an app that could not be read as unhealthy, so that no failure is blamed on the change.
+func (s appStatuses) buildBaseline(names state.AppList) state.Baseline {
+	var baseline state.Baseline
+	images := map[string][]string{}
+	for _, name := range names {
+		app := s.byName[name]
+		images[name] = app.ListProvenImages()
+		switch {
+		case s.isKnown && len(app.Workloads) == 0 && s.delivered[name].Secret == "":
+			baseline.NewApps = append(baseline.NewApps, name)
+		case !s.isKnown || app.IsUnhealthy(s.now):
+			baseline.UnhealthyApps = append(baseline.UnhealthyApps, name)
+		}
+	}
+	baseline.Images = state.GroupByApp(images)
+	return baseline
+}

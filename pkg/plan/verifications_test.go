@@ -1,0 +1,74 @@
+package plan_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
+)
+
+// setPod gives web a Deployment with one pod that has the delivered value.
+func (f *fixture) setPod(isCrashing bool) {
+	names, injection := f.tenant.Names, f.delivered["web"]
+	workload := workloadstate.Object{
+		Kind:        workloadstate.KindDeployment,
+		Name:        "web",
+		Annotations: map[string]string{names.Annotation: injection.Hash},
+		Variables:   []workloadstate.Variable{{Name: names.Env, Secret: injection.Secret}},
+		Images:      []string{"web:1"},
+		Replicas:    1,
+		Phase:       workloadstate.PhaseComplete,
+	}
+	pod := workloadstate.Object{
+		Kind:       workloadstate.KindPod,
+		Template:   workload.Template,
+		Owner:      workload.Ref,
+		Ready:      !isCrashing,
+		Containers: []workloadstate.Container{{CrashLooping: isCrashing}},
+	}
+	f.workloads.Objects = []workloadstate.Object{workload, pod}
+}
+
+func TestWhatAFailureTakesBack(t *testing.T) {
+	const watched, unwatched = operation.VerificationRequired, operation.VerificationNone
+	type run struct {
+		verification operation.Verification
+		// wasCrashing is the state of the pod before the run, and change the new document.
+		wasCrashing bool
+		change      string
+	}
+	const second, third = `{"a":2}`, `{"a":3}`
+	for name, testCase := range map[string]struct {
+		runs              []run
+		expectedRevisions []int
+		isUnhealthy       bool
+	}{
+		"one change":                  {[]run{{watched, false, second}}, []int{2}, false},
+		"an app that fails already":   {[]run{{watched, true, second}}, []int{2}, true},
+		"after one that is healthy":   {[]run{{watched, false, second}, {watched, false, third}}, []int{3}, false},
+		"after one that crashes":      {[]run{{watched, false, second}, {watched, true, third}}, []int{2, 3}, false},
+		"after a run without a wait":  {[]run{{unwatched, false, second}, {watched, true, third}}, []int{3}, true},
+		"before a run without a wait": {[]run{{watched, false, second}, {unwatched, false, third}}, nil, false},
+		"before a change of other apps": {
+			[]run{{watched, false, second}, {watched, false, `{"a":2,"_perApp":{"api":{"b":1}}}`}}, []int{2}, false,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newSyncedFixture(t, `{"a":1}`)
+			for _, next := range testCase.runs {
+				f.operation.Verification = next.verification
+				f.setPod(next.wasCrashing)
+				f.save(next.change)
+				f.applyPlan(t)
+			}
+			own := f.state.Progress.Own
+			if actual := own.Revisions.List("web"); !slices.Equal(actual, testCase.expectedRevisions) {
+				t.Errorf("got the revisions %v, expected %v", actual, testCase.expectedRevisions)
+			}
+			if actual := own.UnhealthyApps.Contains("web"); actual != testCase.isUnhealthy {
+				t.Errorf("web counts as unhealthy: %t", actual)
+			}
+		})
+	}
+}

@@ -1,0 +1,215 @@
+package rollout
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
+)
+
+// runStep delivers to the step's tenants, and verifies them while it watches the tenants that have the change already.
+// A tenant that cannot be delivered stops neither the others nor the next wave.
+func (w *waves) runStep(ctx context.Context, current step) error {
+	earlier := w.listEarlierChanges(ctx, current)
+	receivers := slices.DeleteFunc(slices.Clone(current.tenants), func(tenant config.Tenant) bool {
+		return w.progress[tenant.Name].Shared.IsPending() && !w.awaitsEdit(tenant)
+	})
+	if slices.ContainsFunc(receivers, w.awaitsEdit) {
+		if err := w.concludeStep(ctx, current.label, nil, earlier); err != nil {
+			return err
+		}
+		w.report(current.label.at(StageDelivering, 0, len(receivers)))
+	}
+	err := w.deliverStage(ctx, receivers, operation.StageShared)
+	var changes []Change
+	isProposed := false
+	for _, tenant := range current.tenants {
+		change := w.newChange(tenant)
+		if err == nil {
+			w.markDelivered(tenant)
+		}
+		if change.Progress.Shared.IsPending() {
+			changes, isProposed = append(changes, change), isProposed || change.Progress.IsProposed
+		}
+	}
+	switch {
+	case err != nil || len(changes) == 0:
+		return err
+	case isProposed:
+		return errStopped
+	default:
+		return w.concludeStep(ctx, current.label, changes, earlier)
+	}
+}
+
+// markDelivered keeps only the shared changes that the tenant's wave has not brought.
+func (w *waves) markDelivered(tenant config.Tenant) {
+	delete(w.isDeferred, tenant.Name)
+	if progress, isPlanned := w.progress[tenant.Name]; isPlanned && progress.IsAdmitted {
+		progress.SharedChanges = nil
+		w.progress[tenant.Name] = progress
+	}
+}
+
+// listEarlierChanges returns the tenants outside of the step that run an admitted change.
+func (w *waves) listEarlierChanges(ctx context.Context, current step) []Change {
+	candidates := w.selectTenants(func(tenant config.Tenant) bool {
+		hasWave := len(w.progress[tenant.Name].Shared.Revisions) > 0
+		return hasWave && len(w.admitted) > 0 && tenant.Rollout.Wave <= current.label.Wave && !current.contains(tenant)
+	})
+	var changes []Change
+	for index, recorded := range w.readRecords(ctx, candidates) {
+		if recorded.hasReceived(w.admitted) {
+			changes = append(changes, w.newChange(candidates[index]))
+		}
+	}
+	return changes
+}
+
+// concludeStep verifies changes, and acts on the verdicts. Of earlier only a failure matters.
+func (w *waves) concludeStep(ctx context.Context, label Progress, changes, earlier []Change) error {
+	all := slices.Concat(changes, earlier)
+	results := w.watchStep(ctx, label, all, len(changes))
+	w.hasWaited = w.hasWaited || len(changes) > 0
+	for _, change := range changes {
+		w.wasWatched[change.Tenant.Name] = true
+	}
+	switch {
+	case ctx.Err() != nil:
+		for _, change := range changes {
+			w.results[change.Tenant.Name].merge(Result{Outcome: OutcomeUnverified, Err: ctx.Err()})
+		}
+		return errStopped
+	case slices.ContainsFunc(results, verify.Result.HasFailed):
+		w.rollBackWaves(ctx, label, all, results)
+		return errStopped
+	case len(changes) == 0:
+		return nil
+	default:
+		return w.recordStep(ctx, label, changes, results[:len(changes)])
+	}
+}
+
+// watchStep returns each change's latest result at the first failure, or once the first count have concluded and the
+// others have been looked at.
+func (w *waves) watchStep(ctx context.Context, label Progress, changes []Change, count int) []verify.Result {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var mutex sync.Mutex
+	results, isFinished, finishedCount := make([]verify.Result, len(changes)), make([]bool, len(changes)), 0
+	counter := newProgressCounter(w.report, label.at(StageRollingOut, 0, count))
+	update := func(index int, apps verify.Result) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if ctx.Err() != nil {
+			return
+		}
+		if isFinished[index] {
+			finishedCount--
+		}
+		results[index], isFinished[index] = apps, index >= count || apps.IsConcluded()
+		if isFinished[index] {
+			finishedCount++
+		}
+		if index < count {
+			counter.update(changes[index].Tenant.Name, apps)
+		}
+		if apps.HasFailed() || finishedCount == len(changes) {
+			cancel()
+		}
+	}
+	parallel.Each(len(changes), changes, func(index int, change Change) error {
+		for apps := range w.Verifier.Follow(ctx, change.describeWave(), w.options.getDurations(change.Tenant)) {
+			update(index, apps)
+		}
+		return nil
+	})
+	return results
+}
+
+// recordStep records verdicts without a failure, and decides whether the waves go on.
+func (w *waves) recordStep(ctx context.Context, label Progress, changes []Change, results []verify.Result) error {
+	passedCount, mustStop := 0, false
+	errs := parallel.Each(len(changes), changes, func(index int, change Change) error {
+		return w.record(ctx, change, buildSharedConclusion(change, results[index]))
+	})
+	for index, apps := range results {
+		result := newResult(changes[index], apps, false)
+		result.Err = errs[index]
+		w.addResult(result)
+		if result.Outcome == OutcomePassed {
+			passedCount++
+		}
+		isBlocked := apps.HasCause(verify.CauseBlocked, verify.CauseNewImage, verify.CauseUnreadable)
+		w.isInconclusive = w.isInconclusive || isBlocked || label.IsExtraCanary && !hasAnyPassed(apps)
+		mustStop = mustStop || result.Err != nil || apps.HasCause(verify.CauseAwaitsOperator, verify.CauseReplaced)
+	}
+	w.report(label.at(StagePassed, passedCount, len(changes)))
+	if mustStop {
+		return errStopped
+	}
+	return nil
+}
+
+func hasAnyPassed(apps verify.Result) bool {
+	return slices.ContainsFunc(apps, func(app verify.AppResult) bool { return app.Verdict == state.VerdictPassed })
+}
+
+func buildSharedConclusion(change Change, apps verify.Result) state.Conclusion {
+	conclusion := apps.BuildConclusion(change.Progress.Shared.Revisions)
+	conclusion.IsShared = true
+	return conclusion
+}
+
+func (w *waves) addResult(result Result) {
+	w.results[result.Tenant].merge(result)
+	w.reportResult(result)
+}
+
+// rollBackWaves takes the shared change back from the first wave that has a failure, and from the later ones. A tenant
+// that passed in an earlier run only stops the waves, because too much else can have happened to it since.
+func (w *waves) rollBackWaves(ctx context.Context, label Progress, changes []Change, results []verify.Result) {
+	firstWave := math.MaxInt
+	for index, change := range changes {
+		if results[index].HasFailed() && w.wasWatched[change.Tenant.Name] {
+			firstWave = min(firstWave, change.Tenant.Rollout.Wave)
+		}
+	}
+	isRejected := func(change Change) bool {
+		return change.Tenant.Rollout.Wave >= firstWave && len(change.listSharedRevisions()) > 0
+	}
+	if count := len(changes) - len(slices.DeleteFunc(slices.Clone(changes), isRejected)); count > 0 {
+		w.report(label.at(StageRollingBack, 0, count))
+	}
+	outcomes := make([]Result, len(changes))
+	parallel.Each(len(changes), changes, func(index int, change Change) error {
+		apps := results[index].Abandon()
+		outcomes[index] = newResult(change, apps, isRejected(change))
+		if isRejected(change) {
+			w.rollBackTenant(ctx, change, &outcomes[index])
+		}
+		return nil
+	})
+	for index, change := range changes {
+		isUnfinished := change.Progress.Shared.IsPending() && w.wasWatched[change.Tenant.Name]
+		if isRejected(change) || results[index].HasFailed() || isUnfinished {
+			w.addResult(outcomes[index])
+		}
+	}
+}
+
+// rollBackTenant leaves an edit of the tenant's own in the same revision, unless its pods have failed.
+func (w *waves) rollBackTenant(ctx context.Context, change Change, result *Result) {
+	if result.Apps.HasFailed() {
+		w.reportResult(*result)
+	}
+	selection := reconcile.TenantOptions{Revisions: change.listSharedRevisions(), OnlyShared: !result.Apps.HasFailed()}
+	w.rollBack(ctx, change, selection, buildSharedConclusion(change, result.Apps), result)
+}

@@ -1,0 +1,182 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
+)
+
+// Supervisor verifies tenants' own changes, and rolls back those that fail. It is safe for concurrent use. Rollbacks that
+// coincide share one commit.
+type Supervisor struct {
+	*Runner
+
+	options             Options
+	rollbacks, verdicts *batcher
+
+	mutex sync.Mutex
+	// watched has what Start is verifying.
+	watched map[watchKey]bool
+}
+
+// watchKey is an app with the latest revision that changed it.
+type watchKey struct {
+	tenant, app string
+	revision    int
+}
+
+// NewSupervisor returns a Supervisor that has no work yet.
+func (r *Runner) NewSupervisor(options Options) *Supervisor {
+	return &Supervisor{
+		Runner:    r,
+		options:   options,
+		rollbacks: &batcher{reconciler: r.Reconciler, kind: operation.Rollback},
+		verdicts:  &batcher{reconciler: r.Reconciler, kind: operation.RecordVerdict},
+		watched:   map[watchKey]bool{},
+	}
+}
+
+// Start supervises, in the background, those of the change's apps that are unverified and that no earlier call watches.
+// The results go to ReportResult.
+func (s *Supervisor) Start(ctx context.Context, group *sync.WaitGroup, change Change) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	own := change.Progress.Own
+	getKey := func(app string) watchKey {
+		return watchKey{tenant: change.Tenant.Name, app: app, revision: slices.Max(own.Revisions.List(app))}
+	}
+	change.Progress.Own = own.Filter(func(app string) bool { return !s.watched[getKey(app)] })
+	apps := change.Progress.Own.ListApps()
+	if len(apps) == 0 {
+		return
+	}
+	for _, app := range apps {
+		s.watched[getKey(app)] = true
+	}
+	group.Go(func() {
+		err := usererror.Catch(func() error {
+			s.supervise(ctx, change, s.options.getDurations(change.Tenant), nil)
+			return nil
+		})
+		if err != nil {
+			s.reportResult(Result{Tenant: change.Tenant.Name, Outcome: OutcomeUnverified, Err: err})
+		}
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		for _, app := range apps {
+			delete(s.watched, getKey(app))
+		}
+	})
+}
+
+// supervise concludes the change's own verification. counter may be nil.
+func (s *Supervisor) supervise(
+	ctx context.Context,
+	change Change,
+	durations verify.Options,
+	counter *progressCounter,
+) Result {
+	own := change.Progress.Own
+	if len(change.Progress.Rejected) > 0 && own.Equal(change.selectRollback()) {
+		durations.BakeTime = 0 // the earlier value has run before
+	}
+	apps := s.await(ctx, change.describe(own), durations, counter)
+	if ctx.Err() != nil {
+		return Result{Tenant: change.Tenant.Name, Outcome: OutcomeUnverified, Err: ctx.Err()}
+	}
+	conclusion := apps.BuildConclusion(own.Revisions)
+	revisions := change.listReversible(own, conclusion.FailedApps)
+	willRollBack := s.options.rollsBack() && len(revisions) > 0
+	result := newResult(change, apps, willRollBack)
+	if willRollBack {
+		s.reportResult(result)
+		counter.reportRollback()
+		s.rollBack(ctx, change, reconcile.TenantOptions{Revisions: revisions}, conclusion, &result)
+	} else {
+		result.Err = errors.Join(result.Err, s.record(ctx, change, conclusion))
+	}
+	s.reportResult(result)
+	return result
+}
+
+// await returns the first conclusive result.
+func (s *Supervisor) await(
+	ctx context.Context,
+	change verify.Change,
+	durations verify.Options,
+	counter *progressCounter,
+) verify.Result {
+	var apps verify.Result
+	for apps = range s.Verifier.Follow(ctx, change, durations) {
+		counter.update(change.Tenant.Name, apps)
+		if apps.IsConcluded() {
+			break
+		}
+	}
+	return apps.Abandon()
+}
+
+// record writes the conclusion into the tenant's state.
+func (s *Supervisor) record(ctx context.Context, change Change, conclusion state.Conclusion) error {
+	if _, err := s.verdicts.reconcile(ctx, change, reconcile.TenantOptions{Conclusion: conclusion}); err != nil {
+		return usererror.New("cannot record the verdict, so the next run verifies the change again: %w", err)
+	}
+	return nil
+}
+
+// rollBack takes back what selection selects, records the conclusion that called for it, and verifies the rollback.
+func (s *Supervisor) rollBack(
+	ctx context.Context,
+	change Change,
+	selection reconcile.TenantOptions,
+	conclusion state.Conclusion,
+	result *Result,
+) {
+	selection.KnownValues = change.listOverwritten()
+	rollback, err := s.rollbacks.reconcile(ctx, change, selection)
+	result.Err = errors.Join(result.Err, s.record(ctx, change, conclusion))
+	if err != nil {
+		result.recordRollbackError(change, rollback, err)
+		return
+	}
+	result.Rollback, result.Outcome = rollback, OutcomeRollingBack
+	change.Delivery, change.Progress = rollback, rollback.GetLastAttempt().Plan.Progress
+	if change.Progress.IsProposed {
+		return
+	}
+	verification := change.selectRollback()
+	durations := verify.Options{Timeout: s.options.getDurations(change.Tenant).Timeout}
+	result.RollbackApps = s.await(ctx, change.describe(verification), durations, nil)
+	if ctx.Err() != nil {
+		result.Err = errors.Join(result.Err, ctx.Err())
+		return
+	}
+	if !result.RollbackApps.HasFailed() && !slices.ContainsFunc(result.RollbackApps, verify.AppResult.IsUnverified) {
+		result.Outcome = OutcomeRolledBack
+	}
+	result.Err = errors.Join(result.Err, s.record(ctx, change, result.RollbackApps.BuildConclusion(verification.Revisions)))
+}
+
+func (r *Result) recordRollbackError(change Change, rollback reconcile.Result, err error) {
+	failures := describeFailures(change, r.Apps, false) // nothing is held after all
+	if errors.Is(err, resolve.ErrOnlyRotation) {
+		r.Err = errors.Join(failures, usererror.New("nothing is rolled back: %w", err))
+		return
+	}
+	r.Rollback, r.Outcome = rollback, OutcomeFailed
+	r.Err = errors.Join(failures, usererror.New("the rollback failed: %w", err))
+}
+
+func (r *Runner) reportResult(result Result) {
+	if r.ReportResult != nil {
+		r.ReportResult(result)
+	}
+}
