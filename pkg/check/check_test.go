@@ -113,7 +113,10 @@ func (s scenario) check() document.Findings {
 		UniqueKeys:   must(document.ParseKeyPatterns(s.uniqueKeys)),
 		AllowedCodes: s.allowed,
 		IsDelivered:  s.before+s.sibling != "",
-		Fleet:        fakeFleet{check.FromSources: sources, check.FromCluster: {Index: s.indexTenants(s.before, s.cluster)}},
+		Fleet: fakeFleet{
+			check.FromSources: sources,
+			check.FromCluster: {Index: s.indexTenants(s.before, s.cluster)},
+		},
 	}.Check([]check.Change{change})
 }
 
@@ -123,7 +126,10 @@ func runScenarios(t *testing.T, scenarios map[string]scenario) {
 		t.Run(name, func(t *testing.T) {
 			var actual []string
 			for _, finding := range s.check() {
-				actual = append(actual, strings.TrimSpace(fmt.Sprint(finding.Severity, " ", finding.Code, " ", finding.Path)))
+				actual = append(
+					actual,
+					strings.TrimSpace(fmt.Sprint(finding.Severity, " ", finding.Code, " ", finding.Path)),
+				)
 				if _, isLeaked := canary.Find(finding.String() + finding.Hint); isLeaked {
 					t.Errorf("a finding has a value: %s", finding)
 				}
@@ -155,14 +161,36 @@ func TestTypeChanges(t *testing.T) {
 			before: `{"a":1}`, after: `{"a":"x"}`, allowed: []string{"type-changed"},
 			expected: []string{"warning type-changed a"},
 		},
-		"the schema decides":    {before: `{"a":1}`, after: `{"a":"x"}`, schema: `{"properties":{"a":{"type":"string"}}}`},
-		"the schema is silent":  {before: `{"a":1}`, after: `{"a":"x"}`, schema: `{"required":["a"]}`, expected: rejected},
-		"the metadata decides":  {before: `{"app.label":1}`, after: `{"app.label":"x"}`, hasMetadata: true},
-		"a variable":            {before: `{"a":10}`, after: `{"a":"CANARY"}`, format: naming.FormatEnv, expected: rejected},
+		"the schema decides": {
+			before: `{"a":1}`,
+			after:  `{"a":"x"}`,
+			schema: `{"properties":{"a":{"type":"string"}}}`,
+		},
+		"the schema is silent": {
+			before:   `{"a":1}`,
+			after:    `{"a":"x"}`,
+			schema:   `{"required":["a"]}`,
+			expected: rejected,
+		},
+		"the metadata decides": {before: `{"app.label":1}`, after: `{"app.label":"x"}`, hasMetadata: true},
+		"a variable": {
+			before:   `{"a":10}`,
+			after:    `{"a":"CANARY"}`,
+			format:   naming.FormatEnv,
+			expected: rejected,
+		},
 		"a variable with a PIN": {before: `{"a":"482913"}`, after: `{"a":"CANARY"}`, format: naming.FormatEnv},
 		"a variable for Go":     {before: `{"a":10}`, after: `{"a":"1h30m"}`, format: naming.FormatEnv},
-		"emptied":               {before: `{"a":"x"}`, after: `{"a":""}`, expected: []string{"warning value-emptied a"}},
-		"renamed":               {before: `{"host":1}`, after: `{"hots":1}`, expected: []string{"warning key-renamed hots"}},
+		"emptied": {
+			before:   `{"a":"x"}`,
+			after:    `{"a":""}`,
+			expected: []string{"warning value-emptied a"},
+		},
+		"renamed": {
+			before:   `{"host":1}`,
+			after:    `{"hots":1}`,
+			expected: []string{"warning key-renamed hots"},
+		},
 	}
 	for _, text := range []string{"10", "1.5", "0x1F", "30s", "PT30S", "10MB", "${POOL}", "ENC(abc)"} {
 		scenarios["accepts "+text] = scenario{before: `{"a":5}`, after: `{"a":"` + text + `"}`}
@@ -212,9 +240,29 @@ func TestUniqueKeys(t *testing.T) {
 	keys, holder, none := []string{"db.jdbc-url"}, []string{`{"db.jdbc-url":"CANARY"}`}, []string{}
 	rejected := []string{"error not-unique db.jdbcUrl"}
 	runScenarios(t, map[string]scenario{
-		"in a source":     {before: own, after: taken, uniqueKeys: keys, sources: holder, cluster: none, expected: rejected},
-		"held":            {before: own, after: taken, uniqueKeys: keys, sources: none, cluster: holder, expected: rejected},
-		"unreadable":      {before: own, after: taken, uniqueKeys: keys, readErr: errors.New("denied"), expected: rejected},
+		"in a source": {
+			before:     own,
+			after:      taken,
+			uniqueKeys: keys,
+			sources:    holder,
+			cluster:    none,
+			expected:   rejected,
+		},
+		"held": {
+			before:     own,
+			after:      taken,
+			uniqueKeys: keys,
+			sources:    none,
+			cluster:    holder,
+			expected:   rejected,
+		},
+		"unreadable": {
+			before:     own,
+			after:      taken,
+			uniqueKeys: keys,
+			readErr:    errors.New("denied"),
+			expected:   rejected,
+		},
 		"unique":          {before: taken, after: own, uniqueKeys: keys, sources: holder, cluster: holder},
 		"unchanged":       {before: taken, after: taken, uniqueKeys: keys, sources: holder, cluster: holder},
 		"in a new app":    {sibling: taken, after: taken, uniqueKeys: keys, sources: holder, cluster: holder},
@@ -226,10 +274,18 @@ func TestMisspelledKeys(t *testing.T) {
 	const schemaText = `{"properties":{"db":{"properties":{"url":{},"pri":{}}}}}`
 	fleet := listDocuments(`{"db":{"user":%d}}`, 4)
 	runScenarios(t, map[string]scenario{
-		"schema":          {after: `{"db":{"ulr":1}}`, schema: schemaText, expected: []string{"error key-misspelled db.ulr"}},
-		"both keys":       {after: `{"db":{"urls":1,"url":1}}`, schema: schemaText},
-		"another key":     {after: `{"db":{"pool":1,"pro":1}}`, schema: schemaText},
-		"metadata":        {after: `{"sever.port":1}`, hasMetadata: true, expected: []string{"error key-misspelled sever.port"}},
+		"schema": {
+			after:    `{"db":{"ulr":1}}`,
+			schema:   schemaText,
+			expected: []string{"error key-misspelled db.ulr"},
+		},
+		"both keys":   {after: `{"db":{"urls":1,"url":1}}`, schema: schemaText},
+		"another key": {after: `{"db":{"pool":1,"pro":1}}`, schema: schemaText},
+		"metadata": {
+			after:       `{"sever.port":1}`,
+			hasMetadata: true,
+			expected:    []string{"error key-misspelled sever.port"},
+		},
 		"below a scalar":  {after: `{"server.ports.admin":1}`, hasMetadata: true},
 		"known to schema": {after: `{"server.ports":1}`, hasMetadata: true, schema: `{"required":["server.ports"]}`},
 		"above a map": {
@@ -246,7 +302,9 @@ func TestMisspelledKeys(t *testing.T) {
 
 func TestMetadata(t *testing.T) {
 	scenarios := map[string]scenario{
-		"valid":      {after: `{"server":{"port":"80"},"app.timeout":"PT1S","logging":{"file":{"name":"x"}},"other":1}`},
+		"valid": {
+			after: `{"server":{"port":"80"},"app.timeout":"PT1S","logging":{"file":{"name":"x"}},"other":1}`,
+		},
 		"type":       {after: `{"app":{"timeout":"CANARY"}}`, expected: []string{"error spring-type app.timeout"}},
 		"removed":    {after: `{"logging.file":"CANARY"}`, expected: []string{"error spring-removed logging.file"}},
 		"deprecated": {after: `{"app.legacy":"CANARY"}`, expected: []string{"warning spring-deprecated app.legacy"}},
@@ -266,9 +324,17 @@ func TestExistingViolations(t *testing.T) {
 			expected: []string{"warning schema url", "warning schema a"},
 		},
 		"another wrong value": {
-			before: `{"a":"x","url":1}`, after: `{"a":"CANARY","url":1}`, schema: text, expected: []string{"error schema a"},
+			before:   `{"a":"x","url":1}`,
+			after:    `{"a":"CANARY","url":1}`,
+			schema:   text,
+			expected: []string{"error schema a"},
 		},
-		"newly missing": {before: `{"a":1,"url":1}`, after: `{"a":1}`, schema: text, expected: []string{"error schema url"}},
+		"newly missing": {
+			before:   `{"a":1,"url":1}`,
+			after:    `{"a":1}`,
+			schema:   text,
+			expected: []string{"error schema url"},
+		},
 		"a new app": {
 			sibling: `{"a":"x"}`, after: `{"a":"x"}`, schema: text,
 			expected: []string{"error schema url", "warning schema a"},

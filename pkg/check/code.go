@@ -29,7 +29,13 @@ const (
 // ListErrorCodes returns the codes that --allow accepts.
 func ListErrorCodes() []string {
 	return []string{
-		CodeKeyMisspelled, CodeNotUnique, CodeOtherTenant, CodeSchema, CodeSpringRemoved, CodeSpringType, CodeTypeChanged,
+		CodeKeyMisspelled,
+		CodeNotUnique,
+		CodeOtherTenant,
+		CodeSchema,
+		CodeSpringRemoved,
+		CodeSpringType,
+		CodeTypeChanged,
 	}
 }
 

@@ -55,4 +55,6 @@ func TestListFindingsEqualsResolve(t *testing.T) {
 	})
 }
 
-func isSameFinding(a, b document.Finding) bool { return a.Severity == b.Severity && a.String() == b.String() }
+func isSameFinding(a, b document.Finding) bool {
+	return a.Severity == b.Severity && a.String() == b.String()
+}

@@ -38,7 +38,11 @@ func (i *Inspector) ReadProfiles(
 	return profiles, results, err
 }
 
-func (i *Inspector) readProfile(ctx context.Context, request observe.Request, result *Result) (*profile.Profile, error) {
+func (i *Inspector) readProfile(
+	ctx context.Context,
+	request observe.Request,
+	result *Result,
+) (*profile.Profile, error) {
 	run, stack, err := i.loadStack(ctx, request, result)
 	if err != nil {
 		return nil, err

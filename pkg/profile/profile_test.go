@@ -57,7 +57,8 @@ func TestInferSchemaRequiresTheKeysOfEachApp(t *testing.T) {
 	const text = `{"user":1,"_perApp":{"api, web":{"url":1}}}`
 	inferred := profile.InferSchema(buildProfiles(text, text))
 	block := inferred.PerApp["api, web"]
-	if !slices.Equal(inferred.Required, []string{"user"}) || block == nil || !slices.Equal(block.Required, []string{"url"}) {
+	if !slices.Equal(inferred.Required, []string{"user"}) || block == nil ||
+		!slices.Equal(block.Required, []string{"url"}) {
 		t.Errorf("got %s", inferred.Encode())
 	}
 }

@@ -111,7 +111,14 @@ func TestValueIsReadAsSpringReadsIt(t *testing.T) {
 			t.Errorf("%s: got %q, expected %q", value, actual, expected)
 		}
 	}
-	if actual := describeViolations(view, naming.FormatFile, `{"debug":"true","NAME":"x"}`); strings.Count(actual, "\n") != 1 {
+	if actual := describeViolations(
+		view,
+		naming.FormatFile,
+		`{"debug":"true","NAME":"x"}`,
+	); strings.Count(
+		actual,
+		"\n",
+	) != 1 {
 		t.Errorf("a file is not converted, so two violations are expected, got %q", actual)
 	}
 }
@@ -149,11 +156,15 @@ func TestInvalidSchemas(t *testing.T) {
 		`{"$ref":"back.json"}`:                  "a cycle of references",
 		`{"x-perApp":[]}`:                       "x-perApp is not an object",
 
-		strings.Repeat(`{"not":`, 300):                                       "nested more than 200 levels",
+		strings.Repeat(`{"not":`, 300):                                        "nested more than 200 levels",
 		`{"$ref":"#/$defs/d0","$defs":{` + doubling.String() + `"d40":true}}`: "more than 10000 subschemas",
 	} {
-		_, err := compileFiles("s.json", map[string]string{"s.json": text, "back.json": `{"allOf":[{"$ref":"s.json"}]}`})
-		if err == nil || !strings.HasPrefix(err.Error(), "schema s.json: ") || !strings.Contains(err.Error(), expected) {
+		_, err := compileFiles(
+			"s.json",
+			map[string]string{"s.json": text, "back.json": `{"allOf":[{"$ref":"s.json"}]}`},
+		)
+		if err == nil || !strings.HasPrefix(err.Error(), "schema s.json: ") ||
+			!strings.Contains(err.Error(), expected) {
 			t.Errorf("%.40s: got %v, expected %q", text, err, expected)
 		}
 	}

@@ -7,7 +7,10 @@ import (
 )
 
 func TestCountMentions(t *testing.T) {
-	matcher := tenantname.Matcher{Name: "shop-1", Fleet: tenantname.NewSet([]string{"shop-1", "shop-10", "shop-1-eu", "b"})}
+	matcher := tenantname.Matcher{
+		Name:  "shop-1",
+		Fleet: tenantname.NewSet([]string{"shop-1", "shop-10", "shop-1-eu", "b"}),
+	}
 	for text, expected := range map[string]tenantname.Mentions{
 		"":                          {},
 		"shop-1":                    {Own: 1},

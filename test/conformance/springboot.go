@@ -18,14 +18,17 @@ import (
 var (
 	// conversionPattern matches a conversion of a literal, without a unit or a style, in one of Spring Boot's tests.
 	conversionPattern = regexp.MustCompile(`(?:detectAndParse\(|convert\(conversionService, )("[^"]*"|[+-]?\d+)\)`)
-	testNamePattern   = regexp.MustCompile(`^(?:StringTo|NumberTo)?(Duration|Period|DataSize)(?:Style|Converter)Tests\.java$`)
+	testNamePattern   = regexp.MustCompile(
+		`^(?:StringTo|NumberTo)?(Duration|Period|DataSize)(?:Style|Converter)Tests\.java$`,
+	)
 )
 
 // runSpringBoot reads each of Spring Boot's metadata files, and repeats the cases in the tests of its converters.
 func runSpringBoot(out io.Writer, directory string) error {
 	counts, root := map[string]int{}, os.DirFS(directory)
 	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
-		isMetadata := strings.HasSuffix(name, "spring-configuration-metadata.json") && strings.Contains(name, "/src/main/")
+		isMetadata := strings.HasSuffix(name, "spring-configuration-metadata.json") &&
+			strings.Contains(name, "/src/main/")
 		converter := testNamePattern.FindStringSubmatch(path.Base(name))
 		if err != nil || !isMetadata && converter == nil {
 			return err
@@ -88,7 +91,8 @@ func checkConversions(out io.Writer, typeName, javaSource string, counts map[str
 		}
 		counts["conversions"]++
 		value := bindJSON([]byte(strings.TrimPrefix(match[1], "+")), naming.FormatSpringJSON)
-		if isRejected := len(javaType.ListMismatches(value)) > 0; isRejected != strings.Contains(statement, "isThrownBy") {
+		isRejected := len(javaType.ListMismatches(value)) > 0
+		if isRejected != strings.Contains(statement, "isThrownBy") {
 			counts["conversions that disagree"]++
 			printLine(out, "%s %s: rejected is %t", javaType, match[1], isRejected)
 		}

@@ -61,7 +61,10 @@ func newExperiment(t *testing.T, random *rand.Rand) *experiment {
 		t.Error("the schema contains a value")
 	}
 	var err error
-	if e.schema, err = schema.Compile("schema.json", func(string) ([]byte, error) { return inferred, nil }); err != nil {
+	if e.schema, err = schema.Compile(
+		"schema.json",
+		func(string) ([]byte, error) { return inferred, nil },
+	); err != nil {
 		t.Fatal(err)
 	}
 	if e.metadata, err = spring.ParseMetadata([]byte(metadataText)); err != nil {
@@ -116,7 +119,10 @@ func (e *experiment) checkEdit(saved edit) []error {
 func TestChecksStopWrongEditsAndNoOrdinaryOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(25, 1))
 	e := newExperiment(t, random)
-	t.Logf("stopped, of %d: [rules and --all, rules and one tenant, no config and --all, no config and one tenant]", editsPerKind)
+	t.Logf(
+		"stopped, of %d: [rules and --all, rules and one tenant, no config and --all, no config and one tenant]",
+		editsPerKind,
+	)
 	wrongCount, stoppedCount := 0, 0
 	for _, kind := range listEditKinds() {
 		var counts [4]int
@@ -136,6 +142,11 @@ func TestChecksStopWrongEditsAndNoOrdinaryOne(t *testing.T) {
 		}
 	}
 	if 100*stoppedCount < minStoppedPercent*wrongCount {
-		t.Errorf("%d of %d wrong edits were stopped, and %d%% are expected", stoppedCount, wrongCount, minStoppedPercent)
+		t.Errorf(
+			"%d of %d wrong edits were stopped, and %d%% are expected",
+			stoppedCount,
+			wrongCount,
+			minStoppedPercent,
+		)
 	}
 }

@@ -53,7 +53,9 @@ type tenant struct {
 
 func choose[T any](random *rand.Rand, options ...T) T { return options[random.IntN(len(options))] }
 
-func generateToken(random *rand.Rand) string { return fmt.Sprintf("%s%016x", canary.Marker, random.Uint64()) }
+func generateToken(random *rand.Rand) string {
+	return fmt.Sprintf("%s%016x", canary.Marker, random.Uint64())
+}
 
 // generateTenant varies what real tenants vary in: sizes, shared hosts, optional keys, spellings and nesting.
 func generateTenant(random *rand.Rand, name string) tenant {

@@ -104,7 +104,10 @@ func (g *generator) changeUnit() {
 
 func (g *generator) copyValue() {
 	findInOther := func(s setting) int {
-		return slices.IndexFunc(g.other.settings, func(other setting) bool { return other.key == s.key && other.block == s.block })
+		return slices.IndexFunc(
+			g.other.settings,
+			func(other setting) bool { return other.key == s.key && other.block == s.block },
+		)
 	}
 	s := g.pickSetting(func(s setting) bool { return s.isOwn && findInOther(s) >= 0 })
 	s.value = g.other.settings[findInOther(*s)].value
@@ -123,7 +126,9 @@ func (g *generator) addKey() {
 }
 
 func (g *generator) changeHost() {
-	s := g.pickSetting(func(s setting) bool { return strings.HasSuffix(s.key, ".host") || strings.HasSuffix(s.key, ".url") })
+	s := g.pickSetting(
+		func(s setting) bool { return strings.HasSuffix(s.key, ".host") || strings.HasSuffix(s.key, ".url") },
+	)
 	if text := fmt.Sprint(s.value); strings.HasPrefix(text, "jdbc:") {
 		s.value = strings.Replace(text, ".internal", ".eu.internal", 1)
 	} else { // a new host, or one that other tenants already use
