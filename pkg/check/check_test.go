@@ -126,10 +126,8 @@ func runScenarios(t *testing.T, scenarios map[string]scenario) {
 		t.Run(name, func(t *testing.T) {
 			var actual []string
 			for _, finding := range s.check() {
-				actual = append(
-					actual,
-					strings.TrimSpace(fmt.Sprint(finding.Severity, " ", finding.Code, " ", finding.Path)),
-				)
+				line := fmt.Sprint(finding.Severity, " ", finding.Code, " ", finding.Path)
+				actual = append(actual, strings.TrimSpace(line))
 				if _, isLeaked := canary.Find(finding.String() + finding.Hint); isLeaked {
 					t.Errorf("a finding has a value: %s", finding)
 				}

@@ -17,6 +17,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cli/process"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster/apidiscovery"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
@@ -88,7 +89,10 @@ func (f *factory) getRequestTimeout(defaultTimeout time.Duration) (time.Duration
 	return cmp.Or(timeout, defaultTimeout), nil
 }
 
-func (f *factory) newObserver(awsProfile string) (*observe.Observer, *awssource.Provider, error) {
+func (f *factory) newObserver(
+	awsProfile string,
+	newSelector func() config.FileSelector,
+) (*observe.Observer, *awssource.Provider, error) {
 	timeout, err := f.getRequestTimeout(defaultRequestTimeout)
 	options := awssource.Options{Stdin: f.Streams.In, Profile: awsProfile, Timeout: timeout, Log: f.logRequest}
 	if stdin, isFile := f.Streams.In.(*os.File); isFile && term.IsTerminal(int(stdin.Fd())) {
@@ -101,7 +105,8 @@ func (f *factory) newObserver(awsProfile string) (*observe.Observer, *awssource.
 		source.File:           local,
 		source.Stdin:          local,
 	}
-	return &observe.Observer{Sources: providers, Clusters: f.newClusterPool(timeout), Now: time.Now}, aws, err
+	clusters := f.newClusterPool(timeout)
+	return &observe.Observer{Sources: providers, Clusters: clusters, Now: time.Now, NewSelector: newSelector}, aws, err
 }
 
 func (f *factory) newClusterPool(timeout time.Duration) *cluster.Pool {

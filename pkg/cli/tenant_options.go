@@ -96,8 +96,7 @@ func (o *tenantOptions) Complete(command *cobra.Command, args []string) (err err
 	for _, url := range o.sourceURLs {
 		o.settings.Sources = append(o.settings.Sources, config.TierEntry{URL: url})
 	}
-	o.observer, o.aws, err = o.newObserver(o.awsProfile)
-	o.observer.NewSelector = o.newSelector
+	o.observer, o.aws, err = o.newObserver(o.awsProfile, o.newSelector)
 	return err
 }
 

@@ -136,7 +136,7 @@ func (o *watchOptions) newLogger() *slog.Logger {
 func (o *watchOptions) newClients() watch.Clients {
 	base := *o.base
 	// Complete has reported the only error, an invalid --request-timeout.
-	base.observer, base.aws, _ = base.newObserver(base.awsProfile)
+	base.observer, base.aws, _ = base.newObserver(base.awsProfile, base.newSelector)
 	clients := watch.Clients{
 		Reconciler: reconcile.New(base.observer, base.parallelism, nil),
 		Verifier:   base.newVerifier(),

@@ -79,12 +79,8 @@ func TestStoredFormat(t *testing.T) {
 			Tiers:         []Tier{{Ref: source.Ref{Kind: source.File, Name: "testdata/b.json"}, Path: "b.json"}},
 		},
 	}
-	if diff := cmp.Diff(
-		expected,
-		actual,
-		cmpopts.IgnoreFields(Tenant{}, "Layout", "Checks"),
-	); diff != "" ||
-		err != nil {
+	diff := cmp.Diff(expected, actual, cmpopts.IgnoreFields(Tenant{}, "Layout", "Checks"))
+	if diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }

@@ -34,10 +34,8 @@ func TestFormatValueMasksCredentials(t *testing.T) {
 		"https://a/x#access_token=CANARY":                     "https://a/x#access_token=***",
 	} {
 		content := payload.Payload{JSON: sensitive.New([]byte(`{"url":[` + strconv.Quote(text) + `]}`))}
-		actual := newPublicKeys(
-			t,
-			"url",
-		).FormatValue(document.BindValue(document.Value{Payload: content}, nil).FindKey("url"))
+		leaf := document.BindValue(document.Value{Payload: content}, nil).FindKey("url")
+		actual := newPublicKeys(t, "url").FormatValue(leaf)
 		if actual != `["`+expected+`"]` {
 			t.Errorf("%s: got %s, expected %s", text, actual, expected)
 		}

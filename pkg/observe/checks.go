@@ -80,7 +80,7 @@ func (l *Loader) indexFleet(ctx context.Context, query check.FleetQuery) check.F
 
 func (o *Observer) listTenants(scope check.Scope) ([]config.Tenant, error) {
 	if o.NewSelector == nil {
-		return nil, nil
+		return nil, errors.New("the list of tenants is unknown")
 	}
 	if scope == check.ScopeAll {
 		return o.NewSelector().ListAll()

@@ -111,14 +111,8 @@ func TestValueIsReadAsSpringReadsIt(t *testing.T) {
 			t.Errorf("%s: got %q, expected %q", value, actual, expected)
 		}
 	}
-	if actual := describeViolations(
-		view,
-		naming.FormatFile,
-		`{"debug":"true","NAME":"x"}`,
-	); strings.Count(
-		actual,
-		"\n",
-	) != 1 {
+	actual := describeViolations(view, naming.FormatFile, `{"debug":"true","NAME":"x"}`)
+	if strings.Count(actual, "\n") != 1 {
 		t.Errorf("a file is not converted, so two violations are expected, got %q", actual)
 	}
 }

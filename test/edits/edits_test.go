@@ -61,10 +61,8 @@ func newExperiment(t *testing.T, random *rand.Rand) *experiment {
 		t.Error("the schema contains a value")
 	}
 	var err error
-	if e.schema, err = schema.Compile(
-		"schema.json",
-		func(string) ([]byte, error) { return inferred, nil },
-	); err != nil {
+	read := func(string) ([]byte, error) { return inferred, nil }
+	if e.schema, err = schema.Compile("schema.json", read); err != nil {
 		t.Fatal(err)
 	}
 	if e.metadata, err = spring.ParseMetadata([]byte(metadataText)); err != nil {
