@@ -14,5 +14,5 @@ var update = flag.Bool("update", false, "rewrite the golden files of the scripts
 //
 //	go test ./cmd/kubectl-tiersecret -run TestScripts/NAME [-update]
 func TestScripts(t *testing.T) {
-	script.NewSuite(t).Run(t, "testdata", *update)
+	script.NewSuite(t).StartArgoCD(t).Run(t, "testdata", *update)
 }

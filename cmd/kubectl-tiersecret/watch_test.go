@@ -9,5 +9,5 @@ import (
 
 // TestWatchScripts runs the scripts of --watch with the fake SQS. `make e2e` runs them again with moto's.
 func TestWatchScripts(t *testing.T) {
-	script.NewSuite(t).Run(t, filepath.Join("testdata", "watch"), *update)
+	script.NewSuite(t).StartArgoCD(t).Run(t, filepath.Join("testdata", "watch"), *update)
 }

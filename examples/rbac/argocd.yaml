@@ -1,4 +1,6 @@
 # The additional roles for --argocd. The last two roles are in Argo CD's cluster.
+# With delivery through Git, only the last one is of use, and it is optional: with get, a wait says why a commit is not
+# deployed, and with patch, a rollback terminates the sync of the rejected value.
 
 # The UID distinguishes the tenant's namespace from one with the same name in another cluster.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -36,8 +38,8 @@ rules:
 # A patch can change any field of an Application. To narrow it, list the tenant's under resourceNames.
 - {apiGroups: [argoproj.io], resources: [applications], verbs: [get, patch]}
 - {apiGroups: [argoproj.io], resources: [applications], verbs: [list]}
-# Optional: lets apply report a sync that a sync window defers.
-- {apiGroups: [argoproj.io], resources: [appprojects], verbs: [get]}
+# Optional: tells an ApplicationSet's RollingSync from a manual sync policy.
+- {apiGroups: [argoproj.io], resources: [applicationsets], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

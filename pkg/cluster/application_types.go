@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -116,6 +117,17 @@ func (a Application) IsAwaitingRetry() bool {
 // IsSyncing reports whether a sync has started, and has neither ended nor been terminated.
 func (a Application) IsSyncing() bool {
 	return a.Operation != nil && a.Status.OperationState.Phase == "Running"
+}
+
+// IsAwaitingResource reports whether the running sync is waiting for a hook or for the health of an object, which can
+// take for ever.
+func (a Application) IsAwaitingResource() bool {
+	return a.IsSyncing() && strings.HasPrefix(a.Status.OperationState.Message, "waiting for ")
+}
+
+// IsAwaitingWindow reports whether a sync window has suspended the running sync.
+func (a Application) IsAwaitingWindow() bool {
+	return a.IsSyncing() && strings.HasPrefix(a.Status.OperationState.Message, "Sync operation blocked by sync window")
 }
 
 // FindCondition returns the first condition that has one of the types.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,6 +32,9 @@ type ArgoCDClient struct {
 func (c *Client) ArgoCD(namespace string) ArgoCDClient {
 	return ArgoCDClient{client: c, namespace: namespace}
 }
+
+// GetRequestTimeout returns the limit on the duration of one request.
+func (a ArgoCDClient) GetRequestTimeout() time.Duration { return a.client.timeout }
 
 // ListApplications returns every Application.
 func (a ArgoCDClient) ListApplications(ctx context.Context) ([]Application, error) {
@@ -61,17 +65,6 @@ func (a ArgoCDClient) GetApplication(ctx context.Context, name string) (Applicat
 	var application Application
 	err := getJSON(ctx, a.client, newArgoRequest(verbGet, applications, a.namespace, name), &application)
 	return application, ignoreNotFound(err)
-}
-
-// HasSyncWindows reports whether an AppProject defines any sync window.
-func (a ArgoCDClient) HasSyncWindows(ctx context.Context, project string) (bool, error) {
-	var object struct {
-		Spec struct {
-			SyncWindows []struct{} `json:"syncWindows"`
-		} `json:"spec"`
-	}
-	err := getJSON(ctx, a.client, newArgoRequest(verbGet, "appprojects", a.namespace, project), &object)
-	return len(object.Spec.SyncWindows) > 0, ignoreNotFound(err)
 }
 
 // GetApplicationSetStrategy returns the type of an ApplicationSet's strategy, which is "" if it has none or does not
@@ -108,10 +101,14 @@ func (a ArgoCDClient) RequestFullSync(ctx context.Context, name, resourceVersion
 }
 
 // TerminateOperation ends an Application's running sync as `argocd app terminate-op` does, conditional on
-// resourceVersion.
-func (a ArgoCDClient) TerminateOperation(ctx context.Context, name, resourceVersion string) error {
-	const patch = `{"metadata":{"resourceVersion":%q},"status":{"operationState":{"phase":"Terminating"}}}`
-	return a.patchApplication(ctx, name, fmt.Appendf(nil, patch, resourceVersion))
+// resourceVersion. With refresh, Argo CD also looks for a newer commit now, instead of at its next poll.
+func (a ArgoCDClient) TerminateOperation(ctx context.Context, name, resourceVersion string, refresh bool) error {
+	const patch = `{"metadata":{"resourceVersion":%q%s},"status":{"operationState":{"phase":"Terminating"}}}`
+	annotations := ""
+	if refresh {
+		annotations = fmt.Sprintf(`,"annotations":{%q:"normal"}`, RefreshAnnotation)
+	}
+	return a.patchApplication(ctx, name, fmt.Appendf(nil, patch, resourceVersion, annotations))
 }
 
 // patchApplication ignores a deleted Application. The error for a response with 403 wraps ErrForbidden.

@@ -13,7 +13,7 @@ import (
 
 // TestWatchWithMoto runs the command-line tests of --watch against moto's SQS.
 func TestWatchWithMoto(t *testing.T) {
-	suite := script.NewSuite(t)
+	suite := script.NewSuite(t).StartArgoCD(t)
 	moto, err := url.Parse(startMoto(t))
 	requireNoError(t, err)
 	suite.SQS = proxy.NewReverseProxy(moto, nil)

@@ -60,15 +60,21 @@ func (a *fakeArgoCD) beginRefresh(app string) {
 	a.fixture.requireNoError(a.setRefreshAnnotation(a.fixture.t.Context(), app, `"normal"`))
 }
 
-// wrapAPIServer returns a handler that reconciles an Application after each request for it.
+// wrapAPIServer returns a handler that reconciles an Application before and after each request for it.
 func (a *fakeArgoCD) wrapAPIServer(apiServer http.Handler) http.Handler {
 	return http.HandlerFunc(func(writer http.ResponseWriter, r *http.Request) {
-		apiServer.ServeHTTP(writer, r)
-		if _, app, ok := strings.Cut(r.URL.Path, "/applications/"); ok {
-			if err := a.reconcile(r.Context(), app, r.Method == http.MethodGet); err != nil {
+		_, app, isApplication := strings.Cut(r.URL.Path, "/applications/")
+		reconcile := func(isRead bool) {
+			if !isApplication {
+				return
+			}
+			if err := a.reconcile(context.WithoutCancel(r.Context()), app, isRead); err != nil {
 				a.fixture.t.Errorf("fake Argo CD: %v", err)
 			}
 		}
+		reconcile(false) // the previous request's may not have finished, which would make the number of reads vary
+		apiServer.ServeHTTP(writer, r)
+		reconcile(r.Method == http.MethodGet)
 	})
 }
 

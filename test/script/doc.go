@@ -70,6 +70,9 @@
 //	start-agents SCRIPT NS...  applies the output of "sh SCRIPT NS" to NS whenever it changes,
 //	                           and runs the pods (see package kubelet)
 //
+// In a suite that has called StartArgoCD, every refresh of an Application completes at once, and changes nothing else.
+// The label stand-in=paused suspends that for one Application.
+//
 // Files:
 //
 //	write-tenant DIR NAME [APPS] [KIND]  writes DIR/config.json and DIR/apps;

@@ -1,9 +1,7 @@
 package application
 
 import (
-	"context"
 	"slices"
-	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 )
@@ -12,29 +10,8 @@ const (
 	// SyncWindowBlocker is the predicate for an Application for which IsBlockedBySyncWindow is true.
 	SyncWindowBlocker = "is blocked by a sync window"
 
-	applicationSetUser      = "applicationset-controller"
 	generatePathsAnnotation = "argocd.argoproj.io/manifest-generate-paths"
 )
-
-// IsRollingSync reports whether an ApplicationSet with the strategy RollingSync starts the Application's syncs.
-// If the ApplicationSet cannot be read, the initiator of the last sync decides.
-func IsRollingSync(ctx context.Context, argoCD cluster.ArgoCDClient, application cluster.Application) bool {
-	owner := application.GetApplicationSet()
-	if owner == "" || application.IsAutomated() { // RollingSync turns automated sync off
-		return false
-	}
-	strategy, err := argoCD.GetApplicationSetStrategy(ctx, owner)
-	if err != nil {
-		return application.Status.OperationState.Operation.InitiatedBy.Username == applicationSetUser
-	}
-	return strategy == "RollingSync"
-}
-
-// DescribeRollingSync returns the predicate for an Application of the plugin for which IsRollingSync is true.
-func DescribeRollingSync(application cluster.Application) string {
-	return "is synced by the RollingSync of ApplicationSet " + application.GetApplicationSet() +
-		", which acts only on a new commit or spec"
-}
 
 // IsBlockedBySyncWindow reports whether a sync window keeps Argo CD from syncing the Application.
 //
@@ -43,8 +20,7 @@ func DescribeRollingSync(application cluster.Application) string {
 // result also holds for the windows of a global project, and for an Application outside Argo CD's namespace.
 func IsBlockedBySyncWindow(application cluster.Application) bool {
 	if application.Operation != nil {
-		return application.IsSyncing() &&
-			strings.HasPrefix(application.Status.OperationState.Message, "Sync operation blocked by sync window")
+		return application.IsAwaitingWindow()
 	}
 	_, hasOtherReason := application.FindCondition("SyncError", "AutoSyncPausedWarning")
 	isDeleted := !application.Metadata.DeletionTimestamp.IsZero()

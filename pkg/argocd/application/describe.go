@@ -30,7 +30,7 @@ func (c Client) Describe(
 		application:   application,
 		since:         since,
 		usesPlugin:    c.Tenant.ArgoCD != nil,
-		isRollingSync: IsRollingSync(ctx, argoCD, application),
+		isRollingSync: new(SetCache).IsRollingSync(ctx, argoCD, application),
 	}
 	return input.summarize(func(message string) string {
 		values, err := listValues(ctx)

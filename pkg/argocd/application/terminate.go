@@ -19,6 +19,9 @@ const maxPatchAttempts = 5
 // hasRejectedValue must read the live workload. It is called after the Application is read, and the patch is
 // conditional on that read, so the sync of the rollback itself is never terminated.
 //
+// With Git delivery, Argo CD then syncs the newest commit by itself. With the plugin, the pending entry must be
+// requested again.
+//
 // isBlocking reports that such a sync was found. It has been terminated unless err is set, which wraps
 // cluster.ErrForbidden if the patch is not permitted. A sync that is already terminating is not blocking.
 func (c Client) TerminateSync(
@@ -40,7 +43,8 @@ func (c Client) TerminateSync(
 		if err != nil || !isRejected {
 			return false, err
 		}
-		err = argoCD.TerminateOperation(ctx, name, application.Metadata.ResourceVersion)
+		needsRefresh := c.Tenant.ArgoCD == nil && !application.IsRefreshing()
+		err = argoCD.TerminateOperation(ctx, name, application.Metadata.ResourceVersion, needsRefresh)
 		if !errors.Is(err, cluster.ErrConflict) || attempt == maxPatchAttempts {
 			return true, err
 		}

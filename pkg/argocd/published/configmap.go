@@ -41,7 +41,7 @@ type ConfigMap struct {
 type Entry struct {
 	naming.Injection
 	Projection naming.Projection `json:"projection,omitzero"`
-	// Pending stays set until the app's Applications have been asked to deploy the entry.
+	// Pending stays set until Argo CD has rendered the entry for each of the app's Applications, and may sync them.
 	Pending bool `json:"pending,omitempty"`
 }
 

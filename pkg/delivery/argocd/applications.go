@@ -5,6 +5,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/argocd/plugin"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 )
 
 const pluginName = "tiersecret"
@@ -60,4 +61,27 @@ func resolveApps(source cluster.ApplicationSource, destinationNamespace string) 
 		apps = []string{app}
 	}
 	return tenant, apps
+}
+
+// listAffected returns each Application that renders one of the changes' entries, once.
+func listAffected(byApp map[string][]cluster.Application, changes []plan.DeliveryChange) []cluster.Application {
+	var affected []cluster.Application
+	isListed := map[string]bool{}
+	for _, change := range changes {
+		for _, application := range byApp[change.ID.Name] {
+			if !isListed[application.Metadata.Name] { // one Application can render several apps
+				isListed[application.Metadata.Name] = true
+				affected = append(affected, application)
+			}
+		}
+	}
+	return affected
+}
+
+func listNames(applications []cluster.Application) []string {
+	var names []string
+	for _, application := range applications {
+		names = append(names, application.Metadata.Name)
+	}
+	return names
 }

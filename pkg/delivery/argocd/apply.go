@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/argocd/published"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
@@ -17,9 +18,13 @@ type publication struct {
 	before, current published.ConfigMap
 	// pending are the changes that need a refresh.
 	pending []plan.DeliveryChange
+	// applications are all of the tenant's, by app, and syncs has one element for each that renders a pending entry.
+	applications map[string][]cluster.Application
+	syncs        []*applicationSync
 }
 
-// Apply publishes every tenant's entries as pending, has Argo CD sync their Applications, and clears the pending marks.
+// Apply publishes every tenant's entries as pending, has Argo CD sync their Applications, and clears the pending marks
+// of those that it has rendered.
 // The Applications are listed after publishing, because one created just before has cached a render of the old entry.
 func (s *session) Apply(ctx context.Context, jobs []delivery.Job) []error {
 	publications := make([]*publication, len(jobs))
@@ -29,12 +34,19 @@ func (s *session) Apply(ctx context.Context, jobs []delivery.Job) []error {
 		}
 		return publications[index].publish(ctx)
 	})
+	// Every request precedes the first wait, so that Argo CD renders for all tenants at once.
 	var batch syncBatch
+	errs = parallel.Each(s.Parallelism, publications, func(index int, p *publication) error {
+		if errs[index] != nil || len(p.pending) == 0 {
+			return errs[index]
+		}
+		return p.requestSyncs(ctx, &batch)
+	})
 	return parallel.Each(s.Parallelism, publications, func(index int, p *publication) error {
 		if errs[index] != nil || len(p.pending) == 0 {
 			return errs[index]
 		}
-		return p.syncEntries(ctx, &batch)
+		return p.completeSyncs(ctx, &batch)
 	})
 }
 

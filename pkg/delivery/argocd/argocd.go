@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	argoapp "github.com/tiersecret/kubectl-tiersecret/pkg/argocd/application"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/argocd/published"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
@@ -28,6 +29,7 @@ type session struct {
 	operation operation.Operation
 	// applications are listed at most once while planning.
 	applications applicationCache
+	sets         argoapp.SetCache
 }
 
 type applicationCache = parallel.Memo[cluster.ArgoCDClient, applicationIndex]
@@ -57,6 +59,8 @@ func (d Delivery) locate(tenant config.Tenant) (location, error) {
 	return location{tenant: tenant, tenantClient: tenantClient, client: client}, err
 }
 
+func (l location) getArgoCD() cluster.ArgoCDClient { return l.client.ArgoCD(l.tenant.ArgoCD.Namespace) }
+
 func (l location) readConfigMap(ctx context.Context) (published.ConfigMap, error) {
 	return published.Read(ctx, l.client, l.tenant.ArgoCD.PublishAs)
 }
@@ -67,7 +71,7 @@ func (l location) findApplications(
 	cache *applicationCache,
 ) (map[string][]cluster.Application, error) {
 	settings := l.tenant.ArgoCD
-	index, err := cache.Get(l.client.ArgoCD(settings.Namespace), func() (applicationIndex, error) {
+	index, err := cache.Get(l.getArgoCD(), func() (applicationIndex, error) {
 		return listApplications(ctx, l.client, settings.Namespace)
 	})
 	return index[tenantKey{settings.PublishAs, l.tenant.Namespace}], err

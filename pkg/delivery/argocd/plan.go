@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
@@ -53,7 +52,12 @@ func (o *observation) Plan(ctx context.Context, request delivery.Request) (plan.
 		}
 		for index := range planned.Changes {
 			change := &planned.Changes[index]
-			change.Applications, change.ManualSync = describeApplications(applications[change.ID.Name])
+			change.Applications = listNames(applications[change.ID.Name])
+			change.ManualSync = o.hasManualSync(ctx, &o.session.sets, applications[change.ID.Name])
+		}
+		if op.Mode != operation.ModeApply { // Apply adds its own
+			affected := listAffected(applications, planned.Changes)
+			planned.Warnings = append(planned.Warnings, o.listRollingSyncWarnings(ctx, &o.session.sets, affected)...)
 		}
 	}
 	err := o.planRemovals(ctx, &planned, request)
@@ -117,12 +121,4 @@ func (o *observation) planRemovals(ctx context.Context, planned *plan.Delivery, 
 
 func newEntryChange(app, action string, injection naming.Injection) plan.DeliveryChange {
 	return plan.DeliveryChange{ID: plan.ChangeID{Kind: plan.KindEntry, Name: app}, Action: action, Injection: injection}
-}
-
-func describeApplications(applications []cluster.Application) (names []string, manualSync bool) {
-	for _, application := range applications {
-		names = append(names, application.Metadata.Name)
-		manualSync = manualSync || !application.IsAutomated()
-	}
-	return names, manualSync
 }

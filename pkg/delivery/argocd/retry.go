@@ -32,5 +32,9 @@ func (d Delivery) RequestPendingSyncs(ctx context.Context, tenant config.Tenant)
 	if len(p.pending) == 0 {
 		return nil
 	}
-	return p.syncEntries(ctx, &syncBatch{})
+	var batch syncBatch
+	if err := p.requestSyncs(ctx, &batch); err != nil {
+		return err
+	}
+	return p.completeSyncs(ctx, &batch)
 }

@@ -3,8 +3,10 @@ package argocd
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
+	argoapp "github.com/tiersecret/kubectl-tiersecret/pkg/argocd/application"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 )
@@ -23,22 +25,25 @@ type deferral string
 
 // The deferrals.
 const (
-	deferralRefreshing deferral = "was still busy with an earlier refresh"
-	deferralSyncing    deferral = "is running a sync"
-	deferralSyncWindow deferral = "did not start a sync, as its project has a sync window"
+	deferralRefreshing  deferral = "was still busy with an earlier refresh"
+	deferralSyncing     deferral = "is running a sync"
+	deferralSyncWindow  deferral = argoapp.SyncWindowBlocker
+	deferralRenderError deferral = "failed to render"
+	deferralUnrendered  deferral = "has not completed its refresh"
 )
 
-// syncer makes one Argo CD deploy published entries. It is safe for concurrent use, and caches its reads of
-// AppProjects.
+// syncer makes one Argo CD deploy published entries. It is safe for concurrent use.
 type syncer struct {
 	client cluster.ArgoCDClient
-
-	hasSyncWindows parallel.Memo[string, bool]
+	// lastProgress is when a refresh was last requested or seen to complete, for any tenant.
+	lastProgress atomic.Pointer[time.Time]
 }
 
 // requestSync makes an automated Application render again and run a full sync. A manual one is only refreshed.
-// application must have been read after its entries were published.
+// application must have been read after its entries were published. Unless there is a deferral or an error, the caller
+// must still wait for the render.
 func (s *syncer) requestSync(ctx context.Context, application cluster.Application) (deferral, error) {
+	defer s.recordProgress()
 	for attempt := 1; ; attempt++ {
 		reason, err := s.requestWhenIdle(ctx, application)
 		if !errors.Is(err, cluster.ErrConflict) || attempt == maxPatchAttempts {
@@ -53,9 +58,7 @@ func (s *syncer) requestSync(ctx context.Context, application cluster.Applicatio
 
 func (s *syncer) requestWhenIdle(ctx context.Context, application cluster.Application) (deferral, error) {
 	// A refresh in progress may have read the previous entry, and Argo CD merges a second request into it.
-	application, err := s.pollWhile(ctx, application, func(a cluster.Application) bool {
-		return a.IsRefreshing() || a.IsAutomated() && a.Operation != nil && !a.IsAwaitingRetry()
-	})
+	application, err := s.waitUntilIdle(ctx, application)
 	name := application.Metadata.Name
 	var reason deferral
 	if application.IsRefreshing() {
@@ -71,49 +74,26 @@ func (s *syncer) requestWhenIdle(ctx context.Context, application cluster.Applic
 	case application.Operation != nil: // refreshed manifests would be deployed without their PreSync hooks
 		return deferralSyncing, nil
 	}
-	err = s.client.RequestFullSync(ctx, name, application.Metadata.ResourceVersion)
-	if err != nil || reason != "" {
-		return reason, err
-	}
-	return s.detectSyncWindow(ctx, application)
+	return reason, s.client.RequestFullSync(ctx, name, application.Metadata.ResourceVersion)
 }
 
-// detectSyncWindow observes whether the requested sync starts, if the project has sync windows.
-// Argo CD enforces them in any case, so a project that RBAC hides is treated as having none.
-func (s *syncer) detectSyncWindow(ctx context.Context, application cluster.Application) (deferral, error) {
-	project := application.Spec.Project
-	hasWindows, err := s.hasSyncWindows.Get(project, func() (bool, error) {
-		if project == "" {
-			return false, nil
-		}
-		return s.client.HasSyncWindows(ctx, project)
-	})
-	if errors.Is(err, cluster.ErrForbidden) {
-		return "", nil
-	}
-	if err != nil || !hasWindows {
-		return "", err
-	}
-	application.Metadata.Annotations = map[string]string{cluster.RefreshAnnotation: "hard"} // as just patched
-	application, err = s.pollWhile(ctx, application, cluster.Application.IsRefreshing)
-	hasStarted := application.Operation != nil || application.Status.OperationState.Phase != ""
-	if err == nil && !application.IsRefreshing() && !hasStarted && application.Status.Sync.Status == "OutOfSync" {
-		return deferralSyncWindow, nil
-	}
-	return "", err
-}
-
-// pollWhile reads the Application again until isBusy is false or maxPolls is reached. It returns the zero value if it
-// was deleted.
-func (s *syncer) pollWhile(
-	ctx context.Context,
-	application cluster.Application,
-	isBusy func(cluster.Application) bool,
-) (_ cluster.Application, err error) {
-	for poll := 0; err == nil && isBusy(application) && poll < maxPolls; poll++ {
+// waitUntilIdle reads the Application again until isBrieflyBusy is false or maxPolls is reached. It returns the zero
+// value if it was deleted.
+func (s *syncer) waitUntilIdle(ctx context.Context, application cluster.Application) (_ cluster.Application, err error) {
+	for poll := 0; err == nil && isBrieflyBusy(application) && poll < maxPolls; poll++ {
 		if err = parallel.Sleep(ctx, pollInterval); err == nil {
 			application, err = s.client.GetApplication(ctx, application.Metadata.Name)
 		}
 	}
 	return application, err
+}
+
+// isBrieflyBusy reports whether a refresh or a sync delays the request, and can be expected to end within seconds.
+func isBrieflyBusy(application cluster.Application) bool {
+	switch {
+	case !application.IsAutomated(), application.Operation == nil, application.IsAwaitingRetry():
+		return application.IsRefreshing()
+	default:
+		return !application.IsAwaitingResource() && !application.IsAwaitingWindow()
+	}
 }
