@@ -42,6 +42,7 @@ func TestArgoCD(t *testing.T) {
 	requireNoError(t, suite.Cluster.InstallCRDs(t.Context(), string(definition)))
 	startRollouts(t, suite.Cluster, rolloutsDirectory)
 	startArgoCD(t, suite)
+	suite.Commands = listApplicationCommands()
 	suite.Run(t, filepath.Join("testdata", "argocd"), *update)
 }
 
@@ -96,12 +97,14 @@ func startArgoCD(t *testing.T, suite *script.Suite) {
 		"--metrics-port="+ports[3],
 		"--redis="+redis,
 		"--redis-compress=none",
+		"--application-namespaces=window-apps",
 		"--app-resync=3600",
 	) // so that only a refresh renders again
 	setController := startComponent(
 		"applicationset-controller",
 		[]string{"KUBECONFIG=" + kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true"},
 		"--namespace=argocd",
+		"--enable-progressive-syncs",
 		"--argocd-repo-server="+repoServer,
 		"--metrics-addr=127.0.0.1:"+ports[4],
 		"--probe-addr=127.0.0.1:"+ports[5],

@@ -3,15 +3,19 @@
 package e2e
 
 import (
+	"io/fs"
 	"net/http"
 	"net/http/cgi" //nolint:gosec // a loopback server that runs only git
 	"net/http/httptest"
+	"os"
 	"os/exec"
+	"strings"
 	"testing"
 )
 
 // startPrivateGitServer serves the bare repositories in $PRIVATE_GIT_ROOT at $PRIVATE_GIT_URL, to the user "test" with
 // the password "test". It returns those two variables.
+// A repository that contains a file named "unavailable" gets 503.
 func startPrivateGitServer(t *testing.T) []string {
 	t.Helper()
 	git, err := exec.LookPath("git")
@@ -26,6 +30,11 @@ func startPrivateGitServer(t *testing.T) []string {
 		if user, password, _ := r.BasicAuth(); user != "test" || password != "test" {
 			w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
 			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		repository, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		if _, err := fs.Stat(os.DirFS(root), repository+"/unavailable"); err == nil {
+			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
 		backend.ServeHTTP(w, r)

@@ -58,7 +58,7 @@ func (in summaryInput) summarize(sanitize func(message string) string) status.Ap
 	operation := application.Status.OperationState
 	hasSyncFailed := operation.Phase == "Failed" || operation.Phase == "Error" || application.IsAwaitingRetry()
 	switch {
-	case in.isRollingSync && in.usesPlugin:
+	case in.isRollingSync && in.usesPlugin && application.Operation == nil:
 		summary.Blocker = DescribeRollingSync(application)
 	case IsBlockedBySyncWindow(application):
 		summary.Blocker = SyncWindowBlocker

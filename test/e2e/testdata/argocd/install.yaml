@@ -8,6 +8,9 @@ kind: ConfigMap
 metadata:
   name: argocd-cm
   labels: {app.kubernetes.io/part-of: argocd}
+data:
+  globalProjects: |
+    - {projectName: global, labelSelector: {matchExpressions: [{key: inherits, operator: In, values: [global]}]}}
 ---
 apiVersion: v1
 kind: Secret
