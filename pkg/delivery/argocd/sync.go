@@ -79,7 +79,10 @@ func (s *syncer) requestWhenIdle(ctx context.Context, application cluster.Applic
 
 // waitUntilIdle reads the Application again until isBrieflyBusy is false or maxPolls is reached. It returns the zero
 // value if it was deleted.
-func (s *syncer) waitUntilIdle(ctx context.Context, application cluster.Application) (_ cluster.Application, err error) {
+func (s *syncer) waitUntilIdle(
+	ctx context.Context,
+	application cluster.Application,
+) (_ cluster.Application, err error) {
 	for poll := 0; err == nil && isBrieflyBusy(application) && poll < maxPolls; poll++ {
 		if err = parallel.Sleep(ctx, pollInterval); err == nil {
 			application, err = s.client.GetApplication(ctx, application.Metadata.Name)
