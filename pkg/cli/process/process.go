@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -19,9 +18,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/terminal"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
-
-// gcPercent applies unless GOGC is set. It limits the heap of a fleet run to 1.5 times its live data.
-const gcPercent = 50
 
 // ExitError ends a command that has printed its output, with this exit code.
 type ExitError int
@@ -49,10 +45,6 @@ func Main(version string, newCommand func(Environment) *cobra.Command) {
 
 	// os.Getwd prefers PWD, and if that contains a symlink, its parents are not the directory's.
 	_ = os.Unsetenv("PWD")
-
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 
 	tempdir.RemoveAbandoned()
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"runtime/debug"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -35,8 +34,6 @@ func newTestCommand(environment process.Environment) *cobra.Command {
 			return fmt.Errorf("wrapped: %w", process.ErrExitDifference)
 		case "panic":
 			panic("CANARY")
-		case "gc":
-			fmt.Fprint(environment.Streams.Out, debug.SetGCPercent(-1))
 		default:
 			fmt.Fprint(environment.Streams.Out, environment.Version)
 		}
@@ -49,24 +46,21 @@ func TestMainSetsOutputAndExitCode(t *testing.T) {
 	const helpHint = "\nhint: see .program --help.\n"
 	for name, test := range map[string]struct {
 		args             []string
-		gogc             string
 		expectedExitCode int
 		// expectedOutput is a regular expression for all of stdout and stderr.
 		expectedOutput string
 	}{
-		"success":            {[]string{"version"}, "", 0, "v1.2.3"},
-		"error":              {[]string{"fail"}, "", 2, "error: no access\nhint: log in\n"},
-		"reported exit code": {[]string{"differ"}, "", 1, ""},
-		"panic":              {[]string{"panic"}, "", 2, `error: internal error \(string\) in .*\nhint: .*\n`},
-		"too few arguments":  {nil, "", 2, "error: usage: program ACTION.*" + helpHint},
-		"too many arguments": {[]string{"a", "b"}, "", 2, "error: usage: program ACTION.*" + helpHint},
-		"unknown flag":       {[]string{"--other"}, "", 2, "error: unknown flag: --other" + helpHint},
-		"default GOGC":       {[]string{"gc"}, "", 0, "50"},
-		"the user's GOGC":    {[]string{"gc"}, "400", 0, "400"},
+		"success":            {[]string{"version"}, 0, "v1.2.3"},
+		"error":              {[]string{"fail"}, 2, "error: no access\nhint: log in\n"},
+		"reported exit code": {[]string{"differ"}, 1, ""},
+		"panic":              {[]string{"panic"}, 2, `error: internal error \(string\) in .*\nhint: .*\n`},
+		"too few arguments":  {nil, 2, "error: usage: program ACTION.*" + helpHint},
+		"too many arguments": {[]string{"a", "b"}, 2, "error: usage: program ACTION.*" + helpHint},
+		"unknown flag":       {[]string{"--other"}, 2, "error: unknown flag: --other" + helpHint},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cmd := exec.CommandContext(t.Context(), os.Args[0], test.args...)
-			cmd.Env = append(os.Environ(), programVariable+"=1", "GOGC="+test.gogc, "TMPDIR="+t.TempDir())
+			cmd.Env = append(os.Environ(), programVariable+"=1", "TMPDIR="+t.TempDir())
 			output, err := cmd.CombinedOutput()
 			if err != nil && !errors.As(err, new(*exec.ExitError)) {
 				t.Fatal(err)
