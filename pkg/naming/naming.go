@@ -14,6 +14,12 @@ import (
 // hashDigits is the length of the hash prefix at the end of an immutable Secret's name.
 const hashDigits = 10
 
+// The placeholders of Scheme.Secret.
+const (
+	tenantPlaceholder = "{tenant}"
+	appPlaceholder    = "{app}"
+)
+
 // PublishedNamespace contains the published ConfigMaps, in Argo CD's cluster.
 const PublishedNamespace = "tiersecret"
 
@@ -41,7 +47,25 @@ func NewDefaultScheme() Scheme {
 
 // FormatFixedName returns the name of an app's Secret when Secrets are changed in place.
 func (s Scheme) FormatFixedName(tenant, app string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(s.Secret, "{tenant}", tenant), "{app}", app)
+	return string(s.appendFixedName(make([]byte, 0, validation.DNS1123SubdomainMaxLength), tenant, app))
+}
+
+// appendFixedName does not allocate if name has the capacity. A run calls it for each retained Secret.
+func (s Scheme) appendFixedName(name []byte, tenant, app string) []byte {
+	for pattern := s.Secret; pattern != ""; {
+		switch {
+		case strings.HasPrefix(pattern, tenantPlaceholder):
+			name = append(name, tenant...)
+			pattern = pattern[len(tenantPlaceholder):]
+		case strings.HasPrefix(pattern, appPlaceholder):
+			name = append(name, app...)
+			pattern = pattern[len(appPlaceholder):]
+		default:
+			name = append(name, pattern[0])
+			pattern = pattern[1:]
+		}
+	}
+	return name
 }
 
 // ShortenHash returns the prefix of a hash that the name of an immutable Secret ends with. A shorter text is returned
@@ -72,17 +96,17 @@ func HasHashSuffix(name, hash string) bool {
 
 // Owns reports whether name is the app's fixed name or one of its immutable names.
 func (s Scheme) Owns(tenant, app, name string) bool {
-	rest, ok := strings.CutPrefix(name, s.FormatFixedName(tenant, app))
-	if !ok || rest == "" {
-		return ok
+	fixedName := s.appendFixedName(make([]byte, 0, validation.DNS1123SubdomainMaxLength), tenant, app)
+	if len(name) < len(fixedName) || name[:len(fixedName)] != string(fixedName) {
+		return false
 	}
-	digits, ok := strings.CutPrefix(rest, "-")
-	return ok && IsShortHash(digits)
+	suffix := name[len(fixedName):]
+	return suffix == "" || suffix[0] == '-' && IsShortHash(suffix[1:])
 }
 
 // Validate rejects names that Kubernetes would reject.
 func (s Scheme) Validate() error {
-	if !strings.Contains(s.Secret, "{app}") {
+	if !strings.Contains(s.Secret, appPlaceholder) {
 		return usererror.New("names.secret %q would give every app the same Secret", s.Secret).Hint("put {app} in it")
 	}
 	for _, name := range []struct {

@@ -47,6 +47,19 @@ func TestHasHashSuffix(t *testing.T) {
 	}
 }
 
+func TestFormatFixedNameReplacesEveryPlaceholder(t *testing.T) {
+	for pattern, expected := range map[string]string{
+		"{app}":                "web",
+		"{app}{tenant}":        "webacme",
+		"{app}.{tenant}.{app}": "web.acme.web",
+		"{{app}-{other}-{app":  "{web-{other}-{app",
+	} {
+		if actual := (naming.Scheme{Secret: pattern}).FormatFixedName("acme", "web"); actual != expected {
+			t.Errorf("%s: got %s, expected %s", pattern, actual, expected)
+		}
+	}
+}
+
 func TestInjectionSpecOwns(t *testing.T) {
 	spec := naming.InjectionSpec{
 		Scheme:        naming.NewDefaultScheme(),

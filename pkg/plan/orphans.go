@@ -13,8 +13,9 @@ import (
 
 // Orphan is a managed Secret that is not its app's target.
 type Orphan struct {
-	App          string              `json:"app"`
-	Secret       string              `json:"secret"`
+	App    string `json:"app"`
+	Secret string `json:"secret"`
+	// Precondition may be zero unless Delete is set, because a fleet's plans have an Orphan for each retained Secret.
 	Precondition secret.Precondition `json:"precondition"`
 	// Superseded marks an earlier value of an app that still has config.
 	Superseded bool `json:"superseded,omitzero"`
@@ -38,7 +39,7 @@ func planOrphans(p planner, changes []SecretChange, stateChange *StateChange) []
 	if stateChange != nil { // pruning follows its write
 		revisions = stateChange.Next.Revisions
 	}
-	var orphans []Orphan
+	orphans := make([]Orphan, 0, p.getSecrets().CountSecrets())
 	for _, app := range p.getSecrets().ListApps() {
 		if p.selects(app) {
 			orphans = appendAppOrphans(orphans, p, app, changesByApp[app], revisions)
@@ -84,7 +85,7 @@ func appendAppOrphans(
 		return observed.Name == change.Injection.Secret
 	})
 	for index, observed := range candidates {
-		orphan := Orphan{App: app, Secret: observed.Name, Precondition: observed.Precondition, Superseded: hasTarget}
+		orphan := Orphan{App: app, Secret: observed.Name, Superseded: hasTarget}
 		hasHash := func(hash string) bool { return naming.IsSameHash(hash, observed.RecordedHash) }
 		switch {
 		case observed.Terminating:
@@ -103,6 +104,9 @@ func appendAppOrphans(
 			orphan.KeepReason = p.Snapshot.GetReference(observed.Name).GetKeepReason()
 			orphan.Delete = orphan.KeepReason == ""
 		}
+		if orphan.Delete {
+			orphan.Precondition = observed.Precondition
+		}
 		orphans = append(orphans, orphan)
 	}
 	return orphans
@@ -111,7 +115,7 @@ func appendAppOrphans(
 // listRollbackHashes returns the app's last distinct hashes, other than currentHash, that a rollback could select.
 // They are retained even if newer Secrets, of rejected pushes or rolled-back values, have displaced them.
 func listRollbackHashes(revisions state.Revisions, app, currentHash string, maxCount int) []string {
-	var hashes []string
+	hashes := make([]string, 0, min(max(maxCount, 0), len(revisions)))
 	for _, revision := range slices.Backward(revisions) {
 		if len(hashes) >= maxCount {
 			break

@@ -48,11 +48,15 @@ func TestOrphan(t *testing.T) {
 	} {
 		f := newSyncedFixture(t, `{"a":1}`, `{"a":2}`, `{"a":3}`)
 		oldestName := f.state.Revisions[0].Apps["web"].Secret
+		f.secrets[oldestName].Precondition.ResourceVersion = "7"
 		testCase.change(f, oldestName)
 		computed, _ := f.applyPlan(t)
 		orphan := findOrphan(computed, oldestName)
 		if orphan.Delete != testCase.expectedDelete || orphan.KeepReason != testCase.expectedReason {
 			t.Errorf("%s: got %+v", name, orphan)
+		}
+		if orphan.Delete && orphan.Precondition.ResourceVersion != "7" {
+			t.Errorf("%s: got the precondition %+v, expected the resourceVersion 7", name, orphan.Precondition)
 		}
 	}
 }

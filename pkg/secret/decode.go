@@ -18,6 +18,7 @@ import (
 type Decoder struct {
 	key         string
 	projections map[string]projectionRecord
+	versions    map[string][]string
 	histories   map[string]History
 	configs     map[string]*Format1Config
 	previous    *Observed
@@ -26,7 +27,7 @@ type Decoder struct {
 // NewDecoder returns a Decoder for Secrets whose naming.Scheme has the data key.
 func NewDecoder(key string) *Decoder {
 	return &Decoder{
-		key: key, projections: map[string]projectionRecord{},
+		key: key, projections: map[string]projectionRecord{}, versions: map[string][]string{},
 		histories: map[string]History{}, configs: map[string]*Format1Config{},
 	}
 }
@@ -88,7 +89,7 @@ func (d *Decoder) decodeAnnotations(metadata *metav1.ObjectMeta) *Observed {
 		Name: metadata.Name, Precondition: NewPrecondition(metadata), Terminating: metadata.DeletionTimestamp != nil,
 		RecordedHash: annotations[hashAnnotation],
 		Basis:        parseBasis(annotations[basisAnnotation]),
-		Versions:     strings.FieldsFunc(annotations[versionAnnotation], func(r rune) bool { return r == ',' }),
+		Versions:     parseOnce(d.versions, annotations[versionAnnotation], parseVersions),
 		History:      parseOnce(d.histories, annotations[historyAnnotation], parseHistory),
 		Format1:      parseOnce(d.configs, annotations[Format1Annotation], parseFormat1Config),
 	}
@@ -104,6 +105,10 @@ func (d *Decoder) decodeAnnotations(metadata *metav1.ObjectMeta) *Observed {
 		observed.Controller = owner.Kind + " " + owner.Name
 	}
 	return observed
+}
+
+func parseVersions(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
 }
 
 func parseOnce[T any](cache map[string]T, text string, parse func(string) T) T {

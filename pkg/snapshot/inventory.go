@@ -83,6 +83,9 @@ func (i Inventory) GetCurrent(app string) *secret.Observed {
 // ListApps returns the apps that have a Secret, sorted.
 func (i Inventory) ListApps() []string { return slices.Sorted(maps.Keys(i.byApp)) }
 
+// CountSecrets returns the number of Secrets, managed or not.
+func (i Inventory) CountSecrets() int { return len(i.all) }
+
 // IsEmpty reports whether no Secret belongs to the tenant.
 func (i Inventory) IsEmpty() bool { return len(i.byApp) == 0 }
 

@@ -83,7 +83,11 @@ func (i *Injections) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if err := json.UnmarshalDecode(decoder, &groups); err != nil {
 		return err
 	}
-	*i = Injections{}
+	appCount := 0
+	for _, group := range groups {
+		appCount += len(group.Apps)
+	}
+	*i = make(Injections, appCount)
 	for _, group := range groups {
 		pattern := strings.Replace(group.Secret, hashPlaceholder, naming.ShortenHash(group.Hash), 1)
 		for _, app := range group.Apps {
