@@ -30,7 +30,7 @@ func (c Client) Describe(
 		application:   application,
 		since:         since,
 		usesPlugin:    c.Tenant.ArgoCD != nil,
-		isRollingSync: IsRollingSync(ctx, argoCD, application),
+		isRollingSync: new(SetCache).IsRollingSync(ctx, argoCD, application),
 	}
 	return input.summarize(func(message string) string {
 		values, err := listValues(ctx)
@@ -58,7 +58,7 @@ func (in summaryInput) summarize(sanitize func(message string) string) status.Ap
 	operation := application.Status.OperationState
 	hasSyncFailed := operation.Phase == "Failed" || operation.Phase == "Error" || application.IsAwaitingRetry()
 	switch {
-	case in.isRollingSync && in.usesPlugin:
+	case in.isRollingSync && in.usesPlugin && application.Operation == nil:
 		summary.Blocker = DescribeRollingSync(application)
 	case IsBlockedBySyncWindow(application):
 		summary.Blocker = SyncWindowBlocker
