@@ -37,8 +37,8 @@ func newSchemaNode(spelling string) *schemaNode {
 	return &schemaNode{spelling, map[string]*schemaNode{}, map[*key]bool{}, map[*appValue]bool{}}
 }
 
-// InferSchema returns a schema that all profiles satisfy. It omits a key that looks like a misspelling of a common one,
-// so that the checks report that key.
+// InferSchema returns a schema that all profiles satisfy, apart from likely mistakes, which the checks then report:
+// a misspelling of a common key, and a word where nearly all tenants have a number or a boolean.
 func InferSchema(profiles []*Profile) *Schema {
 	index := newIndex(profiles)
 	root := newSchemaNode("")
@@ -103,7 +103,7 @@ func (n *schemaNode) isInAll(values []*appValue) bool {
 func (n *schemaNode) describe(values []*appValue) *Schema {
 	leaves := slices.Collect(maps.Keys(n.leaves))
 	if len(n.members) == 0 {
-		return describeLeaves(leaves)
+		return describeLeaves(removeMistypedText(leaves))
 	}
 	described := &Schema{Properties: map[string]*Schema{}}
 	if len(leaves) == 0 {
@@ -161,6 +161,26 @@ func (n *schemaNode) describeAdditions(values, all []*appValue) *Schema {
 	}
 	slices.Sort(described.Required)
 	return described
+}
+
+// removeMistypedText removes a few tenants' words from among numbers or booleans. They would otherwise allow any text.
+func removeMistypedText(leaves []*key) []*key {
+	const minTenantsPerOutlier = 10
+	isWord := func(k *key) bool {
+		return k.textType == document.TypeString && k.unitFormat == "" && !k.isResolvedLater
+	}
+	tenants, outliers, isTyped := map[string]bool{}, map[string]bool{}, false
+	for _, k := range leaves {
+		tenants[k.tenant] = true
+		isTyped = isTyped || k.jsonType == document.TypeNumber || k.jsonType == document.TypeBoolean
+		if isWord(k) {
+			outliers[k.tenant] = true
+		}
+	}
+	if !isTyped || minTenantsPerOutlier*len(outliers) > len(tenants) {
+		return leaves
+	}
+	return slices.DeleteFunc(leaves, isWord)
 }
 
 func describeLeaves(leaves []*key) *Schema {

@@ -23,6 +23,7 @@ func computeDigest(text sensitive.Bytes) digest { return sha256.Sum256(text.Reve
 
 // key is what is retained of one leaf.
 type key struct {
+	tenant string
 	// name is equal for the spellings of a key, and id also for its variable.
 	name, id string
 	// elements are those of path.
@@ -99,6 +100,7 @@ func (p *Profile) AddValue(apps []string, value *document.Binding, public docume
 
 func (p *Profile) newKey(leaf *document.Binding, identity sharedKey) *key {
 	k := &key{
+		tenant:      p.tenant.Name,
 		name:        leaf.FullName().String(),
 		id:          leaf.FullName().Compact(),
 		elements:    leaf.ListPathElements(),

@@ -35,6 +35,7 @@ func TestInferSchema(t *testing.T) {
 		expected string
 	}{
 		"a number as text": {[]string{`{"a":1}`, `{"a":"2"}`, `{"a":"${A}"}`}, `{"type":"number"}`},
+		"a rare word":      {append(slices.Repeat([]string{`{"a":1}`}, 9), `{"a":"ten"}`), `{"type":"number"}`},
 		"an ID":            {[]string{`{"a":"1"}`, `{"a":"2"}`}, `{"type":"string","minLength":1}`},
 		"empty or null":    {[]string{`{"a":""}`, `{"a":null}`}, `{"type":["null","string"]}`},
 		"the tenant":       {[]string{`{"a":"x/t0"}`, `{"a":"t1"}`}, `{"type":"string","pattern":"{tenant}","minLength":1}`},

@@ -25,7 +25,7 @@ type ReadFunc func(path string) ([]byte, error)
 var (
 	lineBreakPattern = regexp.MustCompile(`\n\s*(- )?`)
 	// groupLinePattern matches a line of the library's message that only introduces its causes.
-	groupLinePattern = regexp.MustCompile(`(?m)^.*(Of'|validation) failed\n\s*`)
+	groupLinePattern = regexp.MustCompile(`(?m)^.*(Of'|validation) failed\n`)
 )
 
 // loader implements jsonschema.URLLoader for files.
@@ -98,10 +98,10 @@ func (l *loader) describeError(path string, err error) error {
 	}
 	if invalid, isInvalid := errors.AsType[*jsonschema.SchemaValidationError](err); isInvalid {
 		_, causes, _ := strings.Cut(invalid.Err.Error(), "\n")
-		causes = groupLinePattern.ReplaceAllString(causes, "")
+		causes = strings.TrimLeft(groupLinePattern.ReplaceAllString(causes, ""), " -")
 		message = fmt.Sprintf("%s is not a valid schema: %s", strings.TrimSuffix(invalid.URL, "#"), causes)
 	}
-	message = lineBreakPattern.ReplaceAllString(strings.Replace(message, ": - ", ": ", 1), "; ")
+	message = lineBreakPattern.ReplaceAllString(message, "; ")
 	hint := usererror.GetHint(err)
 	if hint == "" {
 		hint = "correct the file, or schema in the config"
