@@ -82,6 +82,8 @@ type edit struct {
 	text sensitive.Bytes
 	// isAdded reports that the baseline has no such key.
 	isAdded bool
+	// isOwn reports that a source of the tenant's own sets the key.
+	isOwn bool
 }
 
 func (t Tenant) newChecker(change Change) *checker {
@@ -98,7 +100,7 @@ func (t Tenant) newChecker(change Change) *checker {
 	for leaf := range c.next.Leaves() {
 		earlier, text := c.baseline.FindCounterpart(leaf), leaf.Text()
 		if !earlier.IsLeaf() || !slices.Equal(earlier.Text().Reveal(), text.Reveal()) {
-			c.edits = append(c.edits, edit{leaf, leaf.FullName(), text, !earlier.IsLeaf()})
+			c.edits = append(c.edits, edit{leaf, leaf.FullName(), text, !earlier.IsLeaf(), c.isOwnKey(leaf)})
 		}
 	}
 	return c
@@ -124,7 +126,6 @@ func (c *checker) listProblems() []problem {
 	return problems
 }
 
-// isOwnKey reports whether a source of the tenant's own sets the key.
 func (c *checker) isOwnKey(leaf *document.Binding) bool {
 	origin := c.sourced.Locate(leaf).Document
 	return slices.ContainsFunc(c.Stack.Tiers, func(tier document.Tier) bool {

@@ -43,7 +43,7 @@ func (c *checker) findMisspelledKeys(value *document.Binding) []problem {
 func (c *checker) findRareKeys() []problem {
 	var problems []problem
 	for _, e := range c.edits {
-		if !e.isAdded || c.rules.isKnown(e.name) || !c.isOwnKey(e.leaf) {
+		if !e.isAdded || !e.isOwn || c.rules.isKnown(e.name) {
 			continue
 		}
 		fleet := c.getRunIndex(FromSources)
@@ -77,6 +77,9 @@ func findMisspelling(value, leaf *document.Binding, trees []*keytree.Tree, origi
 
 // findRenamedKeys warns about an added key that is a near miss of a removed one, unless the rules know the new name.
 func (c *checker) findRenamedKeys() []problem {
+	if c.current == nil {
+		return nil
+	}
 	removed := &keytree.Tree{}
 	for leaf := range c.current.Leaves() {
 		if c.next.FindCounterpart(leaf) == nil {

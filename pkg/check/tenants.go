@@ -1,6 +1,8 @@
 package check
 
 import (
+	"unicode/utf8"
+
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
@@ -13,6 +15,9 @@ const otherTenantHint = "check that the document was not copied from another ten
 
 // findReplacedTenants finds the values in which the name of another tenant has replaced this one's.
 func (c *checker) findReplacedTenants() []problem {
+	if c.current == nil {
+		return nil
+	}
 	var problems []problem
 	for _, e := range c.edits {
 		before := c.Matcher.CountMentions(string(c.current.FindCounterpart(e.leaf).Text().Reveal()))
@@ -34,8 +39,8 @@ func (c *checker) findTakenValues() []problem {
 	var problems []problem
 	for _, e := range c.edits {
 		text := string(e.text.Reveal())
-		isIdentifying := e.leaf.Type() == document.TypeString && len([]rune(text)) >= profile.MinIdentifyingLength
-		if !isIdentifying || spring.HasPlaceholder(text) || !c.isOwnKey(e.leaf) {
+		isIdentifying := e.leaf.Type() == document.TypeString && utf8.RuneCountInString(text) >= profile.MinIdentifyingLength
+		if !isIdentifying || !e.isOwn {
 			continue
 		}
 		sources := c.getRunIndex(FromSources)
@@ -43,7 +48,7 @@ func (c *checker) findTakenValues() []problem {
 			continue
 		}
 		holders := sources.ListOthersWithText(e.name, e.text, c.Matcher.Name)
-		if len(holders) == 0 {
+		if len(holders) == 0 || spring.HasPlaceholder(text) {
 			continue
 		}
 		predicate := "has the same value as in " + wording.FormatList(holders) + ", and differs in all other tenants"

@@ -196,7 +196,7 @@ func TestAliasesAndMergesEqualTheirExpansion(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			if diff := cmp.Diff(results[1], results[0]); diff != "" {
+			if diff := cmp.Diff(results[1], results[0], cmpopts.IgnoreFields(Tenant{}, "Checks")); diff != "" {
 				t.Error(diff)
 			}
 		})

@@ -10,6 +10,9 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
+// maxUnindexedCount is the number of members up to which a Binding has no map of them.
+const maxUnindexedCount = 8
+
 // Binding is an app's value, or a part of it, in the structure that the app reads. It is immutable.
 //
 // In naming.FormatSpringJSON, a dotted key is nested, the spellings of one name are one Binding, and indexed keys are a
@@ -25,7 +28,8 @@ type Binding struct {
 	// scalar, array and object are the JSON values of each kind that have this name. Each may be nil.
 	scalar, array, object *node
 	members, items        []*Binding
-	membersByID           map[string]*Binding
+	// partsByID is nil for a few members and items, which are faster to search.
+	partsByID map[string]*Binding
 }
 
 // Format implements fmt.Formatter, so that no verb prints the content.
@@ -96,16 +100,33 @@ func (b *Binding) splitKey(key string) propertyName {
 }
 
 func (b *Binding) ensureMember(name, id string) *Binding {
-	if existing := b.membersByID[id]; existing != nil {
+	if existing := b.findPart(id); existing != nil {
 		return existing
-	}
-	if b.membersByID == nil {
-		b.membersByID = map[string]*Binding{}
 	}
 	added := &Binding{parent: b, format: b.format, name: name, id: id}
 	b.members = append(b.members, added)
-	b.membersByID[id] = added
+	if b.partsByID == nil && len(b.members) > maxUnindexedCount {
+		b.partsByID = map[string]*Binding{}
+	}
+	if b.partsByID != nil {
+		for _, member := range b.members[len(b.partsByID):] {
+			b.partsByID[member.id] = member
+		}
+	}
 	return added
+}
+
+// findPart returns the member or the item with the id, or nil.
+func (b *Binding) findPart(id string) *Binding {
+	if b.partsByID != nil {
+		return b.partsByID[id]
+	}
+	for _, parts := range [][]*Binding{b.members, b.items} {
+		if index := slices.IndexFunc(parts, func(part *Binding) bool { return part.id == id }); index >= 0 {
+			return parts[index]
+		}
+	}
+	return nil
 }
 
 // collectItems moves the members that are named 0, 1 and so on into items, wherever they form a list.
@@ -114,11 +135,11 @@ func (b *Binding) collectItems() {
 		member.collectItems()
 	}
 	var items []*Binding
-	for item := b.membersByID["0"]; item != nil; item = b.membersByID[strconv.Itoa(len(items))] {
+	for item := b.findPart("0"); item != nil; item = b.findPart(strconv.Itoa(len(items))) {
 		items = append(items, item)
 	}
 	isIndexedList := b.format == naming.FormatSpringJSON && b.parent != nil && len(items) == len(b.members)
-	if b.array == nil && !isIndexedList {
+	if len(items) == 0 || b.array == nil && !isIndexedList {
 		return
 	}
 	for _, item := range items {
@@ -228,7 +249,7 @@ func (b *Binding) visitLeaves(yield func(*Binding) bool) (isComplete bool) {
 // FindKey returns the part of b that the app would read under key, or nil.
 func (b *Binding) FindKey(key string) *Binding {
 	for _, e := range b.splitKey(key) {
-		if b = b.membersByID[e.getUniformText()]; b == nil {
+		if b = b.findPart(e.getUniformText()); b == nil {
 			return nil
 		}
 	}
@@ -241,7 +262,7 @@ func (b *Binding) FindName(name Name) *Binding {
 		return b
 	}
 	if b.format == naming.FormatSpringJSON {
-		return b.membersByID[name[0]].FindName(name[1:])
+		return b.findPart(name[0]).FindName(name[1:])
 	}
 	for _, member := range b.members {
 		if rest, hasPrefix := name.CutPrefix(ParseName(member.name)); hasPrefix {
@@ -262,7 +283,7 @@ func (b *Binding) FindCounterpart(other *Binding) *Binding {
 		return b.FindName(other.FullName())
 	}
 	if parent := b.FindCounterpart(other.parent); parent != nil {
-		return parent.membersByID[other.id]
+		return parent.findPart(other.id)
 	}
 	return nil
 }
@@ -300,6 +321,23 @@ func (b *Binding) listKeys() path {
 	default:
 		return append(b.parent.listKeys(), b.name)
 	}
+}
+
+// LeafID is equal for the leaves of several apps' values that are the same part of the same source.
+type LeafID struct {
+	scalar *node
+	format naming.Format
+	// unshared is set for a list or an object, which can come from several layers, and for a mapped value, which can
+	// have several names.
+	unshared *Binding
+}
+
+// GetID returns the identity of a leaf.
+func (b *Binding) GetID() LeafID {
+	if b.scalar == nil || b.scalar.layer != nil && b.scalar.layer.document.isMapped() {
+		return LeafID{unshared: b}
+	}
+	return LeafID{scalar: b.scalar, format: b.format}
 }
 
 // IsItem reports whether b is an item of a list.

@@ -80,7 +80,7 @@ func newObserver(provider *fakeProvider) *observe.Observer {
 	return &observe.Observer{Sources: source.Providers{source.SecretsManager: provider}, Now: time.Now}
 }
 
-func TestLoaderCachesOnlySharedSourcesAcrossTenants(t *testing.T) {
+func TestLoaderReadsEachDocumentOnce(t *testing.T) {
 	provider := &fakeProvider{}
 	loader := newObserver(provider).NewLoader()
 	own := config.Tier{Ref: newRef("own", "")}
@@ -90,7 +90,7 @@ func TestLoaderCachesOnlySharedSourcesAcrossTenants(t *testing.T) {
 			t.Fatalf("got %d tiers and %v", len(tiers.ListExisting()), tiers.Err())
 		}
 	}
-	if actual, expected := provider.formatReads(), "own-2 own-2 platform-2"; actual != expected {
+	if actual, expected := provider.formatReads(), "own-2 platform-2"; actual != expected {
 		t.Errorf("got the reads %q, expected %q", actual, expected)
 	}
 }

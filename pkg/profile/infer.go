@@ -101,7 +101,10 @@ func (n *schemaNode) isInAll(values []*appValue) bool {
 
 // describe requires the members that all values have.
 func (n *schemaNode) describe(values []*appValue) *Schema {
-	leaves := slices.Collect(maps.Keys(n.leaves))
+	var leaves []traits
+	for k := range n.leaves {
+		leaves = append(leaves, k.computeTraits())
+	}
 	if len(n.members) == 0 {
 		return describeLeaves(removeMistypedText(leaves))
 	}
@@ -164,17 +167,17 @@ func (n *schemaNode) describeAdditions(values, all []*appValue) *Schema {
 }
 
 // removeMistypedText removes a few tenants' words from among numbers or booleans. They would otherwise allow any text.
-func removeMistypedText(leaves []*key) []*key {
+func removeMistypedText(leaves []traits) []traits {
 	const minTenantsPerOutlier = 10
-	isWord := func(k *key) bool {
+	isWord := func(k traits) bool {
 		return k.textType == document.TypeString && k.unitFormat == "" && !k.isResolvedLater
 	}
 	tenants, outliers, isTyped := map[string]bool{}, map[string]bool{}, false
 	for _, k := range leaves {
-		tenants[k.tenant] = true
+		tenants[k.tenant.Name] = true
 		isTyped = isTyped || k.jsonType == document.TypeNumber || k.jsonType == document.TypeBoolean
 		if isWord(k) {
-			outliers[k.tenant] = true
+			outliers[k.tenant.Name] = true
 		}
 	}
 	if !isTyped || minTenantsPerOutlier*len(outliers) > len(tenants) {
@@ -183,9 +186,9 @@ func removeMistypedText(leaves []*key) []*key {
 	return slices.DeleteFunc(leaves, isWord)
 }
 
-func describeLeaves(leaves []*key) *Schema {
+func describeLeaves(leaves []traits) *Schema {
 	described := &Schema{Types: inferTypes(leaves)}
-	isFilled := !slices.ContainsFunc(leaves, func(k *key) bool { return k.isEmpty })
+	isFilled := !slices.ContainsFunc(leaves, func(k traits) bool { return k.isEmpty })
 	if isFilled && slices.Contains(described.Types, document.TypeArray) {
 		described.MinItems = 1
 	}
@@ -195,7 +198,7 @@ func describeLeaves(leaves []*key) *Schema {
 	if isFilled {
 		described.MinLength = 1
 	}
-	if !slices.ContainsFunc(leaves, func(k *key) bool { return !k.namesTenant }) {
+	if !slices.ContainsFunc(leaves, func(k traits) bool { return !k.namesTenant }) {
 		described.Pattern = schema.TenantVariable
 	}
 	described.Format = inferUnitFormat(leaves)
@@ -203,7 +206,7 @@ func describeLeaves(leaves []*key) *Schema {
 }
 
 // inferTypes counts text as a number or a boolean only if some tenant has a real one, because an ID can look like one.
-func inferTypes(leaves []*key) TypeList {
+func inferTypes(leaves []traits) TypeList {
 	isPresent := map[document.Type]bool{}
 	for _, k := range leaves {
 		if k.jsonType != document.TypeString {
@@ -221,7 +224,7 @@ func inferTypes(leaves []*key) TypeList {
 }
 
 // inferUnitFormat returns the format of the leaves that have a unit, if all others are integers.
-func inferUnitFormat(leaves []*key) (format string) {
+func inferUnitFormat(leaves []traits) (format string) {
 	for _, k := range leaves {
 		if k.isInteger || k.isResolvedLater {
 			continue
@@ -239,7 +242,7 @@ func SuggestUniqueKeys(profiles []*Profile) []string {
 	index, isExcluded := newIndex(profiles), map[string]bool{}
 	for _, p := range profiles {
 		for _, k := range p.shared {
-			isExcluded[k.id] = isExcluded[k.id] || !k.isLong
+			isExcluded[k.id] = isExcluded[k.id] || !k.isLongText()
 		}
 	}
 	var paths []string

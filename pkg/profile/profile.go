@@ -1,16 +1,13 @@
 // Package profile summarizes tenants' values, and derives from the summaries what holds across a fleet: an index for
-// the checks, a comparison, and a schema. It is pure. A summary stays in memory, and its digests are never output.
+// the checks, a comparison, and a schema. It is pure. A summary stays in memory.
 package profile
 
 import (
 	"crypto/sha256"
-	"unicode/utf8"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/schema"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/spring"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/tenantname"
 )
 
@@ -23,21 +20,17 @@ func computeDigest(text sensitive.Bytes) digest { return sha256.Sum256(text.Reve
 
 // key is what is retained of one leaf.
 type key struct {
-	tenant string
+	tenant tenantname.Matcher
 	// name is equal for the spellings of a key, and id also for its variable.
 	name, id string
 	// elements are those of path.
 	elements []string
 	path     string
+	format   naming.Format
 	jsonType document.Type
-	// textType is the type that the app can convert a string to, or else jsonType.
-	textType document.Type
-	// unitFormat is the schema's format for text with a unit, or empty.
-	unitFormat string
-	digest     digest
-	// isResolvedLater reports a placeholder or encrypted text, whose type is unknown.
-	isResolvedLater                         bool
-	isEmpty, isLong, isInteger, namesTenant bool
+	text     sensitive.Bytes
+	digest   digest
+	isEmpty  bool
 	// publicValue is empty unless the key is public.
 	publicValue string
 }
@@ -52,15 +45,12 @@ type appValue struct {
 type Profile struct {
 	tenant tenantname.Matcher
 	values []appValue
-	// shared has each distinct key once, because a tenant's apps have most keys in common.
+	// shared has each key once, because a tenant's apps have most keys in common.
 	shared map[sharedKey]*key
 }
 
 type sharedKey struct {
-	path        string
-	jsonType    document.Type
-	format      naming.Format
-	digest      digest
+	origin      document.LeafID
 	publicValue string
 }
 
@@ -86,58 +76,31 @@ func FromStack(
 func (p *Profile) AddValue(apps []string, value *document.Binding, public document.PublicKeys) {
 	added := appValue{apps: apps}
 	for leaf := range value.Leaves() {
-		identity := sharedKey{leaf.Path(), leaf.Type(), leaf.AppFormat(), computeDigest(leaf.Text()), ""}
+		identity := sharedKey{origin: leaf.GetID()}
 		if len(public.Patterns) > 0 {
 			identity.publicValue = public.FormatValue(leaf)
 		}
 		if p.shared[identity] == nil {
-			p.shared[identity] = p.newKey(leaf, identity)
+			p.shared[identity] = p.newKey(leaf, identity.publicValue)
 		}
 		added.keys = append(added.keys, p.shared[identity])
 	}
 	p.values = append(p.values, added)
 }
 
-func (p *Profile) newKey(leaf *document.Binding, identity sharedKey) *key {
-	k := &key{
-		tenant:      p.tenant.Name,
-		name:        leaf.FullName().String(),
-		id:          leaf.FullName().Compact(),
+func (p *Profile) newKey(leaf *document.Binding, publicValue string) *key {
+	name, text := leaf.FullName(), leaf.Text()
+	return &key{
+		tenant:      p.tenant,
+		name:        name.String(),
+		id:          name.Compact(),
 		elements:    leaf.ListPathElements(),
-		path:        identity.path,
-		jsonType:    identity.jsonType,
-		textType:    identity.jsonType,
-		digest:      identity.digest,
+		path:        leaf.Path(),
+		format:      leaf.AppFormat(),
+		jsonType:    leaf.Type(),
+		text:        text,
+		digest:      computeDigest(text),
 		isEmpty:     leaf.IsEmpty(),
-		publicValue: identity.publicValue,
-	}
-	text := string(leaf.Text().Reveal())
-	k.isInteger = spring.IsDuration(text) && spring.IsDataSize(text)
-	if k.jsonType != document.TypeString {
-		return k
-	}
-	k.isLong = utf8.RuneCountInString(text) >= MinIdentifyingLength
-	k.namesTenant = p.tenant.CountMentions(text).Own > 0
-	k.isResolvedLater = identity.format == naming.FormatSpringJSON && spring.IsResolvedAtStartup(text)
-	if identity.format != naming.FormatFile {
-		k.textType, k.unitFormat = classifyText(text)
-	}
-	return k
-}
-
-// classifyText returns the type that text converts to and, if it has a unit, its format.
-func classifyText(text string) (converted document.Type, unitFormat string) {
-	_, isBoolean := spring.ParseBoolean(text)
-	switch {
-	case spring.ParseNumber(text) != nil:
-		return document.TypeNumber, ""
-	case isBoolean:
-		return document.TypeBoolean, ""
-	case spring.IsDuration(text):
-		return document.TypeString, schema.FormatDuration
-	case spring.IsDataSize(text):
-		return document.TypeString, schema.FormatDataSize
-	default:
-		return document.TypeString, ""
+		publicValue: publicValue,
 	}
 }

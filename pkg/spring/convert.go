@@ -103,7 +103,9 @@ func SplitList(text string) []string {
 }
 
 // HasPlaceholder reports whether text has a placeholder or an expression.
-func HasPlaceholder(text string) bool { return placeholderPattern.MatchString(text) }
+func HasPlaceholder(text string) bool {
+	return strings.Contains(text, "{") && placeholderPattern.MatchString(text)
+}
 
 // IsOnlyPlaceholder reports whether nothing of text is known before the app starts.
 func IsOnlyPlaceholder(text string) bool {
@@ -117,6 +119,9 @@ func IsResolvedAtStartup(text string) bool {
 
 // ListRequiredPlaceholders returns the name in each placeholder that has no default.
 func ListRequiredPlaceholders(text string) []string {
+	if !HasPlaceholder(text) {
+		return nil
+	}
 	var names []string
 	for _, span := range placeholderPattern.FindAllStringIndex(text, -1) {
 		isEscaped := span[0] > 0 && text[span[0]-1] == '\\'
