@@ -3,9 +3,11 @@ package inspect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
@@ -62,7 +64,9 @@ func (r *statusReader) wait(
 			return nil
 		}
 		r.follow(ctx, deadline, result.Subject.Revision, report)
-		if err := cmp.Or(ctx.Err(), r.readAgain(ctx, result)); err != nil {
+		err := cmp.Or(ctx.Err(), r.readAgain(ctx, result))
+		mayRetry := errors.Is(err, cluster.ErrUnavailable) && time.Now().Before(deadline)
+		if err != nil && !mayRetry {
 			return err
 		}
 	}
@@ -109,7 +113,7 @@ func (r *statusReader) follow(ctx context.Context, deadline time.Time, revision 
 	_ = parallel.Sleep(ctx, rereadDelay)
 }
 
-const rereadDelay = 100 * time.Millisecond
+const rereadDelay = 200 * time.Millisecond
 
 func (r *statusReader) readAgain(ctx context.Context, result *Result) error {
 	sessions, err := observe.OpenSessions(ctx, r.inspector.Deliveries, []config.Tenant{r.tenant}, r.operation)

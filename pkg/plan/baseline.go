@@ -31,7 +31,9 @@ func (p planner) readApps() appStatuses {
 		FormatCommand: func(string) string { return "" },
 	}
 	input.WorkloadsListFailed = listing.Err != nil
-	delivered, _ := p.Resolution.Baseline.Revisions.FindLast(state.Revision.IsDelivered)
+	delivered, _ := p.Resolution.Baseline.Revisions.FindLast(func(revision state.Revision) bool {
+		return revision.IsDelivered() || p.Snapshot.IsCarried(revision)
+	})
 	for _, app := range p.Snapshot.Apps {
 		injection := delivered.Apps[app]
 		secret := p.getSecrets().Get(injection.Secret)

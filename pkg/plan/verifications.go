@@ -114,9 +114,12 @@ func (v *verificationPlanner) addOwnChange() {
 	})
 	ownApps := v.changedApps
 	for _, app := range v.redeliveredApps {
-		if progress.Shared.IsPending() && progress.Shared.ListApps().Contains(app) {
+		hasValue := func(workload status.Workload) bool { return workload.Injection == v.getLatest().Apps[app] }
+		switch {
+		case slices.ContainsFunc(apps.byName[app].Workloads, hasValue): // only its entry was left pending
+		case progress.Shared.IsPending() && progress.Shared.ListApps().Contains(app):
 			progress.Shared.Verdict = ""
-		} else {
+		default:
 			ownApps = ownApps.Merge(state.AppList{app})
 		}
 	}

@@ -107,7 +107,7 @@ func (r Report) printRollout(w *textWriter, tenant TenantReport) {
 	case row.Outcome == rollout.OutcomeUnverified && r.Command == Rollback:
 		w.writeLine("! not rolled back yet; run the command again with --wait to see it finish")
 	case row.Outcome == rollout.OutcomeUnverified:
-		w.writeLine("! the rollout is unverified, and nothing is rolled back; the next run that waits looks again")
+		w.writeLine("! the rollout is unverified; the next run that waits looks again")
 	case row.Outcome == rollout.OutcomeNotStarted:
 		printNotStarted(w, tenant)
 	}

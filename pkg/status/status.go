@@ -91,7 +91,7 @@ func (in Input) evaluateDelivered(input AppInput, workload Condition) Condition 
 		return newFailure(StateStale, in.FormatCommand("apply"), "the Secret's hash is not published")
 	case delivery.Pending:
 		return newFailure(
-			StateStale, in.FormatCommand("apply"), "the hash is published, but Argo CD has not been asked to refresh",
+			StateStale, in.FormatCommand("apply"), "the hash is published, but Argo CD has not rendered it",
 		)
 	case !delivery.Current:
 		return newFailure(

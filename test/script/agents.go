@@ -4,13 +4,16 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/test/kubelet"
 )
 
@@ -37,7 +40,7 @@ func startAgents(ts *testscript.TestScript, args []string) {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			for _, namespace := range args[1:] {
 				render := exec.CommandContext(ctx, "sh", scriptPath, namespace)
-				render.Env = env
+				render.Env = append(slices.Clone(env), "PUBLISHED_VERSION="+readPublishedVersion(ctx, client, namespace))
 				if manifests, err := render.Output(); err == nil && string(manifests) != applied[namespace] &&
 					state.Suite.Cluster.Apply(ctx, namespace, string(manifests)) == nil {
 					applied[namespace] = string(manifests)
@@ -46,4 +49,13 @@ func startAgents(ts *testscript.TestScript, args []string) {
 			}
 		}, agentInterval)
 	})
+}
+
+// readPublishedVersion returns the resourceVersion of the tenant's published ConfigMap, or "".
+func readPublishedVersion(ctx context.Context, client coreclient.CoreV1Interface, tenant string) string {
+	configMap, err := client.ConfigMaps(naming.PublishedNamespace).Get(ctx, tenant, metav1.GetOptions{})
+	if err != nil {
+		return ""
+	}
+	return configMap.ResourceVersion
 }

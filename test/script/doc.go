@@ -68,7 +68,8 @@
 // Stand-ins for the kubelet and for a GitOps controller, which run until the script ends:
 //
 //	start-agents SCRIPT NS...  applies the output of "sh SCRIPT NS" to NS whenever it changes,
-//	                           and runs the pods (see package kubelet)
+//	                           and runs the pods (see package kubelet). SCRIPT can cache its output
+//	                           by $PUBLISHED_VERSION, that of the published ConfigMap named NS
 //
 // In a suite that has called StartArgoCD, every refresh of an Application completes at once, and changes nothing else.
 // The label stand-in=paused suspends that for one Application.
