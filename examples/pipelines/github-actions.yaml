@@ -25,8 +25,7 @@ jobs:
       uses: actions/checkout@v5
       with:
         ref: main # also when dispatched from another branch
-    - &credentials
-      uses: aws-actions/configure-aws-credentials@v5
+    - uses: aws-actions/configure-aws-credentials@v5
       with:
         role-to-assume: ${{ vars.AWS_ROLE }} # a reader; the environment overrides it with a writer
         aws-region: ${{ vars.AWS_REGION }}
@@ -55,7 +54,11 @@ jobs:
     permissions: {contents: write, id-token: write}
     steps:
     - *checkout
-    - *credentials
+    - uses: aws-actions/configure-aws-credentials@v5
+      with:
+        role-to-assume: ${{ vars.AWS_ROLE }}
+        aws-region: ${{ vars.AWS_REGION }}
+        role-duration-seconds: 21600 # as long as a job may run, since waves can take hours; raise the role's MaxSessionDuration too
     - *install
     - uses: actions/download-artifact@v5
       with:

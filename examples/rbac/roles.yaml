@@ -7,7 +7,7 @@ metadata:
   name: tiersecret-read
 rules:
 - {apiGroups: [""], resources: [secrets], verbs: [get, list]}
-# References to an orphaned Secret, and rollout progress. Only --wait watches.
+# References to an orphaned Secret, and rollout progress. Only a run that waits watches.
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [list, watch]}
 - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}

@@ -21,6 +21,17 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "A read or a write for {{ $labels.tenant }} keeps failing; the log names the cause"
+  - alert: TiersecretChangeFailed
+    expr: max by (tenant) (tiersecret_change_failed) == 1
+    labels: {severity: critical}
+    annotations:
+      summary: "The pods of {{ $labels.tenant }} failed with a change; `kubectl tiersecret status` shows whether they have recovered"
+  - alert: TiersecretChangeUnverified
+    expr: min by (tenant) (tiersecret_change_unverified) == 1
+    for: 20m # longer than the interval, at which the loop looks again
+    labels: {severity: warning}
+    annotations:
+      summary: "The pods of {{ $labels.tenant }} were not seen to run a change or a rollback; `kubectl tiersecret status` names the cause"
   - alert: TiersecretHold
     expr: min by (tenant) (tiersecret_holds) > 0
     labels: {severity: warning}
@@ -39,8 +50,8 @@ groups:
     annotations:
       summary: The event queue is unavailable, so a change waits for the next interval
   - alert: TiersecretNotRunning
-    expr: absent(time() - tiersecret_last_pass_timestamp_seconds < 900) # several intervals
+    expr: absent(time() - tiersecret_last_pass_timestamp_seconds < 2700) # several intervals
     for: 5m
     labels: {severity: critical}
     annotations:
-      summary: No replica of the loop has completed a pass for 15 minutes
+      summary: No replica of the loop has completed a pass for 45 minutes

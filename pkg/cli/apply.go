@@ -29,7 +29,7 @@ func newApplyCommand(f *factory) *cobra.Command {
   5. with --prune, delete the orphans that nothing uses.
 
 Without --argocd nothing rolls out until stamp, sync or render delivers the hashes.
-With rollout in the config, --all goes wave by wave, and rolls a failed wave back.
+With rollout in the config, --all verifies each change, and delivers shared ones wave by wave.
 Running it again completes an interrupted run.`,
 		Example: `  kubectl tiersecret apply tenant-a
 

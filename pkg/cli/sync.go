@@ -24,7 +24,7 @@ func newSyncCommand(f *factory) *cobra.Command {
 
 It never forces a push, and pushes no commit but its own. No change means no commit.
 A git revert of one of its commits counts as a rollback, and is not undone.
-With rollout in the config, --all goes wave by wave, and rolls a failed wave back.`,
+With rollout in the config, --all verifies each change, and delivers shared ones wave by wave.`,
 		Example: `  kubectl tiersecret sync tenant-a
 
   # In CI, on a detached HEAD

@@ -87,11 +87,12 @@ func stageSharedChanges(p *pass, desired *evaluation, next assignment) error {
 	if len(changes) > 0 && p.operation.Admission.Stage != operation.StageNone {
 		markRejected(p, desired, changes)
 	}
-	p.result.SharedChanges = changes
+	isOmitted := func(change SharedChange) bool { return !p.operation.Selects(change.App) }
+	p.result.SharedChanges = slices.DeleteFunc(slices.Clone(changes), isOmitted)
 	p.result.IsAdmitted = admitsEdits(p)
 	edits, rotations := map[string][]document.Key{}, map[string][]document.Key{}
 	for _, change := range changes {
-		isDelivered := p.result.IsAdmitted && change.RejectedBy == "" && p.operation.Selects(change.App)
+		isDelivered := p.result.IsAdmitted && change.RejectedBy == "" && !isOmitted(change)
 		switch {
 		case change.IsRotation && !p.operation.Admission.AdmitsRotations():
 			rotations[change.App] = append(rotations[change.App], change.Key)

@@ -74,7 +74,7 @@ func (c Change) listReversible(verification state.Verification, apps state.AppLi
 	return slices.Compact(slices.Sorted(slices.Values(verification.Revisions.Filter(isSelected).ListAll())))
 }
 
-// listSharedRevisions returns the revisions that a failure of the tenant's wave takes back.
+// listSharedRevisions returns the revisions that a failure of the tenant's wave can take back, oldest first.
 func (c Change) listSharedRevisions() []int {
 	return c.listReversible(c.Progress.Shared, c.Progress.Shared.ListApps())
 }

@@ -56,7 +56,7 @@ func (w *waves) awaitOtherShards(ctx context.Context, label Progress, members []
 		for index, recorded := range w.readRecords(ctx, others) {
 			tenant := others[index]
 			if recorded.hasRejected(awaited.fingerprints) {
-				return usererror.New("%s has rolled back the shared change, so wave %d does not start", tenant.Name, label.Wave).
+				return usererror.New("%s has rolled back the shared change, so it goes no further", tenant.Name).
 					Hint("correct the keys that status shows as held in that tenant, and run the command again")
 			}
 			isWaveReached[tenant.Rollout.Wave] = isWaveReached[tenant.Rollout.Wave] || awaited.hasReached(recorded)

@@ -2,14 +2,12 @@ package rollout
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sync"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
@@ -32,9 +30,6 @@ func (w *waves) runStep(ctx context.Context, current step) error {
 	isProposed := false
 	for _, tenant := range current.tenants {
 		change := w.newChange(tenant)
-		if err == nil {
-			w.markDelivered(tenant)
-		}
 		if change.Progress.Shared.IsPending() {
 			changes, isProposed = append(changes, change), isProposed || change.Progress.IsProposed
 		}
@@ -46,15 +41,6 @@ func (w *waves) runStep(ctx context.Context, current step) error {
 		return errStopped
 	default:
 		return w.concludeStep(ctx, current.label, changes, earlier)
-	}
-}
-
-// markDelivered keeps only the shared changes that the tenant's wave has not brought.
-func (w *waves) markDelivered(tenant config.Tenant) {
-	delete(w.isDeferred, tenant.Name)
-	if progress, isPlanned := w.progress[tenant.Name]; isPlanned && progress.IsAdmitted {
-		progress.SharedChanges = nil
-		w.progress[tenant.Name] = progress
 	}
 }
 
@@ -171,45 +157,4 @@ func buildSharedConclusion(change Change, apps verify.Result) state.Conclusion {
 func (w *waves) addResult(result Result) {
 	w.results[result.Tenant].merge(result)
 	w.reportResult(result)
-}
-
-// rollBackWaves takes the shared change back from the first wave that has a failure, and from the later ones. A tenant
-// that passed in an earlier run only stops the waves, because too much else can have happened to it since.
-func (w *waves) rollBackWaves(ctx context.Context, label Progress, changes []Change, results []verify.Result) {
-	firstWave := math.MaxInt
-	for index, change := range changes {
-		if results[index].HasFailed() && w.wasWatched[change.Tenant.Name] {
-			firstWave = min(firstWave, change.Tenant.Rollout.Wave)
-		}
-	}
-	isRejected := func(change Change) bool {
-		return change.Tenant.Rollout.Wave >= firstWave && len(change.listSharedRevisions()) > 0
-	}
-	if count := len(changes) - len(slices.DeleteFunc(slices.Clone(changes), isRejected)); count > 0 {
-		w.report(label.at(StageRollingBack, 0, count))
-	}
-	outcomes := make([]Result, len(changes))
-	parallel.Each(len(changes), changes, func(index int, change Change) error {
-		apps := results[index].Abandon()
-		outcomes[index] = newResult(change, apps, isRejected(change))
-		if isRejected(change) {
-			w.rollBackTenant(ctx, change, &outcomes[index])
-		}
-		return nil
-	})
-	for index, change := range changes {
-		isUnfinished := change.Progress.Shared.IsPending() && w.wasWatched[change.Tenant.Name]
-		if isRejected(change) || results[index].HasFailed() || isUnfinished {
-			w.addResult(outcomes[index])
-		}
-	}
-}
-
-// rollBackTenant leaves an edit of the tenant's own in the same revision, unless its pods have failed.
-func (w *waves) rollBackTenant(ctx context.Context, change Change, result *Result) {
-	if result.Apps.HasFailed() {
-		w.reportResult(*result)
-	}
-	selection := reconcile.TenantOptions{Revisions: change.listSharedRevisions(), OnlyShared: !result.Apps.HasFailed()}
-	w.rollBack(ctx, change, selection, buildSharedConclusion(change, result.Apps), result)
 }

@@ -42,7 +42,7 @@ func (w *waves) runWave(ctx context.Context, number int) error {
 		}
 		members = slices.DeleteFunc(members, step.contains)
 	}
-	return nil
+	return w.validateAdmitted()
 }
 
 // step is the tenants of a wave that get a change, or are verified, at the same time.
@@ -64,7 +64,7 @@ func (w *waves) lookAgain(ctx context.Context, number int) error {
 	if w.hasWaited && w.request.Review == nil {
 		tenants := w.selectTenants(func(tenant config.Tenant) bool {
 			_, isPlanned := w.progress[tenant.Name]
-			return tenant.Rollout.Wave <= number && isPlanned
+			return tenant.Rollout.Wave <= number && isPlanned && !w.isDeferred[tenant.Name]
 		})
 		if err := w.deliverStage(ctx, tenants, operation.StageRotations); err != nil {
 			return err
@@ -79,7 +79,7 @@ func (w *waves) lookAgain(ctx context.Context, number int) error {
 		}
 		w.hasWaited = false
 	}
-	return w.validateAdmitted(number)
+	return w.validateAdmitted()
 }
 
 func (w *waves) hasNewOwnChange(tenant config.Tenant) bool {
@@ -95,13 +95,13 @@ func (w *waves) hasNewRejection(ctx context.Context, tenants []config.Tenant) bo
 }
 
 // validateAdmitted stops the waves if an admitted change has been rolled back, or the shared inputs have another one.
-func (w *waves) validateAdmitted(number int) error {
+func (w *waves) validateAdmitted() error {
 	for _, tenant := range w.tenants {
 		for _, change := range w.progress[tenant.Name].SharedChanges {
 			switch isAdmitted := w.admitted[change.Fingerprint]; {
 			case isAdmitted && change.RejectedBy != "":
-				const format = "%s has rolled back the shared change of %s, so wave %d does not start"
-				return usererror.New(format, change.RejectedBy, change.Key, number).
+				const format = "%s has rolled back the shared change of %s, so it goes no further"
+				return usererror.New(format, change.RejectedBy, change.Key).
 					Hint("correct the keys that status shows as held in that tenant, and run the command again")
 			case !isAdmitted && change.IsPendingEdit():
 				w.stop("the shared change was replaced or withdrawn during the run; the next run starts at the first wave")

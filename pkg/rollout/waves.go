@@ -188,8 +188,24 @@ func (w *waves) deliverStage(ctx context.Context, tenants []config.Tenant, stage
 	err := w.deliver(ctx, request)
 	for _, tenant := range tenants {
 		w.results[tenant.Name].markWatched()
+		if err == nil {
+			w.markDelivered(tenant.Name, stage)
+		}
 	}
 	return cmp.Or(err, ctx.Err())
+}
+
+// markDelivered keeps only the shared changes that the stage has not brought to the tenant.
+func (w *waves) markDelivered(tenant string, stage operation.Stage) {
+	delete(w.isDeferred, tenant)
+	progress, isPlanned := w.progress[tenant]
+	if !isPlanned || stage == operation.StageOwn {
+		return
+	}
+	progress.SharedChanges = slices.DeleteFunc(slices.Clone(progress.SharedChanges), func(c resolve.SharedChange) bool {
+		return c.IsRotation || progress.IsAdmitted && c.IsPendingEdit()
+	})
+	w.progress[tenant] = progress
 }
 
 func (w *waves) selectTenants(isSelected func(config.Tenant) bool) []config.Tenant {

@@ -56,6 +56,7 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 		{"rollback", (*bench).measureRollback},
 		{"restore", (*bench).measureRestore},
 		{"review", (*bench).measureReview},
+		{"verdict", (*bench).measureVerdict},
 		{"waiting", (*bench).measureWaiting},
 		{"repository", (*bench).measureRepository},
 		{"fleet", (*bench).measureFleet},

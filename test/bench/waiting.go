@@ -2,25 +2,14 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tiersecret/kubectl-tiersecret/test/proxy"
 	"github.com/tiersecret/kubectl-tiersecret/test/sample"
-	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
 )
-
-const crashingPodTemplate = `
-apiVersion: v1
-kind: Pod
-metadata:
-  name: sp-back-6e1-0
-  annotations: %s
-  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: sp-back-6e1, uid: "1", controller: true}]
-spec: %s
-status:
-  containerStatuses: [{name: sp-back, image: app, imageID: "", ready: false, restartCount: 3, state: {waiting: {reason: CrashLoopBackOff}}}]
-`
 
 // measureWaiting watches changes whose pods never become ready.
 func (b *bench) measureWaiting() {
@@ -58,42 +47,36 @@ func (b *bench) measureWaiting() {
 	waitForFleet.allowsExitCode1 = true
 	b.printMemory("200 tenants, 8,000 pods: memory of --wait", waitForFleet, "under 200")
 
-	deploy(tenants[0], 0)
-	newWaitJob := func(flags string) job {
-		return newShellJob(dir, fmt.Sprintf("%q apply %s --argocd %s || [ $? = 2 ]", fleet.args[0], tenants[0], flags))
+	for _, tenant := range tenants {
+		deploy(tenant, 0)
 	}
-	b.printRow(
-		"requests while waiting 3 s and 30 s",
-		fmt.Sprint(
-			b.countRequests(newWaitJob("--wait --timeout=3s")),
-			" and ",
-			b.countRequests(newWaitJob("--wait --timeout=30s")),
-		),
-		"equal",
-	)
-	b.printRow(
-		"from a crash loop to the completed rollback",
-		formatMilliseconds(b.measureReaction(tenants[0], newWaitJob("--rollback-on-failure --timeout=1m"))),
-		"under 2 s",
-	)
+	newWaitJob := func(timeout string) job {
+		waiting := b.newProductJob(dir, "apply", tenants[0], "--argocd", "--wait", "--timeout="+timeout)
+		waiting.allowsExitCode1 = true
+		return waiting
+	}
+	requestCounts := fmt.Sprint(b.countRequests(newWaitJob("3s")), " and ", b.countRequests(newWaitJob("30s")))
+	b.printRow("requests while waiting 3 s and 30 s", requestCounts, "equal")
+	b.writeFile(filepath.Join(dir, "tiersecret.yaml"), "tenants: ["+strings.Join(tenants, ", ")+"]\n")
+	b.connectThroughProxy()
+	defer b.connectDirectly()
+	w := &watchBench{bench: b, dir: dir, tenants: tenants}
+	w.runLoop("verifying", w.measureVerification, "--argocd", "--timeout=1h")
 }
 
-// measureReaction returns the time from a new pod's crash loop to the end of j.
-func (b *bench) measureReaction(tenant string, j job) time.Duration {
-	template, err := b.cluster.Query(
-		b.ctx,
-		testenv.Ref{Resource: "deployments", Namespace: tenant, Name: "sp-back"},
-		`{.spec.template.metadata.annotations},"spec":{.spec.template.spec}`,
-	)
-	b.recordError(err)
-	annotations, spec, _ := strings.Cut(template, `,"spec":`)
-	crashed := make(chan error, 1)
-	var crashTime time.Time
-	time.AfterFunc(2*time.Second, func() {
-		crashTime = time.Now()
-		crashed <- b.cluster.Apply(b.ctx, tenant, fmt.Sprintf(crashingPodTemplate, annotations, spec))
-	})
-	b.run(j)
-	b.recordError(<-crashed)
-	return time.Since(crashTime)
+// measureVerification needs a loop whose tenants all have a change that is still rolling out.
+func (w *watchBench) measureVerification() {
+	const startupTime, idleTime = 30 * time.Second, 10 * time.Second
+	time.Sleep(startupTime)
+	watchCount := len(slices.DeleteFunc(w.Recorder.DrainRequests(), func(request proxy.Request) bool {
+		return !strings.Contains(request.Target, "watch=true")
+	}))
+	time.Sleep(idleTime)
+	requestCount := len(slices.DeleteFunc(w.Recorder.DrainRequests(), func(request proxy.Request) bool {
+		return !strings.HasPrefix(request.Target, "/api")
+	}))
+	memory := w.readMetric("process_resident_memory_bytes") / 1e6
+	w.printRow("the loop verifies 200: memory", fmt.Sprintf("%.0f MB", memory), "under 200")
+	w.printRow("its watches, and its other requests in 10 s", fmt.Sprint(watchCount, " and ", requestCount), "no others")
+	w.measureEventLatency(3)
 }

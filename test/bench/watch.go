@@ -40,21 +40,21 @@ func (b *bench) measureWatch() {
 	b.connectThroughProxy()
 	w.runLoop("proxied", func() {
 		w.countIdleRequests()
-		w.measureEventLatency()
+		w.measureEventLatency(2)
 	})
 	b.connectDirectly()
 	w.runLoop("direct", w.measureMemory)
 }
 
 // runLoop calls measure after the first pass of a new loop.
-func (w *watchBench) runLoop(name string, measure func()) {
+func (w *watchBench) runLoop(name string, measure func(), flags ...string) {
 	var err error
 	w.queue, err = w.CreateQueue(w.ctx, name, time.Minute)
 	if w.recordError(err); w.err != nil {
 		return
 	}
 	w.Recorder.DrainRequests()
-	args := w.newProductJob(w.dir, "apply", "--all", "--interval=24h", "--sqs-queue-url="+w.queue.URL).args
+	args := w.newProductJob(w.dir, "apply", "--all", "--interval=24h", "--sqs-queue-url="+w.queue.URL).withArgs(flags...).args
 	w.loop, err = testenv.StartLoop(
 		w.ctx, w.NewCommand(w.ctx, w.dir, args[0], args[1:]...), filepath.Join(w.Home, name+".log"),
 	)
@@ -83,8 +83,8 @@ func (w *watchBench) countIdleRequests() {
 }
 
 // measureEventLatency times from sending an event to the write of the tenant's state, which follows those of all its
-// Secrets.
-func (w *watchBench) measureEventLatency() {
+// Secrets. versionNumber is that of each tenant's next source version.
+func (w *watchBench) measureEventLatency(versionNumber int) {
 	const eventCount = 51
 	written := make(chan time.Time, eventCount)
 	w.Recorder.SetHook(func(exchange *proxy.Exchange) {
@@ -97,13 +97,16 @@ func (w *watchBench) measureEventLatency() {
 	for index := 0; index < eventCount && w.err == nil; index++ {
 		w.putNewVersion(w.tenants[index])
 		start := time.Now()
-		if w.triggerPass(fakeaws.FormatSecretEvent(w.tenants[index], fakeaws.FormatVersionID(2))); len(written) != 1 {
+		if w.triggerPass(fakeaws.FormatSecretEvent(w.tenants[index], fakeaws.FormatVersionID(versionNumber))); len(written) == 0 {
 			w.recordError(
-				fmt.Errorf("the event of %s caused %d writes of a state, expected 1", w.tenants[index], len(written)),
+				fmt.Errorf("the event of %s caused no write of a state", w.tenants[index]),
 			)
 			return
 		}
 		latencies[index] = (<-written).Sub(start)
+		for len(written) > 0 { // a delivery is followed by a second write
+			<-written
+		}
 	}
 	slices.Sort(latencies)
 	w.printRow(

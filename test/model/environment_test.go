@@ -17,11 +17,11 @@ type environment struct {
 	binaryPath string
 }
 
-func startEnvironment(t *testing.T) *environment {
+func startEnvironment(t *testing.T, options testenv.Options) *environment {
 	t.Helper()
 	binaryPath, err := testenv.BuildProduct(t.Context(), t.TempDir())
 	requireNoError(t, err)
-	cluster, err := testenv.StartCluster(t.Context(), testenv.Options{})
+	cluster, err := testenv.StartCluster(t.Context(), options)
 	requireNoError(t, err)
 	t.Cleanup(func() { requireNoError(t, cluster.Stop()) })
 	core, err := corev1client.NewForConfig(cluster.Admin.NewRESTConfig())

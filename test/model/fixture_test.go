@@ -47,7 +47,8 @@ type fixture struct {
 	lastResult runResult
 }
 
-func newFixture(t *testing.T, servers *environment, delivery deliveryMode, seed uint64) *fixture {
+// newEmptyFixture returns a fixture without tenants or a config.
+func newEmptyFixture(t *testing.T, servers *environment, delivery deliveryMode, seed uint64) *fixture {
 	t.Helper()
 	sandbox, err := servers.cluster.NewSandbox()
 	requireNoError(t, err)
@@ -57,6 +58,15 @@ func newFixture(t *testing.T, servers *environment, delivery deliveryMode, seed 
 		environment: servers, t: t, delivery: delivery, sandbox: sandbox,
 		checkout: filepath.Join(sandbox.Home, "checkout"), unmanagedVersions: map[string]string{},
 	}
+	if delivery == deliveryPlugin {
+		f.argo = newFakeArgoCD(t, servers, fmt.Sprint("argocd-", seed))
+	}
+	return f
+}
+
+func newFixture(t *testing.T, servers *environment, delivery deliveryMode, seed uint64) *fixture {
+	t.Helper()
+	f := newEmptyFixture(t, servers, delivery, seed)
 	for _, name := range []string{"acme", "globex", "initech"} {
 		f.createTenant(fmt.Sprint(name, "-", seed))
 	}
@@ -69,12 +79,12 @@ tenantFolders: tenants/{tenant}
 keepRevisions: %d
 `, sharedSecretName, rdsPrefix, rotatingPath, keepRevisions)
 	if delivery == deliveryPlugin {
-		f.argo = newFakeArgoCD(t, servers, fmt.Sprint("argocd-", seed))
 		config += fmt.Sprintf("argocd: {namespace: %s}\n", f.argo.namespace)
 	}
 	f.writeFile("tiersecret.yaml", config)
 	if delivery == deliveryGit {
-		f.remote, err = sandbox.NewRemote(t.Context(), f.checkout)
+		var err error
+		f.remote, err = f.sandbox.NewRemote(t.Context(), f.checkout)
 		requireNoError(t, err)
 	}
 	return f
@@ -146,6 +156,13 @@ func (f *fixture) runGit(args ...string) string {
 
 func (f *fixture) logStep(format string, args ...any) {
 	f.steps = append(f.steps, "    "+fmt.Sprintf(format, args...))
+}
+
+// logSteps is deferred, so that it also runs after a fatal failure.
+func (f *fixture) logSteps(test string, seed uint64) {
+	if f.t.Failed() || testing.Verbose() {
+		f.t.Logf("the steps of -seed %d -run '%s/^%[1]d$':\n%[3]s", seed, test, strings.Join(f.steps, "\n"))
+	}
 }
 
 func (f *fixture) requireNoError(err error) {

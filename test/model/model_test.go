@@ -7,11 +7,11 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
+	"sync"
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 var (
 	firstSeed      = flag.Uint64("seed", 1, "the first of the consecutive seeds to run")
-	modelDuration  = flag.Duration("model-duration", 0, "how long TestModel starts further seeds")
+	modelDuration  = flag.Duration("model-duration", 0, "how long each test starts further seeds")
 	skipOperations = flag.String("skip-operations", "^$", "a regular expression for the operations to omit")
 )
 
@@ -78,19 +78,24 @@ func listOperations() []operation {
 func listApps() []string { return []string{"web", "api", "reports", "scheduler"} }
 
 func TestModel(t *testing.T) {
-	operations := expandOperations(t)
-	servers := startEnvironment(t)
+	operations, servers := expandOperations(t), startEnvironment(t, testenv.Options{})
+	runSeeds(t, seedsPerRound, func(t *testing.T, seed uint64) {
+		t.Helper()
+		runSeed(t, servers, operations, seed)
+	})
+}
+
+// runSeeds runs rounds of seedCount concurrent subtests: one, or more until -model-duration has passed.
+func runSeeds(t *testing.T, seedCount uint64, run func(*testing.T, uint64)) {
+	t.Helper()
 	deadline := time.Now().Add(*modelDuration)
 	for round := uint64(0); round == 0 || time.Now().Before(deadline) && !t.Failed(); round++ {
-		var group errgroup.Group
-		for offset := range uint64(seedsPerRound) {
-			seed := *firstSeed + round*seedsPerRound + offset
-			group.Go(func() error {
-				t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { runSeed(t, servers, operations, seed) })
-				return nil
-			})
+		var group sync.WaitGroup
+		for offset := range seedCount {
+			seed := *firstSeed + round*seedCount + offset
+			group.Go(func() { t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { run(t, seed) }) })
 		}
-		_ = group.Wait() // the subtests report through t
+		group.Wait()
 	}
 }
 
@@ -114,11 +119,7 @@ func runSeed(t *testing.T, servers *environment, operations []operation, seed ui
 	t.Helper()
 	delivery := []deliveryMode{deliveryGit, deliveryPlugin}[seed%2]
 	m := &model{fixture: newFixture(t, servers, delivery, seed), random: rand.New(rand.NewPCG(seed, 0))}
-	defer func() { // also after a fatal failure
-		if t.Failed() || testing.Verbose() {
-			t.Logf("the steps of -seed %d -run 'TestModel/^%[1]d$':\n%s", seed, strings.Join(m.steps, "\n"))
-		}
-	}()
+	defer m.logSteps("TestModel", seed)
 	m.onboardTenants()
 	target := m.tenants[0]
 	for number := 1; number <= operationsPerSeed; {
