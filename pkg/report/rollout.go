@@ -42,8 +42,8 @@ func (r *Report) AddRollouts(results []rollout.Result) {
 		}
 		if len(result.Rollback.Attempts) > 0 {
 			rollback := newTenantReport(result.Rollback, operation.Operation{Kind: operation.Rollback})
-			if len(result.RollbackApps) > 0 {
-				rollback.Rollout = newRolloutRow(result.Outcome, result.RollbackApps, "")
+			if apps := result.RollbackApps; len(apps) > 0 {
+				rollback.Rollout = newRolloutRow(rollout.GetOutcome(apps), apps, "")
 			}
 			tenant.Rollout.Rollback = &rollback
 		}

@@ -60,8 +60,8 @@ func stayBehind(p *pass, newest Resolution) error {
 		}
 	}
 	err := followTiers(p, tiers)
-	if len(warnings) == 0 && len(p.result.WithheldKeys) > 0 {
-		warnings = []string{"the shared change of " + formatKeys(p.result.WithheldKeys.ListAll())}
+	if len(p.result.WithheldKeys) > 0 {
+		warnings = append(warnings, "the shared change of "+formatKeys(p.result.WithheldKeys.ListAll()))
 	}
 	p.result.Staging = newest.Staging
 	p.result.AwaitsWave = p.result.AwaitsWave || len(warnings) > 0

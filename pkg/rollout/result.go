@@ -62,18 +62,30 @@ type Result struct {
 	Err error
 }
 
-// newResult returns the result of a verification. willRollBack selects the hint of a failure.
-func newResult(change Change, apps verify.Result, willRollBack bool) Result {
-	result := Result{Tenant: change.Tenant.Name, Revision: change.Progress.Revision, Apps: apps, Outcome: OutcomeNoPods}
+
+// GetOutcome returns the outcome of a verification that is followed by no rollback.
+func GetOutcome(apps verify.Result) Outcome {
 	switch {
 	case apps.HasFailed():
-		result.Outcome, result.Err = OutcomeFailed, describeFailures(change, apps, willRollBack)
+		return OutcomeFailed
 	case slices.ContainsFunc(apps, verify.AppResult.IsUnverified):
-		result.Outcome = OutcomeUnverified
+		return OutcomeUnverified
 	case apps.GetVerdict() == state.VerdictPassed:
-		result.Outcome = OutcomePassed
+		return OutcomePassed
+	default:
+		return OutcomeNoPods
 	}
-	return result
+}
+
+// newResult returns the result of a verification. willRollBack selects the hint of a failure.
+func newResult(change Change, apps verify.Result, willRollBack bool) Result {
+	return Result{
+		Tenant:   change.Tenant.Name,
+		Revision: change.Progress.Revision,
+		Outcome:  GetOutcome(apps),
+		Apps:     apps,
+		Err:      describeFailures(change, apps, willRollBack),
+	}
 }
 
 func describeFailures(change Change, apps verify.Result, willRollBack bool) error {

@@ -159,10 +159,11 @@ func (s *Supervisor) rollBack(
 		result.Err = errors.Join(result.Err, ctx.Err())
 		return
 	}
-	if !result.RollbackApps.HasFailed() && !slices.ContainsFunc(result.RollbackApps, verify.AppResult.IsUnverified) {
+	if outcome := GetOutcome(result.RollbackApps); outcome == OutcomePassed || outcome == OutcomeNoPods {
 		result.Outcome = OutcomeRolledBack
 	}
-	result.Err = errors.Join(result.Err, s.record(ctx, change, result.RollbackApps.BuildConclusion(verification.Revisions)))
+	conclusion = result.RollbackApps.BuildConclusion(verification.Revisions)
+	result.Err = errors.Join(result.Err, s.record(ctx, change, conclusion))
 }
 
 func (r *Result) recordRollbackError(change Change, rollback reconcile.Result, err error) {
