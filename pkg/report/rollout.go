@@ -42,8 +42,8 @@ func (r *Report) AddRollouts(results []rollout.Result) {
 		}
 		if len(result.Rollback.Attempts) > 0 {
 			rollback := newTenantReport(result.Rollback, operation.Operation{Kind: operation.Rollback})
-			if len(result.RollbackApps) > 0 {
-				rollback.Rollout = newRolloutRow(result.Outcome, result.RollbackApps, "")
+			if apps := result.RollbackApps; len(apps) > 0 {
+				rollback.Rollout = newRolloutRow(rollout.GetOutcome(apps), apps, "")
 			}
 			tenant.Rollout.Rollback = &rollback
 		}
@@ -107,7 +107,7 @@ func (r Report) printRollout(w *textWriter, tenant TenantReport) {
 	case row.Outcome == rollout.OutcomeUnverified && r.Command == Rollback:
 		w.writeLine("! not rolled back yet; run the command again with --wait to see it finish")
 	case row.Outcome == rollout.OutcomeUnverified:
-		w.writeLine("! the rollout is unverified, and nothing is rolled back; the next run that waits looks again")
+		w.writeLine("! the rollout is unverified; the next run that waits looks again")
 	case row.Outcome == rollout.OutcomeNotStarted:
 		printNotStarted(w, tenant)
 	}
