@@ -39,8 +39,8 @@ func (c *checker) findTakenValues() []problem {
 	var problems []problem
 	for _, e := range c.edits {
 		text := string(e.text.Reveal())
-		isIdentifying := e.leaf.Type() == document.TypeString && utf8.RuneCountInString(text) >= profile.MinIdentifyingLength
-		if !isIdentifying || !e.isOwn {
+		isLong := utf8.RuneCountInString(text) >= profile.MinIdentifyingLength
+		if e.leaf.Type() != document.TypeString || !isLong || !e.isOwn {
 			continue
 		}
 		sources := c.getRunIndex(FromSources)

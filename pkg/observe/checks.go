@@ -115,7 +115,7 @@ func (l *Loader) readSourceProfile(ctx context.Context, tenant config.Tenant) (*
 }
 
 func (l *Loader) readClusterProfile(ctx context.Context, tenant config.Tenant) (*profile.Profile, error) {
-	c, s := &Connection{Request: Request{Tenant: tenant}, clusters: l.observer.Clusters}, &snapshot.Snapshot{}
+	c, s := &Connection{Tenant: tenant, clusters: l.observer.Clusters}, &snapshot.Snapshot{}
 	if err := c.readSecrets(ctx, s); err != nil {
 		return nil, err
 	}

@@ -23,11 +23,12 @@ type TextOptions struct {
 // WriteText prints the report for people.
 func (r Report) WriteText(out io.Writer, options TextOptions) error {
 	w := &textWriter{useColor: options.AllowColor && terminal.IsInteractive(out), showAll: options.ShowAll}
-	if r.Command == Compare {
+	switch {
+	case r.Command == Compare:
 		printComparison(w, r.Comparison, r.Key != "")
-	} else if len(r.Tenants) == 1 {
+	case len(r.Tenants) == 1:
 		r.printTenant(w, r.Tenants[0])
-	} else if len(r.Tenants) > 0 || r.Err == nil {
+	case len(r.Tenants) > 0 || r.Err == nil:
 		r.printTenants(w)
 	}
 	_, err := io.WriteString(out, w.text.String())

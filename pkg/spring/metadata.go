@@ -87,7 +87,7 @@ func (m *Metadata) addProperty(key string, property Property) {
 		property = mergeProperties(earlier, property)
 	}
 	m.properties[name.String()] = property
-	for length := range len(name) {
+	for length := range name {
 		m.parents[name[:length].String()] = true
 	}
 	if property.IsDeprecated {
@@ -135,7 +135,7 @@ func (m *Metadata) DescribesType(name document.Name) bool {
 	if property, _ := m.FindProperty(name); property.Type != "" {
 		return true
 	}
-	for length := range len(name) {
+	for length := range name {
 		property, _ := m.FindProperty(name[:length])
 		_, valueType := property.Type.splitGeneric()
 		if _, isScalar := valueType.findScalarType(); isScalar && property.Type.isMap() {
