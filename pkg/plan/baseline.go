@@ -3,6 +3,8 @@ package plan
 import (
 	"time"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
@@ -21,8 +23,7 @@ type appStatuses struct {
 
 // readApps evaluates every app against the latest delivered revision.
 func (p planner) readApps() appStatuses {
-	kinds := append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob)
-	listing := p.Snapshot.ListObjects(kinds...)
+	listing := p.Snapshot.ListObjects(listBaselineKinds()...)
 	input := status.Input{
 		Tenant:        p.Snapshot.Tenant.Name,
 		Names:         p.Snapshot.Tenant.Names,
@@ -45,6 +46,23 @@ func (p planner) readApps() appStatuses {
 		apps.byName[app.App] = app
 	}
 	return apps
+}
+
+// validateBaseline rejects a watched change while the pods cannot be read, because no later run could tell whether it has
+// caused a failure. A missing permission would last, so it only leaves the change unverified.
+func validateBaseline(in Input, p Plan) error {
+	isWatched := in.Operation.Verification != operation.VerificationNone && in.Operation.Kind.FollowsSources()
+	if !isWatched || p.State == nil || !p.State.AddsRevision || !isDeployed(p.Deliveries) {
+		return nil
+	}
+	if listing := in.Snapshot.ListObjects(listBaselineKinds()...); listing.Err != nil && !listing.IsForbidden {
+		return usererror.New("cannot tell which apps fail before the change: %w", listing.Err)
+	}
+	return nil
+}
+
+func listBaselineKinds() []string {
+	return append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob)
 }
 
 // buildBaseline counts an app that could not be read as unhealthy, so that no failure is blamed on the change.

@@ -17,6 +17,7 @@ func Validate(in Input, draft Draft, p Plan) error {
 		validateSecretsCurrent,
 		validateProposal,
 		validateWatchable,
+		validateBaseline,
 		validateRollbackDelivered,
 	}
 	if in.Operation.Kind.FollowsSources() {

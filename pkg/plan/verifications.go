@@ -30,6 +30,9 @@ func planVerifications(p planner, next state.State, changes []SecretChange) stat
 	}
 	progress := &v.state.Progress
 	progress.Own, progress.Shared = v.omitObsolete(progress.Own), v.omitObsolete(progress.Shared)
+	if !next.Config.UsesWaves { // no run would conclude it
+		progress.Shared = state.Verification{}
+	}
 	if len(v.changedApps)+len(v.redeliveredApps) == 0 {
 		return v.state
 	}

@@ -62,7 +62,7 @@ func hasReadyApp(apps verify.Result) bool {
 func (w *waves) rollBackTenant(ctx context.Context, change Change, result *Result) {
 	selection := reconcile.TenantOptions{Revisions: change.listSharedRevisions()}
 	if result.Apps.HasFailed() {
-		w.reportResult(*result)
+		w.reportResult(newResult(change, result.Apps, false))
 	} else {
 		selection.Revisions, selection.OnlyShared = selection.Revisions[len(selection.Revisions)-1:], true
 	}

@@ -62,7 +62,6 @@ type Result struct {
 	Err error
 }
 
-
 // GetOutcome returns the outcome of a verification that is followed by no rollback.
 func GetOutcome(apps verify.Result) Outcome {
 	switch {

@@ -97,7 +97,7 @@ func (s *Supervisor) supervise(
 	willRollBack := s.options.rollsBack() && len(revisions) > 0
 	result := newResult(change, apps, willRollBack)
 	if willRollBack {
-		s.reportResult(result)
+		s.reportResult(newResult(change, apps, false))
 		counter.reportRollback()
 		s.rollBack(ctx, change, reconcile.TenantOptions{Revisions: revisions}, conclusion, &result)
 	} else {
@@ -171,6 +171,9 @@ func (r *Result) recordRollbackError(change Change, rollback reconcile.Result, e
 	if errors.Is(err, resolve.ErrOnlyRotation) {
 		r.Err = errors.Join(failures, usererror.New("nothing is rolled back: %w", err))
 		return
+	}
+	if len(rollback.Attempts) == 0 {
+		rollback.Attempts = []reconcile.Attempt{{Err: err}}
 	}
 	r.Rollback, r.Outcome = rollback, OutcomeFailed
 	r.Err = errors.Join(failures, usererror.New("the rollback failed: %w", err))

@@ -162,7 +162,7 @@ func (w *waves) omitBake() Options {
 	return options
 }
 
-// superviseOwnChanges plans a tenant again after its rollback, because its wave starts from that.
+// superviseOwnChanges does nothing for changes that only a merge will deploy.
 func (w *waves) superviseOwnChanges(ctx context.Context, tenants []config.Tenant, options Options) {
 	if w.options.Proposes {
 		return

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
@@ -13,6 +14,9 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
+
+// rollbackRetryDelay precedes the pass that repeats a rollback which has failed, since the interval can be long.
+const rollbackRetryDelay = 10 * time.Second
 
 // newRunner returns a Runner whose writes and verdicts the loop reports as they happen.
 func (l *loop) newRunner(ctx context.Context, clients *Clients) *rollout.Runner {
@@ -45,8 +49,15 @@ func (l *loop) startVerifications(ctx context.Context, results []reconcile.Resul
 
 // reportVerdict logs and counts a result, and creates its Event, unless the tenant's revision has had the same outcome.
 func (l *loop) reportVerdict(ctx context.Context, clients *Clients, result rollout.Result) {
-	if ctx.Err() != nil || result.Apps.HasCause(verify.CauseReplaced) && !result.Apps.HasFailed() ||
-		!l.tracker.recordVerdict(result) {
+	isReplaced := result.Apps.HasCause(verify.CauseReplaced) && !result.Apps.HasFailed()
+	if ctx.Err() != nil || isReplaced {
+		return
+	}
+	if result.Outcome == rollout.OutcomeFailed && len(result.Rollback.Attempts) > 0 {
+		l.Logger.With("tenant", result.Tenant).Error("cannot roll back", listErrorAttributes(result.Err)...)
+		l.followUps.keys.AddAfter(result.Tenant, rollbackRetryDelay)
+	}
+	if !l.tracker.recordVerdict(result) {
 		return
 	}
 	tenant, _ := findTenant(l.inventory.listTenants(), result.Tenant)

@@ -54,13 +54,13 @@ func (f fleet) create(ctx context.Context) error {
 		os.Mkdir(f.repo, 0o755),
 		os.WriteFile(filepath.Join(f.repo, "tiersecret.yaml"), []byte(fleetConfig), 0o644),
 	)
-	if err == nil {
-		_, err = testenv.RunCommand(f.sandbox.NewCommand(ctx, f.repo, f.binaryPath, "sync", "--all"))
-	}
 	if err != nil {
 		return err
 	}
-	return f.simulateOnce(ctx)
+	return f.simulateDuring(func(ctx context.Context) error {
+		_, err := testenv.RunCommand(f.sandbox.NewCommand(ctx, f.repo, f.binaryPath, "sync", "--all"))
+		return err
+	})(ctx)
 }
 
 func (t tenant) putSmallDocument(context.Context) error {

@@ -85,7 +85,11 @@ func (fx *tenantFixture) assertConverged(when string, actual, expected state) {
 // assertRerunIsIdle checks that one more run writes nothing.
 func (fx *tenantFixture) assertRerunIsIdle(command []string, before state) {
 	fx.t.Helper()
-	o := fx.mustRun(command...)
+	fx.assertRunWasIdle(fx.mustRun(command...), before)
+}
+
+func (fx *tenantFixture) assertRunWasIdle(o runResult, before state) {
+	fx.t.Helper()
 	if i := slices.IndexFunc(o.requests, requestID.isWrite); i >= 0 {
 		fx.t.Errorf("an idle run sent %s", o.requests[i])
 	}
