@@ -50,7 +50,6 @@ func (o *deployOptions) addWaitFlags(command *cobra.Command) {
 
 func (o *deployOptions) Complete(command *cobra.Command, args []string) (err error) {
 	o.bakeTime = getOptionalFlag(command.Flags(), "bake-time", command.Flags().GetDuration)
-	o.wait = o.wait || o.rollbackOnFailure || o.bakeTime != nil
 	o.timeout = getOptionalFlag(command.Flags(), "timeout", command.Flags().GetDuration)
 	if err = o.reconcileOptions.Complete(command, args); err != nil || !command.Flags().Changed("plan") {
 		return err
@@ -73,13 +72,15 @@ func (o *deployOptions) Complete(command *cobra.Command, args []string) (err err
 	return nil
 }
 
+func (o *deployOptions) waits() bool { return o.wait || o.rollbackOnFailure || o.bakeTime != nil }
+
 func (o *deployOptions) Validate() error {
 	switch {
 	case o.timeout != nil && *o.timeout <= 0:
 		return usererror.New("--timeout is %s, and must be positive", *o.timeout).Hint("write it as 90s or 15m")
 	case o.bakeTime != nil && *o.bakeTime < 0:
 		return usererror.New("--bake-time is %s, and must not be negative", *o.bakeTime).Hint("write it as 0s or 5m")
-	case o.wait && !o.operation.Mode.IsDryRun() && (o.git.NoPush || o.git.CreateBranch != ""):
+	case o.waits() && !o.operation.Mode.IsDryRun() && (o.git.NoPush || o.git.CreateBranch != ""):
 		return usererror.New("a commit that is not pushed to the base branch does not roll out, so there is nothing to wait for").
 			Hint("omit --wait, --bake-time and --rollback-on-failure, and run `status --wait` after the merge")
 	default:
@@ -114,7 +115,7 @@ func (o *deployOptions) newRolloutOptions() rollout.Options {
 	options := rollout.Options{
 		UsesWaves: o.isFleet && isPushed && followsSources,
 		Proposes:  o.git.CreateBranch != "",
-		Waits:     o.wait,
+		Waits:     o.waits(),
 		Timeout:   o.timeout,
 		BakeTime:  o.bakeTime,
 	}
