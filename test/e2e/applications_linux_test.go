@@ -13,7 +13,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/argocd/application"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/argocd"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/payload"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 	"github.com/tiersecret/kubectl-tiersecret/test/script"
@@ -24,12 +23,10 @@ import (
 //
 //	describe-application DELIVERY TENANT NAME   prints the status.Application
 //	terminate-sync DELIVERY TENANT NAME         takes deployment/web to have the rejected value, and prints isBlocking
-//	request-pending-syncs TENANT
 func listApplicationCommands() map[string]script.Command {
 	return map[string]script.Command{
-		"describe-application":  script.DisallowNegation(describeApplication),
-		"terminate-sync":        script.DisallowNegation(terminateSync),
-		"request-pending-syncs": script.DisallowNegation(requestPendingSyncs),
+		"describe-application": script.DisallowNegation(describeApplication),
+		"terminate-sync":       script.DisallowNegation(terminateSync),
 	}
 }
 
@@ -50,13 +47,6 @@ func terminateSync(ts *testscript.TestScript, args []string) {
 	isBlocking, err := client.TerminateSync(script.GetState(ts).Context, args[2], workload, hasRejectedValue)
 	ts.Check(err)
 	fmt.Fprintln(ts.Stdout(), isBlocking)
-}
-
-func requestPendingSyncs(ts *testscript.TestScript, args []string) {
-	script.ValidateArgs(ts, args, "TENANT")
-	client := newApplicationClient(ts, "plugin", args[0])
-	delivery := argocd.Delivery{Clusters: client.Clusters}
-	ts.Check(delivery.RequestPendingSyncs(script.GetState(ts).Context, client.Tenant))
 }
 
 func newApplicationClient(ts *testscript.TestScript, delivery, tenantName string) application.Client {

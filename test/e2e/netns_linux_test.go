@@ -3,8 +3,10 @@
 package e2e
 
 import (
+	"flag"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -19,7 +21,8 @@ func isIsolated() bool { return os.Getenv(isolationVariable) != "" }
 // rerunIsolated runs the test again in a process with only a loopback interface and a private mount namespace.
 func rerunIsolated(t *testing.T) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), os.Args[0], append(os.Args[1:], "-test.run=^"+t.Name()+"$")...)
+	_, subtests, _ := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
+	cmd := exec.CommandContext(t.Context(), os.Args[0], append(os.Args[1:], "-test.run=^"+t.Name()+"$/"+subtests)...)
 	cmd.Env = append(os.Environ(), isolationVariable+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		// The user namespace lets an ordinary user make the other two.
