@@ -13,8 +13,11 @@ GOTEST := go test -count=1 -timeout=30m
 
 # Third-party programs are installed in the user's cache, in one directory per version of their list.
 TOOL_LIST  := test/e2e/tools.txt
-TOOLS      := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tiersecret/tools-$(firstword $(shell cksum < $(TOOL_LIST)))
+CACHE      := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tiersecret
+TOOLS      := $(CACHE)/tools-$(firstword $(shell cksum < $(TOOL_LIST)))
 WITH_TOOLS := PATH="$(TOOLS)/bin:$$PATH"
+# So is the QEMU guest, per version of the script that builds it.
+NODE_GUEST := $(CACHE)/node-$(firstword $(shell cksum < hack/build-node))
 
 # The demo waits for the compiler, not for its programs, so it compiles them without optimization or debug information,
 # and the compiler collects garbage only near its memory limit.
@@ -23,7 +26,7 @@ WITH_FAST_COMPILE := GOGC=off GOMEMLIMIT=1536MiB GOFLAGS="$$(go env GOFLAGS) '-g
 PREFETCH_SERVERS := go list -C test/servers -deps k8s.io/kubernetes/cmd/kube-apiserver go.etcd.io/etcd/server/v3 >/dev/null 2>&1
 
 .DEFAULT_GOAL := build
-.PHONY: build install krew-install demo test faults fuzz e2e bench lint docs servers tools help
+.PHONY: build install krew-install demo test faults fuzz e2e e2e-node bench lint docs servers tools help
 
 build: ## Build kubectl-tiersecret and tiersecret-cmp into bin/
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/ ./cmd/...
@@ -55,6 +58,12 @@ fuzz: ## Run each fuzz target for FUZZTIME
 
 e2e: servers tools ## Test against Argo CD, moto, kubectl, krew and others [tools]
 	$(WITH_TOOLS) $(GOTEST) -tags=e2e $$(grep -rlE '^//go:build .*e2e' --include='*.go' cmd pkg test | sed 's|/[^/]*$$||; s|^|./|' | sort -u) $(ARGS)
+
+e2e-node: $(NODE_GUEST)/root.img servers tools ## Test beside a real kubelet in a QEMU guest; needs Debian 12 [tools]
+	$(WITH_TOOLS) NODE_GUEST="$(NODE_GUEST)" $(GOTEST) -tags=e2e,node ./test/e2e -run=TestNode -parallel=2 -timeout=2h $(ARGS)
+
+$(NODE_GUEST)/root.img:
+	hack/build-node "$(NODE_GUEST)"
 
 bench: servers tools ## Measure speed against the shell pipeline; ARGS=-run=fleet picks a section [tools]
 	$(WITH_TOOLS) go run ./test/bench $(ARGS)

@@ -45,7 +45,9 @@ func startAgents(ts *testscript.TestScript, args []string) {
 					state.Suite.Cluster.Apply(ctx, namespace, string(manifests)) == nil {
 					applied[namespace] = string(manifests)
 				}
-				_ = kubelet.SyncPods(ctx, client, namespace)
+				if !state.Suite.HasKubelet {
+					_ = kubelet.SyncPods(ctx, client, namespace)
+				}
 			}
 		}, agentInterval)
 	})

@@ -29,6 +29,8 @@ type Suite struct {
 	Commands map[string]Command
 	// SQS replaces the fake SQS of every script, unless it is nil.
 	SQS http.Handler
+	// HasKubelet means that a real kubelet runs the pods, so that start-agents starts no stand-in for it.
+	HasKubelet bool
 }
 
 // State is the state of one running script.

@@ -100,6 +100,15 @@ func (p *Process) ReadLog() string {
 
 // WaitUntil polls until ready succeeds. If the process exits first, the error contains the tail of its log.
 func (p *Process) WaitUntil(ctx context.Context, ready func(context.Context) error) error {
+	return p.WaitUntilWithTimeout(ctx, waitTimeout, ready)
+}
+
+// WaitUntilWithTimeout is WaitUntil for a process that can take longer than waitTimeout to start.
+func (p *Process) WaitUntilWithTimeout(
+	ctx context.Context,
+	timeout time.Duration,
+	ready func(context.Context) error,
+) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
@@ -109,7 +118,7 @@ func (p *Process) WaitUntil(ctx context.Context, ready func(context.Context) err
 		case <-ctx.Done():
 		}
 	}()
-	if err := WaitUntil(ctx, ready); err != nil {
+	if err := pollUntil(ctx, timeout, ready); err != nil {
 		log := p.ReadLog()
 		return fmt.Errorf("%s is not ready: %w\n%s", p.cmd.Path, err, log[max(len(log)-4096, 0):])
 	}
@@ -118,7 +127,11 @@ func (p *Process) WaitUntil(ctx context.Context, ready func(context.Context) err
 
 // WaitUntil polls until check succeeds, and returns its last error after waitTimeout.
 func WaitUntil(ctx context.Context, check func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
+	return pollUntil(ctx, waitTimeout, check)
+}
+
+func pollUntil(ctx context.Context, timeout time.Duration, check func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for interval := 10 * time.Millisecond; ; interval = min(2*interval, 250*time.Millisecond) {
 		err := check(ctx)
