@@ -39,7 +39,8 @@ func (o *deployOptions) addPlanFlag(command *cobra.Command) {
 
 func (o *deployOptions) addWaitFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.BoolVar(&o.wait, "wait", false, "wait until the changed apps are ready; exit 2 if one fails, 1 if one is unverified")
+	const waitUsage = "wait until the changed apps are ready; exit 2 if one fails, 1 if one is unverified"
+	flags.BoolVar(&o.wait, "wait", false, waitUsage)
 	if o.operation.Kind.FollowsSources() {
 		const rollbackUsage = "wait and bake, and roll a tenant back if its change fails (default: only with --watch)"
 		flags.BoolVar(&o.rollbackOnFailure, "rollback-on-failure", false, rollbackUsage)

@@ -83,7 +83,12 @@ func (r *statusReader) listInjections() state.Injections {
 
 // follow returns when every app is ready, when one needs a fix or has another value, or at the deadline.
 // Unlike a verification, it waits for a promotion or a manual sync.
-func (r *statusReader) follow(ctx context.Context, deadline time.Time, revision int, report func(string, verify.Result)) {
+func (r *statusReader) follow(
+	ctx context.Context,
+	deadline time.Time,
+	revision int,
+	report func(string, verify.Result),
+) {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	change := verify.Change{

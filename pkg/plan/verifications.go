@@ -133,7 +133,11 @@ func (v *verificationPlanner) addOwnChange() {
 
 // extend adds the latest revision for each of names. An app that earlier has keeps its baseline, because its pods may
 // fail from that change. One whose workload never appeared is not waited for again.
-func (v *verificationPlanner) extend(earlier state.Verification, names state.AppList, apps appStatuses) state.Verification {
+func (v *verificationPlanner) extend(
+	earlier state.Verification,
+	names state.AppList,
+	apps appStatuses,
+) state.Verification {
 	names = slices.DeleteFunc(slices.Clone(names), func(app string) bool {
 		return len(apps.byName[app].Workloads) == 0 && v.Snapshot.HasNoPods(app)
 	})

@@ -64,7 +64,8 @@ func (c *Console) PrintProgress(stage string, doneCount, totalCount int) {
 func (c *Console) PrintWaiting(tenant string, apps verify.Result) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	waiting := slices.DeleteFunc(slices.Clone(apps), func(app verify.AppResult) bool { return !app.Health.IsTransient() })
+	isFinished := func(app verify.AppResult) bool { return !app.Health.IsTransient() }
+	waiting := slices.DeleteFunc(slices.Clone(apps), isFinished)
 	if len(waiting) == 0 {
 		return
 	}

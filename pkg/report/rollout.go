@@ -150,7 +150,8 @@ func printRollback(w *textWriter, tenant TenantReport) {
 	if tenant.Rollout.Outcome == rollout.OutcomeRolledBack {
 		w.writeLine("! %s", describeRollback("rolled back", rollback.Subject))
 	} else {
-		w.writeLine("! not rolled back yet: %s has not reached the pods", describeRollback("the rollback", rollback.Subject))
+		subject := describeRollback("the rollback", rollback.Subject)
+		w.writeLine("! not rolled back yet: %s has not reached the pods", subject)
 	}
 	if rollback.Rollout != nil && tenant.Rollout.Outcome == rollout.OutcomeRollingBack {
 		problems := slices.DeleteFunc(slices.Clone(rollback.Rollout.Apps), func(app verify.AppResult) bool {

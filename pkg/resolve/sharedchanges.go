@@ -32,7 +32,10 @@ func findSharedChanges(p *pass, desired *evaluation, next assignment) ([]SharedC
 	apps := slices.DeleteFunc(slices.Clone(p.snapshot.Apps), func(app string) bool {
 		isExcluded := slices.Contains(p.snapshot.Tenant.Layout.ExcludedApps, app)
 		isUnchanged := latest.Apps[app].Hash == next.values[app].Hash
-		return !latest.HasApp(app) || isExcluded || isUnchanged || latest.Apps[app].Hash == "" && p.snapshot.IsOptedOut(app)
+		if !latest.HasApp(app) || isExcluded || isUnchanged {
+			return true
+		}
+		return latest.Apps[app].Hash == "" && p.snapshot.IsOptedOut(app)
 	})
 	if err := p.values.requireRevisions(apps, latest); err != nil && !errors.Is(err, errValueNotFound) {
 		return nil, err
@@ -46,8 +49,9 @@ func findSharedChanges(p *pass, desired *evaluation, next assignment) ([]SharedC
 		for _, key := range p.values.listChangedKeys(current, p.values.index(next.values[app])) {
 			isRotation := state.IsRotation(key, latest.RotatingKeys.List(app), next.rotating[app])
 			if finder.isShared(app, key, isRotation, current) {
-				fingerprint := computeFingerprint(desired, app, key)
-				changes = append(changes, SharedChange{App: app, Key: key, Fingerprint: fingerprint, IsRotation: isRotation})
+				change := SharedChange{App: app, Key: key, IsRotation: isRotation}
+				change.Fingerprint = computeFingerprint(desired, app, key)
+				changes = append(changes, change)
 			}
 		}
 	}

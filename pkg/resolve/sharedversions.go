@@ -121,7 +121,8 @@ func findInitialVersion(p *pass, tier snapshot.Tier) (source.Version, bool, erro
 		holds = append(holds, member.Holds...)
 	}
 	for _, member := range fleet.Members {
-		recorded, isRecorded := slices.Concat(member.Holds.ListVersions(), member.Progress.SharedVersions).FindByName(name)
+		versions := slices.Concat(member.Holds.ListVersions(), member.Progress.SharedVersions)
+		recorded, isRecorded := versions.FindByName(name)
 		if hold, isRejected := holds.FindRejecting(recorded); isRejected {
 			recorded, isRecorded = hold.EarlierVersions.FindByName(name)
 		}

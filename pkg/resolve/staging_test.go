@@ -28,7 +28,8 @@ func TestEverythingSharedWaitsForItsWave(t *testing.T) {
 			expectStableValues("db.password=p2"), syncInWave(), expectStableValues("db.password=p2", "db.secret=p2"),
 		},
 		"a format": {
-			setFormat(naming.FormatSpringJSON), reconfigure(), useWaves(), setFormat(naming.FormatEnv), deliver(own, "mail.from=bob"), expectFormat(naming.FormatSpringJSON),
+			setFormat(naming.FormatSpringJSON), reconfigure(), useWaves(),
+			setFormat(naming.FormatEnv), deliver(own, "mail.from=bob"), expectFormat(naming.FormatSpringJSON),
 			expectStableValues("mail.from=bob"), syncInWave(), expectFormat(naming.FormatEnv),
 		},
 		"a re-created source": {
@@ -36,7 +37,8 @@ func TestEverythingSharedWaitsForItsWave(t *testing.T) {
 			syncInWave(), expectStableValues("log.level=warn"),
 		},
 		"--only": {
-			useWaves(), save(shared, "log.level=warn"), syncInWave(withOnly("api")), sync(), expectWarning("only in waves"),
+			useWaves(), save(shared, "log.level=warn"), syncInWave(withOnly("api")),
+			sync(), expectWarning("only in waves"),
 		},
 		"an invalid shared document": {
 			useWaves(), saveText(shared, "{"), deliver(own, "mail.from=bob"), expectStableValues("mail.from=bob"),

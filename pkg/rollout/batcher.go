@@ -35,7 +35,11 @@ type job struct {
 }
 
 // reconcile returns the tenant's result, and the error of its last attempt or of the whole run.
-func (b *batcher) reconcile(ctx context.Context, change Change, options reconcile.TenantOptions) (reconcile.Result, error) {
+func (b *batcher) reconcile(
+	ctx context.Context,
+	change Change,
+	options reconcile.TenantOptions,
+) (reconcile.Result, error) {
 	own := &job{change: change, options: options}
 	b.queueMutex.Lock()
 	b.queue = append(b.queue, own)

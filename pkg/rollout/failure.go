@@ -26,7 +26,8 @@ func (w *waves) rollBackWaves(ctx context.Context, label Progress, changes []Cha
 	isRejected, rejectedCount := make([]bool, len(changes)), 0
 	for index, change := range changes {
 		isUnproven := firstWave < math.MaxInt && len(results[index]) > 0 && !hasReadyApp(results[index])
-		isRejected[index] = (change.Tenant.Rollout.Wave >= firstWave || isUnproven) && len(change.listSharedRevisions()) > 0
+		isAffected := change.Tenant.Rollout.Wave >= firstWave || isUnproven
+		isRejected[index] = isAffected && len(change.listSharedRevisions()) > 0
 		if isRejected[index] {
 			rejectedCount++
 		}

@@ -42,7 +42,8 @@ func TestFindUnproven(t *testing.T) {
 		"it is not delivered":          {state.State{}, barred, barred, 0},
 	} {
 		changes := map[string][]resolve.SharedChange{"a": {testCase.ofA}, "b": {testCase.ofB}}
-		if actual := findUnproven([]record{newRecord(testCase.canary)}, changes); len(actual) != testCase.expectedCount {
+		actual := findUnproven([]record{newRecord(testCase.canary)}, changes)
+		if len(actual) != testCase.expectedCount {
 			t.Errorf("%s: got %v, expected %d tenants", name, actual, testCase.expectedCount)
 		}
 	}
@@ -53,7 +54,10 @@ func TestWhichTenantsOfOtherShardsAreAwaited(t *testing.T) {
 		return source.Versions{{Source: source.Identity{URL: "aws-sm://platform", Region: region}, ID: id}}
 	}
 	atVersion := func(id string) state.State {
-		return state.State{Revisions: state.Revisions{{Number: 1}}, Progress: state.Progress{SharedVersions: newVersions(id, "b")}}
+		return state.State{
+			Revisions: state.Revisions{{Number: 1}},
+			Progress:  state.Progress{SharedVersions: newVersions(id, "b")},
+		}
 	}
 	withVerification := func(verdict state.Verdict, unhealthyApps ...string) state.State {
 		s := newWaveState()

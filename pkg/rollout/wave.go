@@ -104,7 +104,7 @@ func (w *waves) validateAdmitted() error {
 				return usererror.New(format, change.RejectedBy, change.Key).
 					Hint("correct the keys that status shows as held in that tenant, and run the command again")
 			case !isAdmitted && change.IsPendingEdit():
-				w.stop("the shared change was replaced or withdrawn during the run; the next run starts at the first wave")
+				w.stop("the shared change was replaced or withdrawn during the run; the next run starts over")
 				return errStopped
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -87,7 +86,9 @@ func (w *waves) deliverOwnChanges(ctx context.Context) error {
 	for index, recorded := range w.readRecords(ctx, w.tenants) {
 		// Without a record there are no keys to compare, and new names change every pod template but no key.
 		tenant := w.tenants[index]
-		w.isDeferred[tenant.Name] = w.isDeferred[tenant.Name] || !recorded.hasRevisions || recorded.names != tenant.Names
+		if !recorded.hasRevisions || recorded.names != tenant.Names {
+			w.isDeferred[tenant.Name] = true
+		}
 	}
 	tenants := w.selectTenants(func(tenant config.Tenant) bool { return !w.isDeferred[tenant.Name] })
 	if err := w.deliverStage(ctx, tenants, operation.StageOwn); err != nil {
@@ -110,7 +111,7 @@ func (w *waves) deliverOwnChanges(ctx context.Context) error {
 	return cmp.Or(ctx.Err(), err)
 }
 
-// deliverRotations gives a shared rotation to the first wave that has it and, once those pods are ready, to everyone.
+// deliverRotations gives a shared rotation to the first wave and, once those pods are ready, to everyone.
 // It returns the tenants whose rotation is still to be verified.
 func (w *waves) deliverRotations(ctx context.Context, tenants []config.Tenant) ([]config.Tenant, error) {
 	isRotation := func(change resolve.SharedChange) bool { return change.IsRotation }
@@ -120,7 +121,8 @@ func (w *waves) deliverRotations(ctx context.Context, tenants []config.Tenant) (
 	if len(pending) == 0 {
 		return nil, nil
 	}
-	firstWave := slices.MinFunc(tenants, func(a, b config.Tenant) int { return a.Rollout.Wave - b.Rollout.Wave }).Rollout.Wave
+	compareWaves := func(a, b config.Tenant) int { return a.Rollout.Wave - b.Rollout.Wave }
+	firstWave := slices.MinFunc(tenants, compareWaves).Rollout.Wave
 	isLater := func(tenant config.Tenant) bool { return tenant.Rollout.Wave > firstWave }
 	canaries := slices.DeleteFunc(slices.Clone(tenants), isLater)
 	if err := w.deliverStage(ctx, canaries, operation.StageRotations); err != nil {
@@ -128,7 +130,7 @@ func (w *waves) deliverRotations(ctx context.Context, tenants []config.Tenant) (
 	}
 	failedTenant := w.awaitReadiness(ctx, canaries)
 	if failedTenant != "" {
-		w.stop(fmt.Sprintf("a shared rotation has failed in %s; a run that names this tenant delivers it", failedTenant))
+		w.stop("a shared rotation has failed in " + failedTenant + "; a run that names this tenant delivers it")
 		return canaries, errStopped
 	}
 	pending = slices.DeleteFunc(pending, func(tenant config.Tenant) bool { return !isLater(tenant) })

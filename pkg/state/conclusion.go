@@ -21,7 +21,8 @@ func (s State) Conclude(conclusion Conclusion) (State, bool) {
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(conclusion.Revisions.ListAll()))) {
 		if recorded, isRetained := s.Revisions.Find(number); isRetained {
 			judged := conclusion.judgeRevision(recorded)
-			isChanged = isChanged || judged.Verdict != recorded.Verdict || len(judged.PassedApps) != len(recorded.PassedApps)
+			isChanged = isChanged || judged.Verdict != recorded.Verdict ||
+				len(judged.PassedApps) != len(recorded.PassedApps)
 			s = s.ReplaceRevision(judged)
 		}
 	}

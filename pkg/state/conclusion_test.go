@@ -41,7 +41,13 @@ func TestConclude(t *testing.T) {
 		if verification = after.Progress.Own; testCase.conclusion.IsShared {
 			verification = after.Progress.Shared
 		}
-		actual := fmt.Sprintf("%s %v; %s %v", revision.Verdict, revision.PassedApps, verification.Verdict, verification.ListApps())
+		actual := fmt.Sprintf(
+			"%s %v; %s %v",
+			revision.Verdict,
+			revision.PassedApps,
+			verification.Verdict,
+			verification.ListApps(),
+		)
 		if actual != testCase.expected || !isChanged {
 			t.Errorf("%s: got %q and %t, expected %q", name, actual, isChanged, testCase.expected)
 		}

@@ -15,7 +15,8 @@ func (e evaluator) evaluateProgress(workload Workload, pods podSummary) Conditio
 	isScalingDown := workload.Replicas == 0 && !workload.RetainsOldPods && pods.notReadyCount > 0
 	isRolling := workload.Phase == workloadstate.PhaseProgressing || workload.hasPodsToReplace() ||
 		pods.readyCount < workload.Replicas-retainedCount || isScalingDown
-	partitionDetail := fmt.Sprintf("the partition of %s leaves %d of its pods on another hash", workload.Ref, retainedCount)
+	const partitionFormat = "the partition of %s leaves %d of its pods on another hash"
+	partitionDetail := fmt.Sprintf(partitionFormat, workload.Ref, retainedCount)
 	switch {
 	case pods.oldUnready != nil && workload.Partition == 0 && isRolling:
 		return e.describeReplacement(workload, pods)
@@ -70,7 +71,8 @@ func (e evaluator) describeReplacement(workload Workload, pods podSummary) Condi
 		const format = "%s has an earlier value and %s, and %s does not replace a pod that is not ready"
 		fix := e.formatKubectl("delete " + pod.String())
 		failure := newFailure(StatePaused, fix, format, pod.Ref, e.describeUnreadyPod(pod), workload.Ref)
-		if isStarting := e.Now.Sub(pod.ReadinessChanged) < minUnreadyDuration && !pod.IsCrashLooping(e.Now); isStarting {
+		isStarting := e.Now.Sub(pod.ReadinessChanged) < minUnreadyDuration && !pod.IsCrashLooping(e.Now)
+		if isStarting {
 			failure.State, failure.Health = StateRolling, HealthStalled
 		}
 		return failure

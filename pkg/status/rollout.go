@@ -77,7 +77,8 @@ func (e evaluator) describeAbort(app AppInput, workload Workload) Condition {
 
 func (e evaluator) describeStartFailure(app AppInput, workload Workload, pod *workloadstate.Object) Condition {
 	container, fix := e.findFailedContainer(pod), e.formatKubectl("describe "+pod.String())
-	failure := newFailure(StateDegraded, fix, "%s cannot start container %s: %s", pod.Ref, container.Name, container.Cause)
+	const format = "%s cannot start container %s: %s"
+	failure := newFailure(StateDegraded, fix, format, pod.Ref, container.Name, container.Cause)
 	// The pod keeps the error until the kubelet's next attempt, up to a minute after the Secret was restored.
 	isRestored := container.MissingSecret != "" && container.MissingSecret == app.Injection.Secret &&
 		app.SecretState == SecretCurrent

@@ -109,7 +109,8 @@ func listWorkloads(objects []workloadstate.Object) []workloadstate.Object {
 
 func (e evaluator) evaluateWorkload(app AppInput) Condition {
 	workloads := e.workloadsByApp[app.Name]
-	staleIndex := slices.IndexFunc(workloads, func(workload Workload) bool { return workload.Injection != app.Injection })
+	isStale := func(workload Workload) bool { return workload.Injection != app.Injection }
+	staleIndex := slices.IndexFunc(workloads, isStale)
 	switch {
 	case e.WorkloadsListFailed:
 		return newFailure(StateUnknown, "", "the workloads could not be listed").withHealth(HealthStalled)

@@ -60,7 +60,8 @@ func (o *observer) terminateRejectedSync(
 	app status.App,
 ) (isBlocking bool, err error) {
 	rejected := o.Rejected[app.App]
-	index := slices.IndexFunc(app.Workloads, func(workload status.Workload) bool { return workload.Injection == rejected })
+	isRejected := func(workload status.Workload) bool { return workload.Injection == rejected }
+	index := slices.IndexFunc(app.Workloads, isRejected)
 	if index < 0 || rejected.Hash == "" {
 		return false, nil
 	}
@@ -69,7 +70,7 @@ func (o *observer) terminateRejectedSync(
 		observed := o.evaluate(o.client.ListWorkloadsAndPods(ctx, o.Tenant.Namespace, o.Tenant.WorkloadKinds))
 		hasRejectedValue := slices.ContainsFunc(observed.apps, func(current status.App) bool {
 			return slices.ContainsFunc(current.Workloads, func(workload status.Workload) bool {
-				return workload.Ref == ref && workload.Injection == rejected
+				return workload.Ref == ref && isRejected(workload)
 			})
 		})
 		return hasRejectedValue, observed.err

@@ -155,7 +155,8 @@ func TestWhatIsWaitedFor(t *testing.T) {
 			expectConclusionAfterGrace(f, "unverified blocked", "partition")
 		},
 		"a manual sync": func(f *fixture) {
-			f.workload.Template, f.application = newTemplate("old", "web:1"), status.Application{Name: "a", IsManual: true}
+			f.workload.Template = newTemplate("old", "web:1")
+			f.application = status.Application{Name: "a", IsManual: true}
 			expectConclusionAfterGrace(f, "unverified awaits-promotion-or-sync", "manual sync policy")
 		},
 		"an outage of Git": func(f *fixture) {

@@ -163,7 +163,8 @@ func (o *observer) readReplacements(ctx context.Context) {
 func (o *observer) readMutableSecrets(ctx context.Context) {
 	var names []string
 	for _, app := range o.apps {
-		if injection := app.Injection; injection.Secret != "" && !naming.HasHashSuffix(injection.Secret, injection.Hash) {
+		injection := app.Injection
+		if injection.Secret != "" && !naming.HasHashSuffix(injection.Secret, injection.Hash) {
 			names = append(names, injection.Secret)
 		}
 	}

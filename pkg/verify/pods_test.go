@@ -33,9 +33,13 @@ func TestPodsOfARealKubelet(t *testing.T) {
 		"oom-killed-ready-after-restart":        passes,
 		"path-overridden-crash-loop-back-off":   crashLoop("StartError, exit code 128"),
 		"path-overridden-run-container-error":   {"", "unverified blocked", "RunContainerError"},
-		"readiness-probe-failing":               {"", "failed", "pod/web-1 is running, but the readiness probe of container web"},
-		"secret-cache-not-synced":               stalls,
-		"statefulset-crash-loop-back-off":       crashLoop("exit code 1"),
+		"readiness-probe-failing": {
+			"",
+			"failed",
+			"pod/web-1 is running, but the readiness probe of container web",
+		},
+		"secret-cache-not-synced":         stalls,
+		"statefulset-crash-loop-back-off": crashLoop("exit code 1"),
 	}
 	paths, _ := filepath.Glob("testdata/pods/*.json")
 	if len(paths) != len(expectations) {

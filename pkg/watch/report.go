@@ -81,7 +81,10 @@ func (l *loop) reportWrites(o outcome) (events []cluster.Event) {
 		l.counters.deliveries.Inc()
 		l.Logger.Info("delivered", attributes...)
 		sources, apps := formatSources(o.Sources), strings.Join(changedApps, ", ")
-		events = append(events, newEvent(o, reasonDelivered, "Revision %d from %s changed %s", o.Revision, sources, apps))
+		events = append(
+			events,
+			newEvent(o, reasonDelivered, "Revision %d from %s changed %s", o.Revision, sources, apps),
+		)
 	case len(changedApps) > 0:
 		l.Logger.Warn("applied in part", attributes...)
 	}

@@ -60,7 +60,10 @@ func newCounters() *counters {
 		),
 	}
 	c.verdicts = prometheus.NewCounterVec(
-		prometheus.CounterOpts{Name: "tiersecret_verdicts_total", Help: "Number of changes that were verified, by verdict."},
+		prometheus.CounterOpts{
+			Name: "tiersecret_verdicts_total",
+			Help: "Number of changes that were verified, by verdict.",
+		},
 		[]string{"verdict"},
 	)
 	for _, verdict := range []state.Verdict{state.VerdictPassed, state.VerdictFailed, state.VerdictUnverified} {

@@ -53,7 +53,10 @@ func (b *bench) measureRollbackLatency(tenant string) time.Duration {
 	deploy()
 	b.applyPod(tenant, 1, 0)
 	args := b.newProductJob(dir, "sync", tenant, "--rollback-on-failure").args
-	process, err := testenv.StartProcess(b.NewCommand(b.ctx, dir, args[0], args[1:]...), filepath.Join(b.Home, tenant+".log"))
+	process, err := testenv.StartProcess(
+		b.NewCommand(b.ctx, dir, args[0], args[1:]...),
+		filepath.Join(b.Home, tenant+".log"),
+	)
 	if b.recordError(err); b.err != nil {
 		return 0
 	}
@@ -67,7 +70,8 @@ func (b *bench) measureRollbackLatency(tenant string) time.Duration {
 	head, start := readHead(), time.Now()
 	b.applyPod(tenant, 1, 2)
 	for b.err == nil && readHead() == head {
-		if time.Sleep(time.Millisecond); time.Since(start) > time.Minute {
+		time.Sleep(time.Millisecond)
+		if time.Since(start) > time.Minute {
 			b.recordError(fmt.Errorf("%s was not rolled back within a minute", tenant))
 		}
 	}
@@ -77,10 +81,16 @@ func (b *bench) measureRollbackLatency(tenant string) time.Duration {
 // applyPod creates or updates a ready pod of sp-back that has its workload's template.
 func (b *bench) applyPod(tenant string, number, restartCount int) {
 	const query = `{.spec.template.metadata.annotations},"spec":{.spec.template.spec}`
-	template, err := b.cluster.Query(b.ctx, testenv.Ref{Resource: "deployments", Namespace: tenant, Name: "sp-back"}, query)
+	template, err := b.cluster.Query(
+		b.ctx,
+		testenv.Ref{Resource: "deployments", Namespace: tenant, Name: "sp-back"},
+		query,
+	)
 	b.recordError(err)
 	annotations, spec, _ := strings.Cut(template, `,"spec":`)
-	b.recordError(b.cluster.Apply(b.ctx, tenant, fmt.Sprintf(podWithStatusTemplate, number, annotations, spec, restartCount)))
+	b.recordError(
+		b.cluster.Apply(b.ctx, tenant, fmt.Sprintf(podWithStatusTemplate, number, annotations, spec, restartCount)),
+	)
 }
 
 func (j job) allowingExitCode1() job {

@@ -77,6 +77,10 @@ func (w *watchBench) measureVerification() {
 	}))
 	memory := w.readMetric("process_resident_memory_bytes") / 1e6
 	w.printRow("the loop verifies 200: memory", fmt.Sprintf("%.0f MB", memory), "under 200")
-	w.printRow("its watches, and its other requests in 10 s", fmt.Sprint(watchCount, " and ", requestCount), "no others")
+	w.printRow(
+		"its watches, and its other requests in 10 s",
+		fmt.Sprint(watchCount, " and ", requestCount),
+		"no others",
+	)
 	w.measureEventLatency(3)
 }

@@ -54,7 +54,8 @@ func (w *watchBench) runLoop(name string, measure func(), flags ...string) {
 		return
 	}
 	w.Recorder.DrainRequests()
-	args := w.newProductJob(w.dir, "apply", "--all", "--interval=24h", "--sqs-queue-url="+w.queue.URL).withArgs(flags...).args
+	loopJob := w.newProductJob(w.dir, "apply", "--all", "--interval=24h", "--sqs-queue-url="+w.queue.URL)
+	args := loopJob.withArgs(flags...).args
 	w.loop, err = testenv.StartLoop(
 		w.ctx, w.NewCommand(w.ctx, w.dir, args[0], args[1:]...), filepath.Join(w.Home, name+".log"),
 	)
@@ -97,7 +98,8 @@ func (w *watchBench) measureEventLatency(versionNumber int) {
 	for index := 0; index < eventCount && w.err == nil; index++ {
 		w.putNewVersion(w.tenants[index])
 		start := time.Now()
-		if w.triggerPass(fakeaws.FormatSecretEvent(w.tenants[index], fakeaws.FormatVersionID(versionNumber))); len(written) == 0 {
+		w.triggerPass(fakeaws.FormatSecretEvent(w.tenants[index], fakeaws.FormatVersionID(versionNumber)))
+		if len(written) == 0 {
 			w.recordError(
 				fmt.Errorf("the event of %s caused no write of a state", w.tenants[index]),
 			)

@@ -74,7 +74,11 @@ func TestRollbackOnFailureFaults(t *testing.T) {
 				isSwept := slices.Contains([]string{"source", "secrets", "configmaps", "applications"}, id.resource)
 				return !id.isWrite() && !isSwept
 			})
-			runSweep(t, 2, listInvocationCases(baseline, func(t *testing.T, in invocation) { t.Helper(); runCase(t, in) }))
+			runSweep(
+				t,
+				2,
+				listInvocationCases(baseline, func(t *testing.T, in invocation) { t.Helper(); runCase(t, in) }),
+			)
 		})
 	}
 }

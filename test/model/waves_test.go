@@ -64,7 +64,13 @@ func TestWavesModel(t *testing.T) {
 		defer m.logSteps("TestWavesModel", seed)
 		for range waveOperationsPerSeed {
 			pickElement(m.random, []func(){
-				m.saveGoodShared, m.saveBadShared, m.saveBadShared, m.withdrawShared, m.saveOwn, m.changeWorkload, m.changeWorkload,
+				m.saveGoodShared,
+				m.saveBadShared,
+				m.saveBadShared,
+				m.withdrawShared,
+				m.saveOwn,
+				m.changeWorkload,
+				m.changeWorkload,
 			})()
 			m.deliverAndVerify()
 		}
@@ -91,7 +97,10 @@ func newWaveModel(t *testing.T, servers *environment, seed uint64) *waveModel {
 	const config = "sources: ['aws-sm://%s', 'aws-sm://{tenant}']\nrepo: tenants/{tenant}\ntenantFolders: tenants/{tenant}\n" +
 		"argocd: {namespace: %s}\nrollout: {bakeTime: 0s, waves: [{tenants: [%s]}, {tenants: [%s, %s]}, {percent: 100}]}\n"
 	names := m.tenantNames
-	m.writeFile("tiersecret.yaml", fmt.Sprintf(config, sharedSecretName, m.argo.namespace, names[0], names[1], names[2]))
+	m.writeFile(
+		"tiersecret.yaml",
+		fmt.Sprintf(config, sharedSecretName, m.argo.namespace, names[0], names[1], names[2]),
+	)
 	ctx, cancel := context.WithCancel(t.Context())
 	var agent sync.WaitGroup
 	t.Cleanup(func() { cancel(); agent.Wait() })
@@ -190,10 +199,14 @@ func (m *waveModel) setWorkload(name string, next workload) {
 		isReported := func(pod corev1.Pod) bool {
 			return pod.Spec.Containers[0].Image == next.image && len(pod.Status.ContainerStatuses) > 0
 		}
-		if err == nil && (next.replicas == 0 && len(pods.Items) > 0 || next.replicas > 0 && !slices.ContainsFunc(pods.Items, isReported)) {
-			err = errors.New("the pods are outdated")
+		if err != nil {
+			return err
 		}
-		return err
+		isScaledDown := next.replicas == 0 && len(pods.Items) == 0
+		if isScaledDown || next.replicas > 0 && slices.ContainsFunc(pods.Items, isReported) {
+			return nil
+		}
+		return errors.New("the pods are outdated")
 	}))
 }
 
