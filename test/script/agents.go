@@ -40,7 +40,8 @@ func startAgents(ts *testscript.TestScript, args []string) {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			for _, namespace := range args[1:] {
 				render := exec.CommandContext(ctx, "sh", scriptPath, namespace)
-				render.Env = append(slices.Clone(env), "PUBLISHED_VERSION="+readPublishedVersion(ctx, client, namespace))
+				version := readPublishedVersion(ctx, client, namespace)
+				render.Env = append(slices.Clone(env), "PUBLISHED_VERSION="+version)
 				if manifests, err := render.Output(); err == nil && string(manifests) != applied[namespace] &&
 					state.Suite.Cluster.Apply(ctx, namespace, string(manifests)) == nil {
 					applied[namespace] = string(manifests)
