@@ -28,7 +28,7 @@ const (
 
 	watchOnlyFlagNames = "interval sqs-queue-url metrics-address"
 	// singleRunFlagNames lift a guard, or describe one run. In a loop they would apply to every future change.
-	singleRunFlagNames = "adopt reconfigure allow-removals allow-empty version-id version-stage dry-run no-push plan create-branch wait"
+	singleRunFlagNames = "adopt reconfigure allow allow-removals allow-empty version-id version-stage dry-run no-push plan create-branch wait"
 )
 
 // watchOptions extends the options of apply or sync with --watch.
@@ -136,7 +136,7 @@ func (o *watchOptions) newLogger() *slog.Logger {
 func (o *watchOptions) newClients() watch.Clients {
 	base := *o.base
 	// Complete has reported the only error, an invalid --request-timeout.
-	base.observer, base.aws, _ = base.newObserver(base.awsProfile)
+	base.observer, base.aws, _ = base.newObserver(base.awsProfile, base.newSelector)
 	clients := watch.Clients{
 		Reconciler: reconcile.New(base.observer, base.parallelism, nil),
 		Verifier:   base.newVerifier(),

@@ -79,7 +79,8 @@ func TestStoredFormat(t *testing.T) {
 			Tiers:         []Tier{{Ref: source.Ref{Kind: source.File, Name: "testdata/b.json"}, Path: "b.json"}},
 		},
 	}
-	if diff := cmp.Diff(expected, actual, cmpopts.IgnoreFields(Tenant{}, "Layout")); diff != "" || err != nil {
+	diff := cmp.Diff(expected, actual, cmpopts.IgnoreFields(Tenant{}, "Layout", "Checks"))
+	if diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }
@@ -195,7 +196,7 @@ func TestAliasesAndMergesEqualTheirExpansion(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			if diff := cmp.Diff(results[1], results[0]); diff != "" {
+			if diff := cmp.Diff(results[1], results[0], cmpopts.IgnoreFields(Tenant{}, "Checks")); diff != "" {
 				t.Error(diff)
 			}
 		})

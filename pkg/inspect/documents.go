@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
@@ -11,28 +10,27 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
 )
-
-// unnamedApp stands for the apps that no block names, when there is no app list.
-const unnamedApp = "any other app"
 
 // Validate finds the errors and likely mistakes in each tenant's documents. It reads no cluster.
 func (i *Inspector) Validate(ctx context.Context, tenants []config.Tenant, op operation.Operation) ([]Result, error) {
 	op.Offline = true
 	return i.inspectAll(ctx, "validated", tenants, op, func(request observe.Request, result *Result) error {
-		stack, err := i.loadStack(ctx, request, result)
+		run, stack, err := i.loadStack(ctx, request, result)
 		if err != nil {
 			return err
 		}
 		if result.Subject.AppsFrom == "" {
-			stack.Apps = append(listNamedApps(stack), unnamedApp)
+			stack.Apps = append(listNamedApps(stack), document.UnnamedApp)
 			result.Warnings = append(
 				result.Warnings,
 				"there is no list of apps, so the names in _perApp are not checked; pass --apps or --apps-dir",
 			)
 		}
-		_, result.Details.Findings = stack.Resolve()
-		return nil
+		findings, err := run.CheckSources(ctx, stack)
+		result.Details.Findings = append(stack.ListFindings(), findings...)
+		return err
 	})
 }
 
@@ -50,7 +48,7 @@ func (i *Inspector) Explain(
 		[]config.Tenant{tenant},
 		op,
 		func(request observe.Request, result *Result) error {
-			stack, err := i.loadStack(ctx, request, result)
+			run, stack, err := i.loadStack(ctx, request, result)
 			if err != nil {
 				return err
 			}
@@ -72,14 +70,19 @@ func (i *Inspector) Explain(
 				result.Warnings = append(result.Warnings, finding.String())
 			}
 			result.Details.Settings, err = stack.Explain(app, key)
+			run.Snapshot.GetPublicKeys(app).AddSettingValues(result.Details.Settings, stack.Bind(app))
 			return err
 		},
 	)
 }
 
-func (i *Inspector) loadStack(ctx context.Context, request observe.Request, result *Result) (document.Stack, error) {
+func (i *Inspector) loadStack(
+	ctx context.Context,
+	request observe.Request,
+	result *Result,
+) (*pipeline.Run, document.Stack, error) {
 	run, err := i.start(ctx, request, result)
-	return run.Snapshot.BuildStack(run.Snapshot.Details.Tiers, request.Operation), err
+	return run, run.Snapshot.BuildStack(run.Snapshot.Details.Tiers, request.Operation), err
 }
 
 // inferApps returns the named apps and app, unless app looks like a misspelling of one of them.
@@ -102,15 +105,8 @@ func inferApps(stack document.Stack, app string, result *Result) ([]string, erro
 	}
 }
 
-// listNamedApps returns the apps that the documents and the config's groups, formats and files name.
+// listNamedApps returns at most as many apps as a tenant can have.
 func listNamedApps(stack document.Stack) []string {
-	apps := slices.AppendSeq(slices.Clone(stack.OtherApps), maps.Keys(stack.Formats.Apps))
-	for _, file := range stack.Files {
-		apps = slices.AppendSeq(apps, maps.Keys(file.MountPaths))
-	}
-	for _, tier := range stack.Tiers {
-		apps = append(apps, tier.Document.ListNamedApps()...)
-	}
-	apps = slices.Compact(slices.Sorted(slices.Values(apps)))
+	apps := stack.ListNamedApps()
 	return apps[:min(len(apps), observe.MaxApps)]
 }

@@ -97,7 +97,7 @@ func (s *Supervisor) supervise(
 	willRollBack := s.options.rollsBack() && len(revisions) > 0
 	result := newResult(change, apps, willRollBack)
 	if willRollBack {
-		s.reportResult(result)
+		s.reportResult(newResult(change, apps, false))
 		counter.reportRollback()
 		s.rollBack(ctx, change, reconcile.TenantOptions{Revisions: revisions}, conclusion, &result)
 	} else {
@@ -159,10 +159,11 @@ func (s *Supervisor) rollBack(
 		result.Err = errors.Join(result.Err, ctx.Err())
 		return
 	}
-	if !result.RollbackApps.HasFailed() && !slices.ContainsFunc(result.RollbackApps, verify.AppResult.IsUnverified) {
+	if outcome := GetOutcome(result.RollbackApps); outcome == OutcomePassed || outcome == OutcomeNoPods {
 		result.Outcome = OutcomeRolledBack
 	}
-	result.Err = errors.Join(result.Err, s.record(ctx, change, result.RollbackApps.BuildConclusion(verification.Revisions)))
+	conclusion = result.RollbackApps.BuildConclusion(verification.Revisions)
+	result.Err = errors.Join(result.Err, s.record(ctx, change, conclusion))
 }
 
 func (r *Result) recordRollbackError(change Change, rollback reconcile.Result, err error) {
@@ -170,6 +171,9 @@ func (r *Result) recordRollbackError(change Change, rollback reconcile.Result, e
 	if errors.Is(err, resolve.ErrOnlyRotation) {
 		r.Err = errors.Join(failures, usererror.New("nothing is rolled back: %w", err))
 		return
+	}
+	if len(rollback.Attempts) == 0 {
+		rollback.Attempts = []reconcile.Attempt{{Err: err}}
 	}
 	r.Rollback, r.Outcome = rollback, OutcomeFailed
 	r.Err = errors.Join(failures, usererror.New("the rollback failed: %w", err))

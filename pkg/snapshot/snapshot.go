@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/check"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
@@ -62,6 +63,8 @@ type Details struct {
 	References      References
 	Fleet           *Fleet
 	ConfigCheckout  *Checkout
+	Rules           map[config.RuleFiles]LoadedRules
+	FleetValues     map[check.FleetQuery]check.FleetValues
 }
 
 // Fleet has the holds and the progress of all tenants, those of the last wave first.

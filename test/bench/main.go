@@ -56,6 +56,7 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 		{"rollback", (*bench).measureRollback},
 		{"restore", (*bench).measureRestore},
 		{"review", (*bench).measureReview},
+		{"verdict", (*bench).measureVerdict},
 		{"waiting", (*bench).measureWaiting},
 		{"repository", (*bench).measureRepository},
 		{"fleet", (*bench).measureFleet},
@@ -64,6 +65,7 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 		{"operator", (*bench).measureOperator},
 		{"scale", (*bench).measureScale},
 		{"formats", (*bench).measureFormats},
+		{"checks", (*bench).measureChecks},
 		{"sizes", (*bench).measureSizes},
 	} {
 		if only.MatchString(section.name) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -47,25 +48,29 @@ func (e environment) newFleet() fleet {
 func (f fleet) create(ctx context.Context) error {
 	steps := []step{f.setPoolSize("10")}
 	for _, member := range f.members {
-		steps = append(steps, member.create, member.putSmallDocument)
+		steps = append(steps, member.create, f.putDatabaseURL(member.Name, member.Name))
 	}
 	err := errors.Join(
 		runSteps(ctx, steps),
 		os.Mkdir(f.repo, 0o755),
 		os.WriteFile(filepath.Join(f.repo, "tiersecret.yaml"), []byte(fleetConfig), 0o644),
 	)
-	if err == nil {
-		_, err = testenv.RunCommand(f.sandbox.NewCommand(ctx, f.repo, f.binaryPath, "sync", "--all"))
-	}
 	if err != nil {
 		return err
 	}
-	return f.simulateOnce(ctx)
+	return f.simulateDuring(func(ctx context.Context) error {
+		_, err := testenv.RunCommand(f.sandbox.NewCommand(ctx, f.repo, f.binaryPath, "sync", "--all"))
+		return err
+	})(ctx)
 }
 
-func (t tenant) putSmallDocument(context.Context) error {
-	t.sandbox.Store.PutString(t.Name, `{"password": "`+canary.Marker+`"}`)
-	return nil
+// putDatabaseURL saves a document for tenant, with the database of owner.
+func (f fleet) putDatabaseURL(tenant, owner string) step {
+	return func(context.Context) error {
+		const format = `{"datasource": {"url": "jdbc:mysql://db.example.com/%s", "password": %q}}`
+		f.sandbox.Store.PutString(tenant, fmt.Sprintf(format, owner, canary.Marker))
+		return nil
+	}
 }
 
 func (f fleet) setPoolSize(size string) step {
