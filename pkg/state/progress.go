@@ -93,12 +93,10 @@ func (v Verification) Filter(keep func(app string) bool) Verification {
 // Merge returns a verification, without a verdict, that has everything of both.
 func (v Verification) Merge(other Verification) Verification {
 	return Verification{
-		Revisions: v.Revisions.Merge(other.Revisions),
-		Baseline: Baseline{
-			UnhealthyApps: v.UnhealthyApps.Merge(other.UnhealthyApps),
-			NewApps:       v.NewApps.Merge(other.NewApps),
-			Images:        v.Images.Merge(other.Images),
-		},
+		Revisions:     v.Revisions.Merge(other.Revisions),
+		UnhealthyApps: v.UnhealthyApps.Merge(other.UnhealthyApps),
+		NewApps:       v.NewApps.Merge(other.NewApps),
+		Images:        v.Images.Merge(other.Images),
 	}
 }
 

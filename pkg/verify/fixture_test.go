@@ -67,7 +67,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 // addPod adds a pod that has just become ready.
-func (f *fixture) addPod(name string) *workloadstate.Object {
+func (f *fixture) addPod(name string) {
 	container := workloadstate.Container{Name: "web", Started: f.now, Ready: true, HasReadinessProbe: true}
 	f.pods = append(f.pods, workloadstate.Object{
 		Kind:             workloadstate.KindPod,
@@ -78,7 +78,6 @@ func (f *fixture) addPod(name string) *workloadstate.Object {
 		ReadinessChanged: f.now,
 		Containers:       []workloadstate.Container{container},
 	})
-	return &f.pods[len(f.pods)-1]
 }
 
 func (f *fixture) getContainer() *workloadstate.Container { return &f.pods[0].Containers[0] }
