@@ -132,7 +132,8 @@ func (v *verificationPlanner) addOwnChange() {
 }
 
 // extend adds the latest revision for each of names. An app that earlier has keeps its baseline, because its pods may
-// fail from that change. One whose workload never appeared is not waited for again.
+// fail from that change. It gets a new one if a run has seen that change fail and left it, or if its workload has never
+// appeared.
 func (v *verificationPlanner) extend(
 	earlier state.Verification,
 	names state.AppList,
@@ -142,10 +143,11 @@ func (v *verificationPlanner) extend(
 		return len(apps.byName[app].Workloads) == 0 && v.Snapshot.HasNoPods(app)
 	})
 	added := v.newVerification(names)
+	isKnownFailure := earlier.Verdict == state.VerdictFailed && !v.state.Revisions.GetLatest().IsRotation()
 	added.Baseline = apps.buildBaseline(slices.DeleteFunc(names, func(app string) bool {
 		hasBaseline := len(earlier.Images.List(app)) > 0 || earlier.NewApps.Contains(app)
 		isUndeployed := len(apps.byName[app].Workloads) == 0 && earlier.Verdict == state.VerdictUnverified
-		return hasBaseline && !isUndeployed
+		return hasBaseline && !isUndeployed && !isKnownFailure
 	}))
 	return earlier.Merge(added)
 }

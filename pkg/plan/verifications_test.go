@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
@@ -70,5 +71,21 @@ func TestWhatAFailureTakesBack(t *testing.T) {
 				t.Errorf("web counts as unhealthy: %t", actual)
 			}
 		})
+	}
+}
+
+func TestChangeIsNotBlamedForKnownFailure(t *testing.T) {
+	f := newSyncedFixture(t, `{"a":1}`)
+	f.operation.Verification = operation.VerificationRequired
+	f.setPod(false)
+	f.save(`{"a":2}`)
+	f.applyPlan(t)
+	failure := state.Conclusion{Revisions: f.state.Progress.Own.Revisions, FailedApps: state.AppList{"web"}}
+	f.state.State, _ = f.state.Conclude(failure)
+	f.setPod(true)
+	f.save(`{"a":2,"b":1}`)
+	f.applyPlan(t)
+	if own := f.state.Progress.Own; !own.UnhealthyApps.Contains("web") {
+		t.Errorf("web does not count as unhealthy in %+v", own)
 	}
 }
