@@ -20,10 +20,10 @@ func (s State) Conclude(conclusion Conclusion) (State, bool) {
 	isChanged := false
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(conclusion.Revisions.ListAll()))) {
 		if recorded, isRetained := s.Revisions.Find(number); isRetained {
-			judged := conclusion.judgeRevision(recorded)
-			isChanged = isChanged || judged.Verdict != recorded.Verdict ||
-				len(judged.PassedApps) != len(recorded.PassedApps)
-			s = s.ReplaceRevision(judged)
+			concluded := conclusion.concludeRevision(recorded)
+			isChanged = isChanged || concluded.Verdict != recorded.Verdict ||
+				len(concluded.PassedApps) != len(recorded.PassedApps)
+			s = s.ReplaceRevision(concluded)
 		}
 	}
 	verification := &s.Progress.Own
@@ -35,8 +35,8 @@ func (s State) Conclude(conclusion Conclusion) (State, bool) {
 	return s, isChanged || !verification.Equal(recorded)
 }
 
-// judge returns the verdict about apps.
-func (c Conclusion) judge(apps AppList) Verdict {
+// computeVerdict returns the verdict about apps.
+func (c Conclusion) computeVerdict(apps AppList) Verdict {
 	isUnverified := func(app string) bool { return !c.isFinished(app) }
 	switch {
 	case slices.ContainsFunc(apps, c.FailedApps.Contains):
@@ -52,9 +52,9 @@ func (c Conclusion) isFinished(app string) bool {
 	return c.PassedApps.Contains(app) || c.IdleApps.Contains(app)
 }
 
-func (c Conclusion) judgeRevision(revision Revision) Revision {
+func (c Conclusion) concludeRevision(revision Revision) Revision {
 	apps := c.Revisions.Filter(func(_ string, number int) bool { return number == revision.Number }).ListApps()
-	revision.Verdict = c.judge(apps)
+	revision.Verdict = c.computeVerdict(apps)
 	if c.IsShared {
 		passedApps := slices.DeleteFunc(apps, func(app string) bool { return !c.PassedApps.Contains(app) })
 		revision.PassedApps = revision.PassedApps.Merge(passedApps)
@@ -75,7 +75,7 @@ func (c Conclusion) applyTo(recorded Verification) Verification {
 		recorded.Verdict = VerdictPassed
 		return recorded
 	case len(apps) > 0 && !slices.ContainsFunc(apps, func(app string) bool { return !wasWatched(app) }):
-		remaining.Verdict = c.judge(apps)
+		remaining.Verdict = c.computeVerdict(apps)
 	}
 	return remaining
 }

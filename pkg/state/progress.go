@@ -51,7 +51,7 @@ func (p Progress) DiscardVerifications() Progress {
 	return p
 }
 
-// Verification is what a run needs to judge delivered changes.
+// Verification is what a run needs to verify delivered changes.
 type Verification struct {
 	// Revisions has, for each app to verify, the revisions that changed it since it was last seen to be healthy.
 	Revisions ByApp[int] `json:"revisions,omitempty"`

@@ -35,7 +35,7 @@ type fixture struct {
 	listErr     error
 	replacedBy  map[string]int
 
-	judge *judge
+	evaluator *evaluator
 }
 
 func newTemplate(hash, image string) workloadstate.Template {
@@ -111,8 +111,8 @@ func (f *fixture) loadPod(path string) {
 
 // observeAfter advances the clock, and returns the app's result. The first call starts the verification.
 func (f *fixture) observeAfter(duration time.Duration) AppResult {
-	if f.judge == nil {
-		f.judge = newJudge(f.change, f.options, f.now)
+	if f.evaluator == nil {
+		f.evaluator = newEvaluator(f.change, f.options, f.now)
 	}
 	f.now = f.now.Add(duration)
 	app := status.AppInput{Name: "web", Injection: f.change.Injections["web"], Application: f.application}
@@ -125,11 +125,11 @@ func (f *fixture) observeAfter(duration time.Duration) AppResult {
 		PodsListFailed: f.listErr != nil,
 		FormatCommand:  f.change.FormatCommand,
 	}
-	f.judge.update(observation{now: f.now, apps: status.Evaluate(in), err: f.listErr, replacedBy: f.replacedBy})
-	for _, name := range f.judge.listUnchecked() {
-		f.judge.recordCheck(name, state.VerdictPassed, "")
+	f.evaluator.update(observation{now: f.now, apps: status.Evaluate(in), err: f.listErr, replacedBy: f.replacedBy})
+	for _, name := range f.evaluator.listUnchecked() {
+		f.evaluator.recordCheck(name, state.VerdictPassed, "")
 	}
-	return f.judge.getResult()[0]
+	return f.evaluator.getResult()[0]
 }
 
 // expectAfter expects the verdict, or the verdict and its cause, and texts in the detail or the note.

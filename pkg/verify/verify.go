@@ -1,4 +1,4 @@
-// Package verify judges a delivered change by its pods. It has the only loop that waits for them.
+// Package verify evaluates a delivered change by its pods. It has the only loop that waits for them.
 //
 // It watches the cluster, and reads no source and no checkout. A change has passed only if pods were seen to run it, and
 // has failed only if they failed and nothing else explains that. Anything else is unverified.
@@ -75,9 +75,9 @@ func (v Verifier) Follow(ctx context.Context, change Change, options Options) it
 			yield(newUnreadableResult(change, err))
 			return
 		}
-		judge := newJudge(change, options, time.Now())
+		evaluator := newEvaluator(change, options, time.Now())
 		for {
-			result := v.evaluate(ctx, observer, judge)
+			result := v.evaluate(ctx, observer, evaluator)
 			if ctx.Err() != nil {
 				yield(result.Abandon())
 				return
@@ -85,7 +85,7 @@ func (v Verifier) Follow(ctx context.Context, change Change, options Options) it
 			if !yield(result) {
 				return
 			}
-			delay := min(maxIdleInterval, judge.getDelay(time.Now()), observer.getRefreshDelay())
+			delay := min(maxIdleInterval, evaluator.getDelay(time.Now()), observer.getRefreshDelay())
 			select {
 			case <-observer.cache.Changed:
 				_ = parallel.Sleep(ctx, debounceInterval) // the next evaluation notices a cancellation
@@ -97,18 +97,18 @@ func (v Verifier) Follow(ctx context.Context, change Change, options Options) it
 }
 
 // evaluate reads what cannot be watched when that is due, and before it gives an app a verdict other than passed.
-func (v Verifier) evaluate(ctx context.Context, observer *observer, judge *judge) Result {
+func (v Verifier) evaluate(ctx context.Context, observer *observer, evaluator *evaluator) Result {
 	observed := observer.observe()
-	if observer.isRefreshDue(observed) || judge.hasNewObjection(observed) {
+	if observer.isRefreshDue(observed) || evaluator.hasNewObjection(observed) {
 		observer.refresh(ctx, observed)
 		observed = observer.observe()
 	}
-	judge.update(observed)
-	for _, app := range judge.listUnchecked() {
+	evaluator.update(observed)
+	for _, app := range evaluator.listUnchecked() {
 		verdict, detail := v.runChecks(ctx, observer.Tenant, app)
-		judge.recordCheck(app, verdict, detail)
+		evaluator.recordCheck(app, verdict, detail)
 	}
-	return judge.getResult()
+	return evaluator.getResult()
 }
 
 func (v Verifier) runChecks(ctx context.Context, tenant config.Tenant, app string) (state.Verdict, string) {
