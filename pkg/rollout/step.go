@@ -16,9 +16,7 @@ import (
 // A tenant that cannot be delivered stops neither the others nor the next wave.
 func (w *waves) runStep(ctx context.Context, current step) error {
 	earlier := w.listEarlierChanges(ctx, current)
-	receivers := slices.DeleteFunc(slices.Clone(current.tenants), func(tenant config.Tenant) bool {
-		return w.progress[tenant.Name].Shared.IsPending() && !w.awaitsEdit(tenant)
-	})
+	receivers := slices.DeleteFunc(slices.Clone(current.tenants), w.awaitsOnlyVerdict)
 	if slices.ContainsFunc(receivers, w.awaitsEdit) {
 		if err := w.concludeStep(ctx, current.label, nil, earlier); err != nil {
 			return err

@@ -119,7 +119,7 @@ func (w *waves) selectStep(ctx context.Context, label Progress, members []config
 	var unfinished []config.Tenant
 	for _, tenant := range members {
 		changes[tenant.Name] = w.progress[tenant.Name].SharedChanges
-		if w.progress[tenant.Name].Shared.IsPending() && !w.awaitsEdit(tenant) {
+		if w.awaitsOnlyVerdict(tenant) {
 			unfinished = append(unfinished, tenant)
 		}
 	}

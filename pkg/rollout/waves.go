@@ -224,6 +224,11 @@ func (w *waves) awaitsEdit(tenant config.Tenant) bool {
 	return w.isDeferred[tenant.Name] || slices.ContainsFunc(w.progress[tenant.Name].SharedChanges, w.isUndelivered)
 }
 
+// awaitsOnlyVerdict reports whether the tenant has all that its wave brings, and has yet to pass with it.
+func (w *waves) awaitsOnlyVerdict(tenant config.Tenant) bool {
+	return w.progress[tenant.Name].Shared.IsPending() && !w.awaitsEdit(tenant)
+}
+
 func (w *waves) isUndelivered(change resolve.SharedChange) bool {
 	return change.RejectedBy == "" || w.admitted[change.Fingerprint]
 }
