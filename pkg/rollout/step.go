@@ -66,6 +66,8 @@ func (w *waves) concludeStep(ctx context.Context, label Progress, changes, earli
 		w.wasWatched[change.Tenant.Name] = true
 	}
 	switch {
+	case ctx.Err() != nil && len(changes) == 0: // no tenant's result would report the interruption
+		return ctx.Err()
 	case ctx.Err() != nil:
 		for _, change := range changes {
 			w.results[change.Tenant.Name].merge(Result{Outcome: OutcomeUnverified, Err: ctx.Err()})
