@@ -93,6 +93,7 @@ func (o *deployOptions) Run(ctx context.Context) error { return o.printRollouts(
 
 func (o *deployOptions) deploy(ctx context.Context) ([]rollout.Result, error) {
 	request := o.newRequest()
+	request.ValidateTenants = o.validateDeployChecks
 	if o.savedPlan != nil {
 		request.TenantOptions, request.Review = o.savedPlan.ListTenantOptions(), o.savedPlan.Review
 	}
@@ -106,7 +107,7 @@ func (o *deployOptions) deploy(ctx context.Context) ([]rollout.Result, error) {
 
 func (o *deployOptions) newVerifier() verify.Verifier {
 	plugin := argocd.Delivery{Clusters: o.observer.Clusters, Parallelism: o.parallelism}
-	return verify.Verifier{Clusters: o.observer.Clusters, RequestSyncs: plugin.RequestPendingSyncs}
+	return verify.Verifier{Clusters: o.observer.Clusters, RequestSyncs: plugin.RequestPendingSyncs, Checker: o.checker}
 }
 
 // newRolloutOptions uses waves for the whole fleet, unless the run rolls back, heals, or does not push its commit.

@@ -19,6 +19,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster/apidiscovery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/healthcheck"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
@@ -38,6 +39,7 @@ type factory struct {
 	process.Environment
 
 	console     *report.Console
+	checker     *healthcheck.Runner
 	verbosity   int
 	configFlags *genericclioptions.ConfigFlags
 	// loaderMutex guards the fields of configFlags that newConfigLoader overrides.
@@ -47,6 +49,7 @@ type factory struct {
 func newFactory(environment process.Environment) *factory {
 	return &factory{
 		Environment: environment, console: report.NewConsole(environment.Streams.ErrOut),
+		checker:     &healthcheck.Runner{Getenv: environment.Getenv},
 		configFlags: genericclioptions.NewConfigFlags(false).WithDeprecatedPasswordFlag(),
 	}
 }

@@ -78,11 +78,16 @@ func (o *reconcileOptions) Run(ctx context.Context) error {
 }
 
 func (o *reconcileOptions) newReconciler() *reconcile.Reconciler {
-	return reconcile.New(o.observer, o.parallelism, o.console.PrintProgress)
+	return reconcile.New(o.observer, o.checker, o.parallelism, o.console.PrintProgress)
 }
 
 func (o *reconcileOptions) newRequest() reconcile.Request {
-	return reconcile.Request{Tenants: o.newSelector(), Operation: o.operation, Deliveries: o.listDeliveries(o.git)}
+	return reconcile.Request{
+		Tenants:         o.newSelector(),
+		Operation:       o.operation,
+		Deliveries:      o.listDeliveries(o.git),
+		ValidateTenants: validateChecks,
+	}
 }
 
 // addFlags adds the flags of every command with a plan, and then the further groups.

@@ -32,6 +32,9 @@ the delivered value. With a file or standard input, only uniqueKeys reads AWS.`,
 
 func (o *validateOptions) Run(ctx context.Context) error {
 	return o.runInspection(func(inspector *inspect.Inspector, tenants []config.Tenant) ([]inspect.Result, error) {
+		if err := validateChecks(tenants); err != nil {
+			return nil, err
+		}
 		return inspector.Validate(ctx, tenants, o.operation)
 	})
 }

@@ -107,6 +107,7 @@ func (o *watchOptions) Run(ctx context.Context) error {
 	base := o.base
 	options := watch.Options{
 		Tenants:          base.newSelector(),
+		ValidateTenants:  base.validateRunnableChecks,
 		Operation:        base.operation,
 		UpdatesCheckouts: base.git.Mode != git.ModeRead,
 		Rollout:          base.newRolloutOptions(),
@@ -138,7 +139,7 @@ func (o *watchOptions) newClients() watch.Clients {
 	// Complete has reported the only error, an invalid --request-timeout.
 	base.observer, base.aws, _ = base.newObserver(base.awsProfile, base.newSelector)
 	clients := watch.Clients{
-		Reconciler: reconcile.New(base.observer, base.parallelism, nil),
+		Reconciler: reconcile.New(base.observer, base.checker, base.parallelism, nil),
 		Verifier:   base.newVerifier(),
 		Deliveries: base.listDeliveries(base.git),
 		CreateEvent: func(ctx context.Context, contextName string, event cluster.Event) error {

@@ -15,7 +15,7 @@ type File struct {
 	// Tenants and TenantDirectoryPattern together are the fleet.
 	Tenants                []TenantEntry `yaml:"tenants"`
 	TenantDirectoryPattern string        `yaml:"tenantFolders"`
-	// Rollout is nil unless the fleet is changed in waves.
+	// Rollout is nil if the file has no such section.
 	Rollout *RolloutEntry `yaml:"rollout"`
 
 	path string // empty if there is no file

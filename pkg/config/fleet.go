@@ -48,6 +48,10 @@ func (f *File) Select(selection Selection, flags Flags) ([]Tenant, error) {
 	if err != nil {
 		return nil, err
 	}
+	verification, err := f.resolveVerification()
+	if err != nil {
+		return nil, err
+	}
 	fleetNames := tenantname.NewSet(slices.Concat(listed, names))
 	var tenants []Tenant
 	for _, name := range names {
@@ -61,7 +65,7 @@ func (f *File) Select(selection Selection, flags Flags) ([]Tenant, error) {
 		if err != nil {
 			return nil, err
 		}
-		tenant.Checks.Fleet = fleetNames
+		tenant.Checks.Fleet, tenant.Verification = fleetNames, verification
 		if tenant.Rollout = rollouts[name]; isInShard(name) {
 			tenants = append(tenants, tenant)
 		}

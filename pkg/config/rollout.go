@@ -2,27 +2,24 @@ package config
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"slices"
-	"time"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/suggest"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
 
-// The defaults and limits of the rollout section.
-const (
-	DefaultRolloutTimeout = 15 * time.Minute
-	defaultBakeTime       = 5 * time.Minute
-	maxWaves              = 100
-)
+const maxWaves = 100
 
 // RolloutEntry is the rollout section of the config file.
 type RolloutEntry struct {
 	Waves    []WaveEntry `yaml:"waves"`
 	BakeTime string      `yaml:"bakeTime"`
 	Timeout  string      `yaml:"timeout"`
+	// Checks is decoded into a list of HealthCheckEntry later, so that an invalid one does not stop a rollback.
+	Checks yaml.Node `yaml:"checks"`
 }
 
 // WaveEntry has either the tenants of a wave, or the percentage of the fleet that has been reached at its end.
@@ -31,18 +28,20 @@ type WaveEntry struct {
 	Percent *int     `yaml:"percent"`
 }
 
-// Rollout is a tenant's position in the waves, and their timing.
+// Rollout is a tenant's position in the waves.
 type Rollout struct {
 	// Wave counts from 1 to WaveCount.
 	Wave, WaveCount int
-	// BakeTime is how long a wave must stay healthy, and Timeout how long it may take to become so.
-	BakeTime, Timeout time.Duration
 }
 
-// assignWaves returns the Rollout of each of tenants, which are the whole fleet, or nil if the file has no rollout
-// section.
+// hasWaves is also true for a rollout section with neither waves nor checks, which makes the whole fleet one wave.
+func (f *File) hasWaves() bool {
+	return f.Rollout != nil && (len(f.Rollout.Waves) > 0 || f.Rollout.Checks.IsZero())
+}
+
+// assignWaves returns the Rollout of each of tenants, which are the whole fleet, or nil if the file has no waves.
 func (f *File) assignWaves(tenants []string) (map[string]*Rollout, error) {
-	if f.Rollout == nil {
+	if !f.hasWaves() {
 		return nil, nil
 	}
 	if len(tenants) == 0 {
@@ -53,9 +52,7 @@ func (f *File) assignWaves(tenants []string) (map[string]*Rollout, error) {
 	if len(waves) == 0 {
 		waves = []WaveEntry{{Percent: new(100)}}
 	}
-	bakeTime, bakeErr := parseDuration("bakeTime", f.Rollout.BakeTime, defaultBakeTime, 0)
-	timeout, timeoutErr := parseDuration("timeout", f.Rollout.Timeout, DefaultRolloutTimeout, time.Second)
-	if err := cmp.Or(bakeErr, timeoutErr, validateWaves(waves, tenants)); err != nil {
+	if err := validateWaves(waves, tenants); err != nil {
 		return nil, usererror.New("%s: %w", f.path, err)
 	}
 	isNamed := map[string]bool{}
@@ -74,7 +71,7 @@ func (f *File) assignWaves(tenants []string) (map[string]*Rollout, error) {
 			count := min(max((len(tenants)**wave.Percent+99)/100-len(rollouts), 0), len(remaining))
 			members, remaining = remaining[:count], remaining[count:]
 		}
-		rollout := &Rollout{Wave: index + 1, WaveCount: len(waves), BakeTime: bakeTime, Timeout: timeout}
+		rollout := &Rollout{Wave: index + 1, WaveCount: len(waves)}
 		for _, tenant := range members {
 			rollouts[tenant] = rollout
 		}
@@ -91,18 +88,6 @@ func sortByDigest(tenants []string) []string {
 	}
 	slices.SortFunc(tenants, func(a, b string) int { return bytes.Compare(digests[a], digests[b]) })
 	return tenants
-}
-
-func parseDuration(key, text string, defaultValue, minValue time.Duration) (time.Duration, error) {
-	if text == "" {
-		return defaultValue, nil
-	}
-	duration, err := time.ParseDuration(text)
-	if err != nil || duration < minValue {
-		return 0, usererror.New("rollout.%s is %q, and must be a duration of at least %s", key, text, minValue).
-			Hint("write it as 90s or 15m")
-	}
-	return duration, nil
 }
 
 // validateWaves requires tenants to be sorted.

@@ -42,9 +42,9 @@ func TestWavesAreCumulativeAndStable(t *testing.T) {
 	if fmt.Sprint(sizes) != "map[1:1 2:49 3:1 4:149]" || waves["t7"] != 1 || waves["t3"] != 3 {
 		t.Errorf("got the wave sizes %v", sizes)
 	}
-	if rollout := *tenants[0].Rollout; rollout.WaveCount != 4 || rollout.BakeTime != 0 ||
-		rollout.Timeout != 15*time.Minute {
-		t.Errorf("got %+v", rollout)
+	if first := tenants[0]; first.Rollout.WaveCount != 4 || first.Verification.BakeTime != 0 ||
+		first.Verification.Timeout != 15*time.Minute {
+		t.Errorf("got %+v and %+v", first.Rollout, first.Verification)
 	}
 	tenants, _ = selectWithRollout(t, 201, section)
 	movedCount := 0

@@ -31,6 +31,7 @@ func TestSchemaMatchesStructKeys(t *testing.T) {
 		"file": reflect.TypeFor[File](), "tenant": reflect.TypeFor[TenantEntry](), "tier": reflect.TypeFor[TierEntry](),
 		"names": reflect.TypeFor[naming.Scheme](), "argocd": reflect.TypeFor[ArgoCDEntry](), "git": reflect.TypeFor[Git](),
 		"rollout": reflect.TypeFor[RolloutEntry](), "wave": reflect.TypeFor[WaveEntry](), "mountedFile": reflect.TypeFor[FileEntry](),
+		"healthCheck": reflect.TypeFor[HealthCheckEntry](), "prometheusCheck": reflect.TypeFor[PrometheusCheck](),
 		"appOverride": reflect.TypeFor[AppOverride](), "helm": reflect.TypeFor[appdir.Helm](), "workloadKind": reflect.TypeFor[naming.WorkloadKind](),
 	} {
 		var part schema

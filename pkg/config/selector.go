@@ -40,7 +40,7 @@ func (s FileSelector) ListAll() ([]Tenant, error) {
 // HasWaves implements TenantSelector.
 func (s FileSelector) HasWaves() bool {
 	file, err := Load(s.Path)
-	return err == nil && file.Rollout != nil
+	return err == nil && file.hasWaves()
 }
 
 func (s FileSelector) selectTenants(selection Selection, flags Flags) ([]Tenant, error) {

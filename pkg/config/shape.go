@@ -25,6 +25,9 @@ func (c shapeChecker) checkShape(node *yaml.Node, shape reflect.Type, key string
 	if node.Tag == "!!null" && shape != reflect.TypeFor[document.KeyMap]() {
 		return nil
 	}
+	if shape == reflect.TypeFor[yaml.Node]() { // it is checked when it is decoded
+		return nil
+	}
 	newTypeError := func(expected string) error {
 		return usererror.New("line %d: %s must be %s", node.Line, key, expected).
 			Hint(`see tiersecret.schema.json; text that starts with "{" needs quotes`)
@@ -35,6 +38,10 @@ func (c shapeChecker) checkShape(node *yaml.Node, shape reflect.Type, key string
 	case reflect.Int:
 		if node.Tag != "!!int" || node.Decode(new(int)) != nil {
 			return newTypeError("an integer")
+		}
+	case reflect.Float64:
+		if node.Decode(new(float64)) != nil {
+			return newTypeError("a number")
 		}
 	case reflect.String:
 		if node.Kind != yaml.ScalarNode {

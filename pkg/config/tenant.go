@@ -46,7 +46,8 @@ type Tenant struct {
 	ArgoCD        *ArgoCD // nil unless hashes are delivered through the plugin
 	Git           Git
 	// Rollout is nil unless the fleet is changed in waves.
-	Rollout *Rollout
+	Rollout      *Rollout
+	Verification Verification
 	// AppOverrides holds the settings of single apps, by app name.
 	AppOverrides map[string]AppOverride
 	// WorkloadKinds are the workload kinds in addition to the built-in ones.

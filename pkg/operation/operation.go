@@ -134,6 +134,8 @@ type Operation struct {
 	Offline bool
 	// Verification says whether a change is recorded as unverified until RecordVerdict.
 	Verification Verification
+	// FailingChecks has an entry for each app whose health checks have run before the change: those that did not pass.
+	FailingChecks map[string][]string
 	// Retry is nil in a tenant's first attempt.
 	Retry *Retry
 

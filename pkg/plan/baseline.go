@@ -65,6 +65,29 @@ func listBaselineKinds() []string {
 	return append(workloadstate.ListWorkloadKinds(), workloadstate.KindPod, workloadstate.KindJob)
 }
 
+// listFailingChecks returns the health checks that the app does not pass before the change. If they have not run, it
+// notes that. A reversal does not wait for them.
+func (v *verificationPlanner) listFailingChecks(app string) []string {
+	names, hasRun := v.Operation.FailingChecks[app]
+	isNeeded := len(v.Snapshot.Tenant.Verification.Checks) > 0 && v.Operation.Mode == operation.ModeApply &&
+		!v.state.Revisions.GetLatest().Cause.IsReversal()
+	if isNeeded && !hasRun {
+		v.uncheckedApps = v.uncheckedApps.Merge(state.AppList{app})
+	}
+	return names
+}
+
+// groupFailingChecks covers the baseline's healthy apps. For the others, a failed check is not blamed on the change.
+func (v *verificationPlanner) groupFailingChecks(baseline state.Baseline) state.ByApp[string] {
+	namesByApp := map[string][]string{}
+	for _, app := range baseline.Images.ListApps() {
+		if !baseline.UnhealthyApps.Contains(app) {
+			namesByApp[app] = v.listFailingChecks(app)
+		}
+	}
+	return state.GroupByApp(namesByApp)
+}
+
 // buildBaseline counts an app that could not be read as unhealthy, so that no failure is blamed on the change.
 func (s appStatuses) buildBaseline(names state.AppList) state.Baseline {
 	var baseline state.Baseline

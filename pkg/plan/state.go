@@ -18,6 +18,8 @@ type StateChange struct {
 	Next state.State
 	// Previous has the apps' injections before the change. An app whose write fails keeps its own.
 	Previous state.Injections
+	// UncheckedApps need an entry in Operation.FailingChecks. The plan must be computed again with those.
+	UncheckedApps state.AppList
 
 	AddsRevision    bool
 	ChangesConfig   bool
@@ -95,7 +97,7 @@ func planState(p planner, changes []SecretChange) *StateChange {
 		next.Config.ArgoCD.Server = cmp.Or(delivery.NewServer, next.Config.ArgoCD.Server)
 	}
 	updatesRevisions := change.planRevision(p, newRevision(p, changes))
-	*next = planVerifications(p, *next, changes)
+	*next, change.UncheckedApps = planVerifications(p, *next, changes)
 	change.ChangesProgress = changesProgress(p.Input, next.Progress)
 	changesValue := slices.ContainsFunc(
 		changes,

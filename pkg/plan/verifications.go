@@ -15,10 +15,13 @@ type verificationPlanner struct {
 	state state.State
 	// changedApps get another injection. redeliveredApps keep theirs, and it has yet to reach their workloads.
 	changedApps, redeliveredApps state.AppList
+	// uncheckedApps are those for which listFailingChecks had no result.
+	uncheckedApps state.AppList
 }
 
 // planVerifications returns next with the plan's changes as unverified, if the run watches them or they are a rollback.
-func planVerifications(p planner, next state.State, changes []SecretChange) state.State {
+// It also returns StateChange.UncheckedApps.
+func planVerifications(p planner, next state.State, changes []SecretChange) (state.State, state.AppList) {
 	v := verificationPlanner{planner: p, state: next}
 	for _, change := range changes {
 		switch {
@@ -34,7 +37,7 @@ func planVerifications(p planner, next state.State, changes []SecretChange) stat
 		progress.Shared = state.Verification{}
 	}
 	if len(v.changedApps)+len(v.redeliveredApps) == 0 {
-		return v.state
+		return v.state, nil
 	}
 	switch {
 	case !isDeployed(p.deliveries):
@@ -48,7 +51,7 @@ func planVerifications(p planner, next state.State, changes []SecretChange) stat
 	default:
 		v.addOwnChange()
 	}
-	return v.state
+	return v.state, v.uncheckedApps
 }
 
 // omitObsolete removes the revisions that have been rolled back, and the apps that have left.
@@ -113,7 +116,7 @@ func (v *verificationPlanner) addOwnChange() {
 	isRotation := v.state.Revisions.GetLatest().IsRotation()
 	earlier := progress.Own.Filter(func(app string) bool {
 		isHealthy := apps.byName[app].GetDecisiveCondition().Health <= status.HealthReady
-		return v.isUnchanged(app) || isRotation || !isHealthy
+		return v.isUnchanged(app) || isRotation || !isHealthy || len(v.listFailingChecks(app)) > 0
 	})
 	ownApps := v.changedApps
 	for _, app := range v.redeliveredApps {
@@ -149,6 +152,7 @@ func (v *verificationPlanner) extend(
 		isUndeployed := len(apps.byName[app].Workloads) == 0 && earlier.Verdict == state.VerdictUnverified
 		return hasBaseline && !isUndeployed && !isKnownFailure
 	}))
+	added.FailingChecks = v.groupFailingChecks(added.Baseline)
 	return earlier.Merge(added)
 }
 

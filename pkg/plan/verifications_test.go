@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
@@ -87,5 +88,47 @@ func TestChangeIsNotBlamedForKnownFailure(t *testing.T) {
 	f.applyPlan(t)
 	if own := f.state.Progress.Own; !own.UnhealthyApps.Contains("web") {
 		t.Errorf("web does not count as unhealthy in %+v", own)
+	}
+}
+
+func TestChecksBeforeChange(t *testing.T) {
+	newCheckedFixture := func(t *testing.T) *fixture {
+		t.Helper()
+		f := newSyncedFixture(t, `{"a":1}`)
+		f.tenant.Verification.Checks = []config.HealthCheck{{Name: "errors"}}
+		f.operation.Verification = operation.VerificationRequired
+		f.setPod(false)
+		f.save(`{"a":2}`)
+		return f
+	}
+	for name, testCase := range map[string]struct {
+		prepare  func(*fixture)
+		expected state.AppList
+	}{
+		"a watched change":          {func(*fixture) {}, state.AppList{"web"}},
+		"with the results":          {func(f *fixture) { f.operation.FailingChecks = map[string][]string{"web": nil} }, nil},
+		"an unwatched change":       {func(f *fixture) { f.operation.Verification = operation.VerificationNone }, nil},
+		"a dry run":                 {func(f *fixture) { f.operation.Mode = operation.ModeDryRun }, nil},
+		"an app that fails already": {func(f *fixture) { f.setPod(true) }, nil},
+		"without checks":            {func(f *fixture) { f.tenant.Verification.Checks = nil }, nil},
+	} {
+		f := newCheckedFixture(t)
+		testCase.prepare(f)
+		computed, _, err := f.computePlan(t)
+		if err != nil || !slices.Equal(computed.State.UncheckedApps, testCase.expected) {
+			t.Errorf("%s: got %+v and the error %v", name, computed.State, err)
+		}
+	}
+
+	// A check that has begun to fail keeps the earlier change under suspicion, with its baseline.
+	f := newCheckedFixture(t)
+	f.operation.FailingChecks = map[string][]string{"web": nil}
+	f.applyPlan(t)
+	f.operation.FailingChecks = map[string][]string{"web": {"errors"}}
+	f.setPod(false)
+	f.save(`{"a":3}`)
+	f.applyPlan(t)
+	if own := f.state.Progress.Own; !slices.Equal(own.Revisions.List("web"), []int{2, 3}) || own.FailingChecks != nil {
+		t.Errorf("got %+v", own)
 	}
 }

@@ -39,6 +39,9 @@ func (*Reconciler) SelectTenants(ctx context.Context, request Request) ([]config
 func (r *Reconciler) planPass(ctx context.Context, request Request, earlier history) (*Batch, error) {
 	batch := &Batch{request: request}
 	tenants, err := batch.openSessions(ctx, earlier)
+	if err == nil && request.ValidateTenants != nil && request.Operation.Kind.FollowsSources() {
+		err = request.ValidateTenants(tenants)
+	}
 	if err != nil {
 		return batch, err
 	}
@@ -60,6 +63,7 @@ func (r *Reconciler) planPass(ctx context.Context, request Request, earlier hist
 			op.Changes.Revisions = options.Revisions
 			op.Changes.OnlyShared = options.OnlyShared
 			op.Conclusion = options.Conclusion
+			op.FailingChecks = options.failingChecks
 			op.Retry = earlier.describeRetry(tenant.Name)
 			*planned = r.Planner.PlanTenant(ctx, observe.Request{
 				Tenant:      tenant,

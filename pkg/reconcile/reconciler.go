@@ -17,6 +17,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
 // Reconciler has no mutable state, so its methods can be called repeatedly and concurrently.
@@ -26,6 +27,8 @@ type Reconciler struct {
 	GetCluster func(contextName string) (Cluster, error)
 	// NewVersionReader returns a reader whose results are newer than the call. Tenants that share it share their reads.
 	NewVersionReader func() VersionReader
+	// Checker runs the health checks before a change. It may be nil if no tenant has any.
+	Checker verify.Checker
 	// Parallelism is the number of tenants that are processed concurrently.
 	Parallelism int
 	// ReportProgress is called, from one goroutine at a time, whenever a tenant completes a named stage.
@@ -64,6 +67,8 @@ type Request struct {
 	TenantOptions map[string]TenantOptions
 	// Review may be nil. If it is set, the run writes nothing unless every tenant can be planned.
 	Review pipeline.Review
+	// ValidateTenants may be nil. It can reject the whole run before any tenant is read, if that follows the sources.
+	ValidateTenants func([]config.Tenant) error
 }
 
 // TenantOptions are one tenant's part of a Request.
@@ -76,6 +81,9 @@ type TenantOptions struct {
 	Conclusion    state.Conclusion
 	// KnownValues are those of Attempt.Overwritten.
 	KnownValues map[string]payload.Payload
+
+	// failingChecks becomes Operation.FailingChecks.
+	failingChecks map[string][]string
 }
 
 // Attempt is one plan for a tenant, and the result of applying it.
@@ -103,6 +111,7 @@ func (r Result) GetLastAttempt() Attempt { return r.Attempts[len(r.Attempts)-1] 
 // New returns a Reconciler over the real sources and clusters of observer.
 func New(
 	observer *observe.Observer,
+	checker verify.Checker,
 	parallelism int,
 	reportProgress func(stage string, doneCount, totalCount int),
 ) *Reconciler {
@@ -110,6 +119,7 @@ func New(
 		Planner:          pipelinePlanner{observer},
 		GetCluster:       func(contextName string) (Cluster, error) { return observer.Clusters.GetClient(contextName) },
 		NewVersionReader: func() VersionReader { return observer.NewLoader() },
+		Checker:          checker,
 		Parallelism:      parallelism, ReportProgress: reportProgress,
 	}
 }

@@ -39,7 +39,7 @@ type history map[string][]Attempt
 func (r *Reconciler) Reconcile(ctx context.Context, request Request) ([]Result, error) {
 	attempts := history{}
 	for attemptCount := 1; ; attemptCount++ {
-		err := r.runPass(ctx, request, attempts)
+		err := r.runPass(ctx, &request, attempts)
 		isFinished := !slices.ContainsFunc(
 			slices.Collect(maps.Keys(attempts)),
 			func(tenant string) bool { return !attempts.isFinished(tenant) },
@@ -55,8 +55,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request Request) ([]Result, 
 	}
 }
 
-func (r *Reconciler) runPass(ctx context.Context, request Request, attempts history) error {
-	batch, err := r.planPass(ctx, request, attempts)
+func (r *Reconciler) runPass(ctx context.Context, request *Request, attempts history) error {
+	batch, err := r.planWithChecks(ctx, request, attempts)
 	defer batch.Close() //nolint:staticcheck // the batch is valid after an error too
 	var results []Attempt
 	if err == nil && !request.Operation.IsPreview() {

@@ -86,7 +86,9 @@ func (r record) hasPassed(change appDigest) bool {
 // isConcluded reports whether the tenant's wave has nothing left to wait for.
 func (r record) isConcluded() bool {
 	shared := r.progress.Shared
-	canBeVerified := func(app string) bool { return !shared.UnhealthyApps.Contains(app) }
+	canBeVerified := func(app string) bool {
+		return !shared.UnhealthyApps.Contains(app) && len(shared.FailingChecks.List(app)) == 0
+	}
 	isExcused := shared.Verdict == state.VerdictUnverified && !slices.ContainsFunc(shared.ListApps(), canBeVerified)
 	return r.hasRevisions && (!shared.IsPending() || isExcused)
 }

@@ -19,9 +19,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
-// defaultBakeTime applies to a tenant whose config has no rollout section.
-const defaultBakeTime = time.Minute
-
 // Runner has no mutable state.
 type Runner struct {
 	Reconciler Reconciler
@@ -53,12 +50,10 @@ type Options struct {
 
 func (o Options) rollsBack() bool { return o.RollbackOnFailure != nil && *o.RollbackOnFailure }
 
-// getDurations returns those of a change of the tenant.
+// getDurations returns those of a change of the tenant, and its health checks.
 func (o Options) getDurations(tenant config.Tenant) verify.Options {
-	durations := verify.Options{Timeout: config.DefaultRolloutTimeout, BakeTime: defaultBakeTime}
-	if tenant.Rollout != nil {
-		durations = verify.Options{Timeout: tenant.Rollout.Timeout, BakeTime: tenant.Rollout.BakeTime}
-	}
+	configured := tenant.Verification
+	durations := verify.Options{Timeout: configured.Timeout, BakeTime: configured.BakeTime, Checks: configured.Checks}
 	if o.RollbackOnFailure == nil {
 		durations.BakeTime = 0
 	}

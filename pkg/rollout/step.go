@@ -1,9 +1,9 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
@@ -60,7 +60,7 @@ func (w *waves) listEarlierChanges(ctx context.Context, current step) []Change {
 // concludeStep verifies changes, and acts on the verdicts. Of earlier only a failure matters.
 func (w *waves) concludeStep(ctx context.Context, label Progress, changes, earlier []Change) error {
 	all := slices.Concat(changes, earlier)
-	results := w.watchStep(ctx, label, all, len(changes))
+	results, err := w.watchStep(ctx, label, all, len(changes))
 	w.hasWaited = w.hasWaited || len(changes) > 0
 	for _, change := range changes {
 		w.wasWatched[change.Tenant.Name] = true
@@ -75,49 +75,12 @@ func (w *waves) concludeStep(ctx context.Context, label Progress, changes, earli
 		return errStopped
 	case slices.ContainsFunc(results, verify.Result.HasFailed):
 		w.rollBackWaves(ctx, label, all, results)
-		return errStopped
-	case len(changes) == 0:
-		return nil
+		return cmp.Or(err, errStopped)
+	case err != nil, len(changes) == 0:
+		return err
 	default:
 		return w.recordStep(ctx, label, changes, results[:len(changes)])
 	}
-}
-
-// watchStep returns each change's latest result at the first failure, or once the first count have concluded and the
-// others have been looked at.
-func (w *waves) watchStep(ctx context.Context, label Progress, changes []Change, count int) []verify.Result {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var mutex sync.Mutex
-	results, isFinished, finishedCount := make([]verify.Result, len(changes)), make([]bool, len(changes)), 0
-	counter := newProgressCounter(w.report, label.at(StageRollingOut, 0, count))
-	update := func(index int, apps verify.Result) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if ctx.Err() != nil {
-			return
-		}
-		if isFinished[index] {
-			finishedCount--
-		}
-		results[index], isFinished[index] = apps, index >= count || apps.IsConcluded()
-		if isFinished[index] {
-			finishedCount++
-		}
-		if index < count {
-			counter.update(changes[index].Tenant.Name, apps)
-		}
-		if apps.HasFailed() || finishedCount == len(changes) {
-			cancel()
-		}
-	}
-	parallel.Each(len(changes), changes, func(index int, change Change) error {
-		for apps := range w.Verifier.Follow(ctx, change.describeWave(), w.options.getDurations(change.Tenant)) {
-			update(index, apps)
-		}
-		return nil
-	})
-	return results
 }
 
 // recordStep records verdicts without a failure, and decides whether the waves go on.

@@ -86,7 +86,7 @@ func (s *Supervisor) supervise(
 ) Result {
 	own := change.Progress.Own
 	if len(change.Progress.Rejected) > 0 && own.Equal(change.selectRollback()) {
-		durations.BakeTime = 0 // the earlier value has run before
+		durations.BakeTime, durations.Checks = 0, nil // the earlier value has run before
 	}
 	apps := s.await(ctx, change.describe(own), durations, counter)
 	if ctx.Err() != nil {

@@ -162,7 +162,7 @@ func (w *waves) findCanary(
 			for _, key := range unproven[tenant.Name] {
 				change.Injections[key.app] = w.progress[tenant.Name].Injections[key.app]
 			}
-			return w.Verifier.Look(ctx, change, tenant.Rollout.Timeout), nil
+			return w.Verifier.Look(ctx, change, tenant.Verification.Timeout), nil
 		})
 		for index, apps := range results {
 			if slices.ContainsFunc(apps, func(app verify.AppResult) bool { return app.Health == status.HealthReady }) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
 // waves is a run that delivers shared changes.
@@ -148,7 +149,8 @@ func (w *waves) awaitReadiness(ctx context.Context, tenants []config.Tenant) str
 		if !own.IsPending() || change.Progress.IsProposed {
 			return "", nil
 		}
-		apps := w.await(ctx, change.describe(own), w.omitBake().getDurations(change.Tenant), nil)
+		untilReady := verify.Options{Timeout: w.options.getDurations(change.Tenant).Timeout}
+		apps := w.await(ctx, change.describe(own), untilReady, nil)
 		// An edit that is unverified too is the more likely cause, and is rolled back by itself.
 		if apps.HasFailed() && slices.Equal(own.Revisions.ListAll(), []int{change.Progress.Revision}) {
 			return change.Tenant.Name, nil

@@ -68,6 +68,8 @@ type Baseline struct {
 	NewApps       AppList `json:"newApps,omitempty"`
 	// Images are those that the apps ran. An app has none if they are unknown.
 	Images ByApp[string] `json:"images,omitempty"`
+	// FailingChecks are the names of the health checks that failed, or whose result was unknown.
+	FailingChecks ByApp[string] `json:"failingChecks,omitempty"`
 }
 
 // ListApps returns the apps to verify.
@@ -87,6 +89,7 @@ func (v Verification) Filter(keep func(app string) bool) Verification {
 	v.UnhealthyApps = slices.DeleteFunc(slices.Clone(v.UnhealthyApps), isRemoved)
 	v.NewApps = slices.DeleteFunc(slices.Clone(v.NewApps), isRemoved)
 	v.Images = v.Images.Filter(func(app, _ string) bool { return apps.Contains(app) })
+	v.FailingChecks = v.FailingChecks.Filter(func(app, _ string) bool { return apps.Contains(app) })
 	return v
 }
 
@@ -97,11 +100,13 @@ func (v Verification) Merge(other Verification) Verification {
 		UnhealthyApps: v.UnhealthyApps.Merge(other.UnhealthyApps),
 		NewApps:       v.NewApps.Merge(other.NewApps),
 		Images:        v.Images.Merge(other.Images),
+		FailingChecks: v.FailingChecks.Merge(other.FailingChecks),
 	}
 }
 
 // Equal reports whether both record the same.
 func (v Verification) Equal(other Verification) bool {
 	return v.Verdict == other.Verdict && v.Revisions.Equal(other.Revisions) && v.Images.Equal(other.Images) &&
-		slices.Equal(v.UnhealthyApps, other.UnhealthyApps) && slices.Equal(v.NewApps, other.NewApps)
+		slices.Equal(v.UnhealthyApps, other.UnhealthyApps) && slices.Equal(v.NewApps, other.NewApps) &&
+		v.FailingChecks.Equal(other.FailingChecks)
 }

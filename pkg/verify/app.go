@@ -24,6 +24,8 @@ type appEvaluator struct {
 	change  *Change
 	options Options
 	result  AppResult
+	// monitors have the health checks that cover the app.
+	monitors []*monitor
 
 	updatedAt, deadline time.Time
 	// bakeStart is zero until the app is ready, and again after a restart.
@@ -31,16 +33,24 @@ type appEvaluator struct {
 	// graceEnd is zero unless the app has a condition that is not waited for.
 	graceEnd time.Time
 
-	wasDeployed, wasReady, isChecked bool
+	wasDeployed, wasReady, hasPassed bool
 	pods                             podHistory
+
+	// These fields are of the last observation. hasValue means that the workloads have the change's value, and that no
+	// revision has replaced it. isReady means that their pods are ready too.
+	status            status.App
+	hasValue, isReady bool
 }
 
-// advance applies an observation. A failure is final, and a pass yields only to a failure.
+// advance applies an observation, and gives the result that the pods call for.
+// A failure is final, and a pass yields only to a failure.
 func (e appEvaluator) advance(app status.App, observed observation) appEvaluator {
 	if e.result.HasFailed() {
 		return e
 	}
-	e.updatedAt = observed.now
+	e.updatedAt, e.status, e.result.IsChecking = observed.now, app, false
+	isReplaced := observed.replacedBy[app.App] > 0
+	e.hasValue = app.IsDeployed() && observed.err == nil && !isReplaced
 	if observed.err == nil {
 		e.pods = e.pods.advance(app)
 	}
@@ -49,15 +59,16 @@ func (e appEvaluator) advance(app status.App, observed observation) appEvaluator
 	}
 	failure, hasFailure := e.findFailure(app, observed)
 	switch {
-	case hasFailure && (failure.HasFailed() || !e.isChecked):
+	case hasFailure && (failure.HasFailed() || !e.hasPassed):
 		e.result = failure
-	case e.isChecked:
-	case observed.replacedBy[app.App] > 0:
+	case e.hasPassed:
+	case isReplaced:
 		detail := fmt.Sprintf("revision %d has replaced its value", observed.replacedBy[app.App])
 		e.result = AppResult{App: app.App, Verdict: state.VerdictUnverified, Cause: CauseReplaced, Detail: detail}
 	default:
 		e = e.await(app, observed)
 	}
+	e.isReady = !hasFailure && !isReplaced && app.GetDecisiveCondition().Health == status.HealthReady
 	e.result.HasPods = observed.err != nil || slices.ContainsFunc(app.Workloads, func(workload status.Workload) bool {
 		return workload.Replicas > 0 || len(workload.Pods) > 0
 	})
@@ -71,7 +82,7 @@ func (e appEvaluator) findFailure(app status.App, observed observation) (AppResu
 	condition := app.GetDecisiveCondition()
 	result := AppResult{App: app.App, Detail: condition.Detail, Hint: condition.Fix, Health: status.HealthFailed}
 	switch {
-	case !app.IsDeployed() || observed.err != nil || observed.replacedBy[app.App] > 0:
+	case !e.hasValue:
 		return AppResult{}, false
 	case condition.Health == status.HealthFailed:
 	case e.pods.repeatedRestart != "":
@@ -151,7 +162,7 @@ func (e appEvaluator) bake(app status.App, now time.Time) appEvaluator {
 	if e.bakeStart.IsZero() {
 		e.bakeStart = now
 	}
-	switch bakeEnd := e.bakeStart.Add(e.options.BakeTime); {
+	switch bakeEnd := e.getBakeEnd(); {
 	case !now.Before(bakeEnd):
 		e.result.Verdict, e.result.Note = state.VerdictPassed, describeMissingProbe(app)
 	case !now.Before(e.deadline):
@@ -162,6 +173,8 @@ func (e appEvaluator) bake(app status.App, now time.Time) appEvaluator {
 	}
 	return e
 }
+
+func (e appEvaluator) getBakeEnd() time.Time { return e.bakeStart.Add(e.options.BakeTime) }
 
 func (e appEvaluator) describeUnverified(app status.App, listErr error) AppResult {
 	if listErr != nil {

@@ -9,9 +9,10 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
-// evaluator turns a sequence of observations into verdicts. It performs no I/O, and reads no clock.
+// evaluator turns a sequence of observations and samples into verdicts. It performs no I/O, and reads no clock.
 type evaluator struct {
-	apps []appEvaluator
+	apps     []appEvaluator
+	monitors []*monitor
 }
 
 func newEvaluator(change Change, options Options, start time.Time) *evaluator {
@@ -24,20 +25,30 @@ func newEvaluator(change Change, options Options, start time.Time) *evaluator {
 			result:   AppResult{App: app},
 		})
 	}
+	e.monitors = attachMonitors(change, options.Checks, e.apps)
 	return e
 }
 
-// update takes an observation whose apps are sorted.
-func (e *evaluator) update(observed observation) {
+// advance returns the apps after an observation whose apps are sorted. It does not change e.
+func (e *evaluator) advance(observed observation) []appEvaluator {
+	byPods := make([]appEvaluator, len(e.apps))
 	for index, app := range observed.apps {
-		e.apps[index] = e.apps[index].advance(app, observed)
+		byPods[index] = e.apps[index].advance(app, observed)
 	}
+	next := slices.Clone(byPods)
+	for index, app := range byPods {
+		next[index].result = applyChecks(app, byPods)
+		next[index].hasPassed = app.hasPassed || next[index].result.Verdict == state.VerdictPassed
+	}
+	return next
 }
+
+func (e *evaluator) update(observed observation) { e.apps = e.advance(observed) }
 
 // hasNewObjection reports whether update would find a reason, other than that of the last update, not to pass an app.
 func (e *evaluator) hasNewObjection(observed observation) bool {
-	for index, app := range observed.apps {
-		last, next := e.apps[index].result, e.apps[index].advance(app, observed).result
+	for index, app := range e.advance(observed) {
+		last, next := e.apps[index].result, app.result
 		isObjection := next.HasFailed() || next.Verdict != "" && next.IsUnverified()
 		if isObjection && next.Verdict != last.Verdict {
 			return true
@@ -46,7 +57,7 @@ func (e *evaluator) hasNewObjection(observed observation) bool {
 	return false
 }
 
-// getDelay returns the time until a verdict can change without a new observation.
+// getDelay returns the time until a verdict can change without a new observation, or a check is due.
 func (e *evaluator) getDelay(now time.Time) time.Duration {
 	delay := time.Duration(math.MaxInt64)
 	for _, app := range e.apps {
@@ -56,26 +67,24 @@ func (e *evaluator) getDelay(now time.Time) time.Duration {
 			}
 		}
 	}
+	for _, m := range e.monitors {
+		if start, isScheduled := m.getNextStart(e.apps); isScheduled {
+			delay = min(delay, start.Sub(now))
+		}
+	}
 	return delay
 }
 
-// listUnchecked returns the apps that have passed as far as their pods show, and whose checks have not run.
-func (e *evaluator) listUnchecked() []string {
-	var apps []string
-	for _, app := range e.apps {
-		if app.result.Verdict == state.VerdictPassed && !app.isChecked {
-			apps = append(apps, app.result.App)
+// startDueChecks returns the monitors for which the caller must run the check, and record the sample.
+func (e *evaluator) startDueChecks(now time.Time) []*monitor {
+	var due []*monitor
+	for _, m := range e.monitors {
+		if start, isScheduled := m.getNextStart(e.apps); isScheduled && !now.Before(start) {
+			m.isRunning, m.runStart = true, now
+			due = append(due, m)
 		}
 	}
-	return apps
-}
-
-func (e *evaluator) recordCheck(name string, verdict state.Verdict, detail string) {
-	app := &e.apps[slices.IndexFunc(e.apps, func(app appEvaluator) bool { return app.result.App == name })]
-	app.isChecked, app.result.Verdict, app.result.Detail = true, verdict, detail
-	if verdict == state.VerdictUnverified {
-		app.result.Cause = CauseUnreadable
-	}
+	return due
 }
 
 func (e *evaluator) getResult() Result {

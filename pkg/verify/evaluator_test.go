@@ -1,12 +1,10 @@
 package verify
 
 import (
-	"context"
 	"testing"
 	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
@@ -191,19 +189,4 @@ func TestWhatIsWaitedFor(t *testing.T) {
 			expectConclusionAtTimeout(f, "unverified unreadable", "cannot be read")
 		},
 	})
-}
-
-type constantCheck state.Verdict
-
-func (c constantCheck) Run(context.Context, config.Tenant, string) (state.Verdict, string) {
-	return state.Verdict(c), "a check"
-}
-
-func TestFirstCheckThatDoesNotPassDecides(t *testing.T) {
-	verifier := Verifier{Checks: []Check{
-		constantCheck(state.VerdictPassed), constantCheck(state.VerdictUnverified), constantCheck(state.VerdictFailed),
-	}}
-	if verdict, _ := verifier.runChecks(t.Context(), config.Tenant{}, "web"); verdict != state.VerdictUnverified {
-		t.Errorf("got %q, expected that of the second check", verdict)
-	}
 }

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -34,6 +35,12 @@ type fixture struct {
 	application status.Application
 	listErr     error
 	replacedBy  map[string]int
+
+	// otherObjects are those of further apps.
+	otherObjects []workloadstate.Object
+	// outcome is that of each check that is due, at once. If it is empty, the run does not end. runs lists them.
+	outcome Outcome
+	runs    []string
 
 	evaluator *evaluator
 }
@@ -115,20 +122,28 @@ func (f *fixture) observeAfter(duration time.Duration) AppResult {
 		f.evaluator = newEvaluator(f.change, f.options, f.now)
 	}
 	f.now = f.now.Add(duration)
-	app := status.AppInput{Name: "web", Injection: f.change.Injections["web"], Application: f.application}
+	var apps []status.AppInput
+	for _, name := range slices.Sorted(maps.Keys(f.change.Injections)) {
+		apps = append(apps, status.AppInput{Name: name, Injection: f.change.Injections[name], Application: f.application})
+	}
 	in := status.Input{
 		Tenant:         "t",
 		Names:          naming.NewDefaultScheme(),
 		Now:            f.now,
-		Apps:           []status.AppInput{app},
-		Objects:        append(slices.Clone(f.pods), f.workload),
+		Apps:           apps,
+		Objects:        slices.Concat(f.pods, f.otherObjects, []workloadstate.Object{f.workload}),
 		PodsListFailed: f.listErr != nil,
 		FormatCommand:  f.change.FormatCommand,
 	}
-	f.evaluator.update(observation{now: f.now, apps: status.Evaluate(in), err: f.listErr, replacedBy: f.replacedBy})
-	for _, name := range f.evaluator.listUnchecked() {
-		f.evaluator.recordCheck(name, state.VerdictPassed, "")
+	observed := observation{now: f.now, apps: status.Evaluate(in), err: f.listErr, replacedBy: f.replacedBy}
+	f.evaluator.update(observed)
+	for _, m := range f.evaluator.startDueChecks(f.now) {
+		f.runs = append(f.runs, m.check.Name+" "+m.target.App)
+		if f.outcome != "" {
+			m.record(Sample{Outcome: f.outcome, Detail: "has the outcome " + string(f.outcome)}, f.now)
+		}
 	}
+	f.evaluator.update(observed)
 	return f.evaluator.getResult()[0]
 }
 

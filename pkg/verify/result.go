@@ -16,7 +16,7 @@ type Cause string
 const (
 	// CauseIdle means that the app is not meant to have pods now. It is only noted.
 	CauseIdle Cause = "no-pods"
-	// CauseAlreadyUnhealthy means that the app was failing, or had no workload, before the change.
+	// CauseAlreadyUnhealthy means that the app or its check was failing, or that it had no workload, before the change.
 	CauseAlreadyUnhealthy Cause = "already-unhealthy"
 	// CauseNewImage means that the app failed with an image that it had not run before the change.
 	CauseNewImage Cause = "new-image"
@@ -49,6 +49,8 @@ type AppResult struct {
 	HasTimedOut bool `json:"-"`
 	// IsBehindRejectedSync marks a rollback that waits for a sync which this run may not terminate.
 	IsBehindRejectedSync bool `json:"-"`
+	// IsChecking reports that a health check has yet to give its first result, or to confirm a failure.
+	IsChecking bool `json:"-"`
 	// BakeEnd is zero unless the app is baking.
 	BakeEnd time.Time `json:"-"`
 }
@@ -70,6 +72,11 @@ func (r Result) HasFailed() bool { return slices.ContainsFunc(r, AppResult.HasFa
 // HasCause reports whether an app is unverified for one of the causes.
 func (r Result) HasCause(causes ...Cause) bool {
 	return slices.ContainsFunc(r, func(app AppResult) bool { return slices.Contains(causes, app.Cause) })
+}
+
+// IsChecking reports whether a health check of any app is about to tell if it fails.
+func (r Result) IsChecking() bool {
+	return slices.ContainsFunc(r, func(app AppResult) bool { return app.IsChecking })
 }
 
 // IsConcluded reports whether an app has failed, or all have a verdict.

@@ -1,4 +1,4 @@
-// Package verify evaluates a delivered change by its pods. It has the only loop that waits for them.
+// Package verify evaluates a delivered change by its pods and its health checks. It has the only loop that waits for them.
 //
 // It watches the cluster, and reads no source and no checkout. A change has passed only if pods were seen to run it, and
 // has failed only if they failed and nothing else explains that. Anything else is unverified.
@@ -37,16 +37,12 @@ type Change struct {
 	FormatCommand func(name string) string
 }
 
-// Options set the durations of a verification.
+// Options control a verification.
 type Options struct {
 	// Timeout is how long an app may take to become ready, and BakeTime how long it must then stay so.
 	Timeout, BakeTime time.Duration
-}
-
-// Check is evidence other than the pods' status. It is asked once an app has baked.
-type Check interface {
-	// Run returns the app's verdict and, unless that is passed, a description without any secret value.
-	Run(ctx context.Context, tenant config.Tenant, app string) (state.Verdict, string)
+	// Checks run from the start of the bake until the verification ends, and once at the end of the bake.
+	Checks []config.HealthCheck
 }
 
 // Verifier has no mutable state, and is safe for concurrent use.
@@ -54,7 +50,8 @@ type Verifier struct {
 	Clusters *cluster.Pool
 	// RequestSyncs asks Argo CD again to deploy a tenant's pending entries. It is nil for a command that only reads.
 	RequestSyncs func(context.Context, config.Tenant) error
-	Checks       []Check
+	// Checker may be nil if no Options have checks.
+	Checker Checker
 }
 
 const (
@@ -76,6 +73,11 @@ func (v Verifier) Follow(ctx context.Context, change Change, options Options) it
 			return
 		}
 		evaluator := newEvaluator(change, options, time.Now())
+		sampler := newSampler(v.Checker, options.Timeout, len(evaluator.monitors))
+		defer func() { // no command may outlive the process
+			cancel()
+			sampler.goroutines.Wait()
+		}()
 		for {
 			result := v.evaluate(ctx, observer, evaluator)
 			if ctx.Err() != nil {
@@ -85,10 +87,13 @@ func (v Verifier) Follow(ctx context.Context, change Change, options Options) it
 			if !yield(result) {
 				return
 			}
+			sampler.startRuns(ctx, evaluator.startDueChecks(time.Now()))
 			delay := min(maxIdleInterval, evaluator.getDelay(time.Now()), observer.getRefreshDelay())
 			select {
 			case <-observer.cache.Changed:
 				_ = parallel.Sleep(ctx, debounceInterval) // the next evaluation notices a cancellation
+			case run := <-sampler.finished:
+				sampler.recordRuns(run)
 			case <-time.After(delay):
 			case <-ctx.Done():
 			}
@@ -104,23 +109,10 @@ func (v Verifier) evaluate(ctx context.Context, observer *observer, evaluator *e
 		observed = observer.observe()
 	}
 	evaluator.update(observed)
-	for _, app := range evaluator.listUnchecked() {
-		verdict, detail := v.runChecks(ctx, observer.Tenant, app)
-		evaluator.recordCheck(app, verdict, detail)
-	}
 	return evaluator.getResult()
 }
 
-func (v Verifier) runChecks(ctx context.Context, tenant config.Tenant, app string) (state.Verdict, string) {
-	for _, check := range v.Checks {
-		if verdict, detail := check.Run(ctx, tenant, app); verdict != state.VerdictPassed {
-			return verdict, detail
-		}
-	}
-	return state.VerdictPassed, ""
-}
-
-// Look returns the first Result, which has no bake.
+// Look returns the first Result, which has no bake and no checks.
 func (v Verifier) Look(ctx context.Context, change Change, timeout time.Duration) Result {
 	for result := range v.Follow(ctx, change, Options{Timeout: timeout}) {
 		return result

@@ -17,6 +17,8 @@ type inventory struct {
 	logger *slog.Logger
 	// reportChange is called when reload finds other tenants or settings.
 	reportChange func()
+	// validate is Options.ValidateTenants.
+	validate func([]config.Tenant) error
 
 	mutex    sync.Mutex
 	selector config.FileSelector
@@ -30,6 +32,9 @@ type inventory struct {
 // load reads the configuration, and changes nothing on an error. The caller holds the mutex, or is the only goroutine.
 func (i *inventory) load() error {
 	tenants, err := i.selector.ListSelected()
+	if err == nil && i.validate != nil {
+		err = i.validate(tenants)
+	}
 	if err != nil {
 		return err
 	}

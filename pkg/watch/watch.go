@@ -31,6 +31,8 @@ const (
 type Options struct {
 	// Tenants is asked again in each pass.
 	Tenants config.FileSelector
+	// ValidateTenants may be nil. Its error makes a configuration invalid.
+	ValidateTenants func([]config.Tenant) error
 
 	Operation operation.Operation
 	// UpdatesCheckouts reports that the first delivery pulls and commits, so that only one pass at a time may open it.
@@ -134,7 +136,7 @@ func newLoop(options Options) *loop {
 	l := &loop{Options: options, counters: newCounters()}
 	l.periodic, l.triggered = newWorkQueue(options.Interval), newWorkQueue(options.Interval)
 	l.retries, l.waves = newWorkQueue(options.Interval), newWorkQueue(options.Interval)
-	l.inventory = &inventory{selector: options.Tenants, logger: options.Logger}
+	l.inventory = &inventory{selector: options.Tenants, validate: options.ValidateTenants, logger: options.Logger}
 	l.inventory.reportChange = func() { l.periodic.add(allTenants) }
 	l.checkouts = newCheckoutGuard(l.inventory, options.UpdatesCheckouts)
 	l.tracker = &tracker{records: map[string]*tenantRecord{}}

@@ -58,6 +58,7 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 		{"review", (*bench).measureReview},
 		{"verdict", (*bench).measureVerdict},
 		{"waiting", (*bench).measureWaiting},
+		{"health", (*bench).measureHealthChecks},
 		{"repository", (*bench).measureRepository},
 		{"fleet", (*bench).measureFleet},
 		{"watch", (*bench).measureWatch},

@@ -25,6 +25,7 @@ var update = flag.Bool("update", false, "rewrite the golden files of the scripts
 //	install-plugin                       adds the binary and its completion symlink to PATH
 //	copy-project DIR                     copies the project's files to DIR, and points Go at the user's caches
 //	capture-output NAME PROGRAM ARGS...  sets a variable to a program's output
+//	start-prometheus CONFIG              runs Prometheus until the script ends, and sets $PROMETHEUS to its URL
 //	$MOTO                                the address of a moto server that all scripts share
 //	$TOOLS                               the directory that `make tools` installed
 func TestScripts(t *testing.T) {
@@ -33,9 +34,10 @@ func TestScripts(t *testing.T) {
 	requireNoError(t, err)
 	suite.Env = []string{"MOTO=" + startMoto(t), "TOOLS=" + filepath.Dir(filepath.Dir(goreleaser))}
 	suite.Commands = map[string]script.Command{
-		"install-plugin": script.DisallowNegation(installPlugin),
-		"copy-project":   script.DisallowNegation(copyProject),
-		"capture-output": script.DisallowNegation(captureOutput),
+		"install-plugin":   script.DisallowNegation(installPlugin),
+		"copy-project":     script.DisallowNegation(copyProject),
+		"start-prometheus": script.DisallowNegation(startPrometheus),
+		"capture-output":   script.DisallowNegation(captureOutput),
 	}
 	suite.Run(t, "testdata", *update)
 }

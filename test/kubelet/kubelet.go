@@ -26,7 +26,7 @@ func SyncPods(ctx context.Context, client coreclient.CoreV1Interface, namespace 
 }
 
 func syncPod(ctx context.Context, client coreclient.CoreV1Interface, pod *corev1.Pod) error {
-	values, secretErr := readValues(ctx, client, pod)
+	values, secretErr := ReadValues(ctx, client, pod)
 	if secretErr != nil && !apierrors.IsNotFound(secretErr) {
 		return secretErr
 	}
@@ -43,7 +43,8 @@ func syncPod(ctx context.Context, client coreclient.CoreV1Interface, pod *corev1
 	return err
 }
 
-func readValues(ctx context.Context, client coreclient.CoreV1Interface, pod *corev1.Pod) (values []byte, err error) {
+// ReadValues returns the data that the variables of the pod's first container take from Secrets.
+func ReadValues(ctx context.Context, client coreclient.CoreV1Interface, pod *corev1.Pod) (values []byte, err error) {
 	for _, variable := range pod.Spec.Containers[0].Env {
 		if variable.ValueFrom == nil || variable.ValueFrom.SecretKeyRef == nil {
 			continue

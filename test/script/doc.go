@@ -70,6 +70,7 @@
 //	start-agents SCRIPT NS...  applies the output of "sh SCRIPT NS" to NS whenever it changes,
 //	                           and runs the pods (see package kubelet). SCRIPT can cache its output
 //	                           by $PUBLISHED_VERSION, that of the published ConfigMap named NS
+//	start-app NS...            serves the metrics of the pods (see package testapp), and sets $APP to its HOST:PORT
 //
 // In a suite that has called StartArgoCD, every refresh of an Application completes at once, and changes nothing else.
 // The label stand-in=paused suspends that for one Application.

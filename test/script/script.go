@@ -94,6 +94,7 @@ func (s *Suite) Run(t *testing.T, dir string, update bool) {
 		"envsubst":         DisallowNegation(substituteVariables),
 		"store-stdout":     DisallowNegation(storeStdout),
 		"start-agents":     DisallowNegation(startAgents),
+		"start-app":        DisallowNegation(startApp),
 		"create-remote":    DisallowNegation(createRemote),
 	}
 	maps.Copy(commands, s.Commands)
