@@ -50,6 +50,7 @@ func (t Tenant) Check(changes []Change) document.Findings {
 		collector.add(t.findCopiedDocument(), t.Stack.Apps)
 	}
 	for _, change := range changes {
+		collector.add(t.findReservedVariables(change), change.Apps)
 		if !t.hasApplicableRule(change) || t.Fleet.IsIncomplete() {
 			continue
 		}

@@ -9,13 +9,14 @@ import (
 
 // The codes of errors. They are stable.
 const (
-	CodeTypeChanged   = "type-changed"
-	CodeOtherTenant   = "other-tenant"
-	CodeSchema        = "schema"
-	CodeKeyMisspelled = "key-misspelled"
-	CodeSpringType    = "spring-type"
-	CodeSpringRemoved = "spring-removed"
-	CodeNotUnique     = "not-unique"
+	CodeTypeChanged      = "type-changed"
+	CodeOtherTenant      = "other-tenant"
+	CodeSchema           = "schema"
+	CodeKeyMisspelled    = "key-misspelled"
+	CodeSpringType       = "spring-type"
+	CodeSpringRemoved    = "spring-removed"
+	CodeNotUnique        = "not-unique"
+	CodeVariableReserved = "variable-reserved"
 )
 
 // The codes of warnings. They are stable.
@@ -36,6 +37,7 @@ func ListErrorCodes() []string {
 		CodeSpringRemoved,
 		CodeSpringType,
 		CodeTypeChanged,
+		CodeVariableReserved,
 	}
 }
 

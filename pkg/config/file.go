@@ -64,7 +64,8 @@ type AppOverride struct {
 
 // FileEntry is the source of a mounted file, alone or with options.
 type FileEntry struct {
-	URL string `yaml:"url"`
+	URL                 string `yaml:"url"`
+	document.Extraction `yaml:",inline"`
 	// Rotates declares that earlier contents of the file may no longer work.
 	Rotates bool `yaml:"rotates"`
 }

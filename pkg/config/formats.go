@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
@@ -99,20 +100,20 @@ func (f *File) resolveAppFormat(tenant *Tenant, app string, s Settings, expand f
 		file := override.Files[mountPath]
 		entry := TierEntry{URL: file.URL, Optional: true, Rotates: &file.Rotates}
 		tier, err := f.resolveTier(tenant.Name, entry, strings.Contains(file.URL, "{tenant}"), s.Role, expand)
-		if err != nil {
+		if err = cmp.Or(err, file.Validate()); err != nil {
 			return usererror.New("files: %s: %w", mountPath, err)
 		}
 		if tier.Ref = f.resolveLocalPath(tier.Ref); tier.Ref.Kind == source.Stdin {
 			return usererror.New("files: %s cannot come from standard input", mountPath).
 				Hint("use aws-sm://NAME, aws-ssm://NAME or a path")
 		}
-		tenant.addFile(tier, app, mountPath)
+		tenant.addFile(tier, app, mountPath, file.Extraction)
 	}
 	return nil
 }
 
 // addFile records that app mounts the source of tier. Apps must be added in sorted order.
-func (t *Tenant) addFile(tier Tier, app, mountPath string) {
+func (t *Tenant) addFile(tier Tier, app, mountPath string, extraction document.Extraction) {
 	index := slices.IndexFunc(
 		t.Tiers,
 		func(other Tier) bool { return other.MountPaths != nil && other.Ref == tier.Ref },
@@ -124,4 +125,8 @@ func (t *Tenant) addFile(tier Tier, app, mountPath string) {
 	file := &t.Tiers[index]
 	file.Rotates = file.Rotates || tier.Rotates // it is a property of the source, whichever entry declares it
 	file.Apps, file.MountPaths[app] = slices.Compact(append(file.Apps, app)), append(file.MountPaths[app], mountPath)
+	if extraction != (document.Extraction{}) {
+		extractions := mergeMaps(map[string]document.Extraction{mountPath: extraction}, file.Extractions[app])
+		file.Extractions = mergeMaps(document.Extractions{app: extractions}, file.Extractions)
+	}
 }

@@ -77,6 +77,8 @@ type Tier struct {
 	Map document.KeyMap
 	// MountPaths is nil unless the source is a file that apps mount. It then has the sorted paths of each of Apps.
 	MountPaths map[string][]string
+	// Extractions is nil unless a mount takes a key of the source, or decodes it.
+	Extractions document.Extractions
 }
 
 // Flags are the settings from the command line and the environment. Their paths are relative to the working directory.

@@ -10,14 +10,15 @@ import (
 // maxSecretBytes is the API server's limit for the data of a Secret.
 const maxSecretBytes = 1 << 20
 
-// File is a source that apps mount byte for byte.
+// File is a source that apps mount.
 type File struct {
 	Source string
 	// Exists is false for a source that was not found, which is an error only if one of the tenant's apps mounts it.
 	Exists  bool
 	Content sensitive.Bytes
 	// MountPaths lists the file's paths in each app that has it.
-	MountPaths map[string][]string
+	MountPaths  map[string][]string
+	Extractions Extractions
 }
 
 // addFiles returns base with the app's files.
@@ -36,7 +37,9 @@ func (s Stack) addFiles(app string, base payload.Payload, findings *collector) p
 				)
 				continue
 			}
-			files[mountPath] = file.Content
+			if content, isValid := file.extract(app, mountPath, findings); isValid {
+				files[mountPath] = content
+			}
 		}
 	}
 	return attachFiles(base, files)

@@ -50,11 +50,15 @@ func (d *Document) IndexKeys(app string) KeyedValue {
 	return newKeyedValue(NewValue(payload.Payload{JSON: encodeJSON(tree)}), tree)
 }
 
-// IndexFile returns a value that has nothing but content at each of the mount paths.
-func IndexFile(mountPaths []string, content sensitive.Bytes) KeyedValue {
-	files := map[string]sensitive.Bytes{}
-	for _, mountPath := range mountPaths {
-		files[mountPath] = content
+// IndexKeys returns a value that has nothing but the app's mounts of the file. It is empty if one is invalid,
+// because files such as a certificate and its key work only together.
+func (f File) IndexKeys(app string) KeyedValue {
+	files, findings := map[string]sensitive.Bytes{}, &collector{}
+	for _, mountPath := range f.MountPaths[app] {
+		files[mountPath], _ = f.extract(app, mountPath, findings)
+	}
+	if findings.list.Err() != nil {
+		files = nil
 	}
 	return newKeyedValue(NewValue(attachFiles(payload.Payload{}, files)), nil)
 }

@@ -97,7 +97,7 @@ func TestHasAcceptsOnlyLeavesVariablesAndFiles(t *testing.T) {
 			t.Errorf("%s: got %t, expected %t", key, actual, expected)
 		}
 	}
-	if !document.IndexFile([]string{"/empty"}, sensitive.Bytes{}).Has("/empty") {
+	if !indexFile("/empty", "").Has("/empty") {
 		t.Error("an empty file counts as absent")
 	}
 }
@@ -146,7 +146,7 @@ func TestKeyedValueDoesNotPrintItsContent(t *testing.T) {
 		"stored env":  indexEnv(text),
 		"new env":     document.IndexKeys(resolved),
 		"composed":    indexJSON(`{"b":1}`).Replace(keyList{"a"}, indexFileFormat(text)),
-		"file":        document.IndexFile([]string{"/f"}, sensitive.New([]byte(canary))),
+		"file":        indexFile("/f", canary),
 	} {
 		for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q", "%d", "%x"} {
 			output := fmt.Sprintf(verb+verb, value, value.GetContent("a"))
@@ -161,4 +161,9 @@ func TestKeyedValueDoesNotPrintItsContent(t *testing.T) {
 			t.Errorf("%s: json.Marshal succeeded", name)
 		}
 	}
+}
+
+func indexFile(mountPath, content string) document.KeyedValue {
+	file := document.File{Content: sensitive.New([]byte(content)), MountPaths: map[string][]string{"web": {mountPath}}}
+	return file.IndexKeys("web")
 }

@@ -65,7 +65,7 @@ func checkNulls(object *node, keyPath path, findings *collector) {
 				entry.value,
 				childPath,
 				childPath.String()+" is null, which does not unset it in Spring",
-				"Spring falls back to the app's application.yml; set an explicit value instead",
+				"Spring Boot up to 4.1 falls back to application.yml, and 4.2 binds an empty string; set an explicit value",
 			)
 		}
 		checkNulls(entry.value, childPath, findings)

@@ -95,7 +95,7 @@ func (s Stack) ComputeLayerKey(app string) string {
 		layerKey = fmt.Appendf(layerKey, "%q", format)
 	}
 	for _, file := range s.Files {
-		layerKey = fmt.Appendf(layerKey, "%q", file.MountPaths[app])
+		layerKey = fmt.Appendf(layerKey, "%q%q", file.MountPaths[app], file.Extractions[app])
 	}
 	for _, tier := range s.Tiers {
 		if tier.AppliesTo(app) {

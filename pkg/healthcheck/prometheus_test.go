@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
 func newRunner() *Runner {

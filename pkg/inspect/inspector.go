@@ -41,8 +41,10 @@ type Result struct {
 
 // Details has the fields of the operation that produced it.
 type Details struct {
-	Status    []status.App       `json:"status,omitempty"`
-	Key       []KeyStatus        `json:"key,omitempty"`
+	Status []status.App `json:"status,omitempty"`
+	Key    []KeyStatus  `json:"key,omitempty"`
+	// LacksKey reports that no app has the key, in its sources or in a pod.
+	LacksKey  bool               `json:"lacksKey,omitzero"`
 	Findings  document.Findings  `json:"findings,omitempty"`
 	Settings  []document.Setting `json:"settings,omitempty"`
 	Revisions []Revision         `json:"revisions,omitempty"`

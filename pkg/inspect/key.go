@@ -45,6 +45,7 @@ func (i *Inspector) CompareKey(
 			return err
 		}
 		result.Details.Key, err = i.compareTenantKey(ctx, run, key)
+		result.Details.LacksKey = err == nil && len(result.Details.Key) == 0
 		return err
 	})
 	if err == nil &&

@@ -90,10 +90,13 @@ func (r Report) formatFleetSummary() string {
 		formatCount(totals.Tenants, "tenant"),
 		totals.Differing,
 		differingLabel,
-		totals.Tenants-totals.Differing-totals.Failed-totals.NotStarted,
+		totals.Tenants-totals.Differing-totals.Failed-totals.NotStarted-totals.LackingKey,
 		otherLabel,
 		totals.Failed,
 	)
+	if totals.LackingKey > 0 {
+		text += fmt.Sprintf(", %d without the key", totals.LackingKey)
+	}
 	if totals.NotStarted > 0 {
 		text += fmt.Sprintf(", %d not started", totals.NotStarted)
 	}

@@ -73,6 +73,8 @@ type Totals struct {
 	RolledBack int `json:"rolledBack,omitempty"`
 	Unverified int `json:"unverified,omitempty"`
 	NotStarted int `json:"notStarted,omitempty"`
+	// LackingKey counts the tenants in which no app has the key of status --key.
+	LackingKey int `json:"lackingKey,omitzero"`
 }
 
 // AddResults appends a TenantReport for each result.
@@ -132,6 +134,8 @@ func (r Report) CountTotals() Totals {
 			totals.NotStarted++
 		case tenant.hasDifference(), tenant.HasActed(), wasWatched:
 			totals.Differing++
+		case tenant.LacksKey:
+			totals.LackingKey++
 		}
 	}
 	return totals

@@ -39,6 +39,10 @@ func printStatus(w *textWriter, tenant TenantReport) {
 }
 
 func printKeyStatus(w *textWriter, tenant TenantReport) {
+	if tenant.LacksKey {
+		w.writeLine("no app has the key")
+		return
+	}
 	var outdatedApps, unknownApps []string
 	for _, app := range tenant.Key {
 		if app.OutdatedPodCount > 0 {

@@ -57,11 +57,12 @@ func buildArgoCD(s *snapshot.Snapshot) state.ArgoCD {
 func buildTier(tier snapshot.Tier, recordedPin string) state.Tier {
 	settings := tier.Config
 	built := state.Tier{
-		Source:     tier.Version.Source,
-		Group:      slices.Clone(settings.Apps),
-		Map:        settings.Map,
-		Rotates:    settings.Rotates,
-		MountPaths: settings.MountPaths,
+		Source:      tier.Version.Source,
+		Group:       slices.Clone(settings.Apps),
+		Map:         settings.Map,
+		Rotates:     settings.Rotates,
+		MountPaths:  settings.MountPaths,
+		Extractions: settings.Extractions,
 	}
 	slices.Sort(built.Group)
 	switch {

@@ -45,7 +45,7 @@ func (e *evaluation) getValue(app string) *sourcedValue {
 		value := &sourcedValue{KeyedValue: e.stack.IndexKeys(app, e.values[app])}
 		value.getOrigins = sync.OnceValue(func() map[document.Key]int { return e.listOrigins(app, value.KeyedValue) })
 		value.getRotatingKeys = sync.OnceValue(
-			func() []state.RotatingKey { return e.selectRotating(value.getOrigins()) },
+			func() []state.RotatingKey { return e.selectRotating(app, value.getOrigins()) },
 		)
 		return value
 	})
@@ -67,13 +67,13 @@ func (e *evaluation) listOrigins(app string, value document.KeyedValue) map[docu
 	return origins
 }
 
-func (e *evaluation) selectRotating(origins map[document.Key]int) []state.RotatingKey {
+func (e *evaluation) selectRotating(app string, origins map[document.Key]int) []state.RotatingKey {
 	var keys []state.RotatingKey
 	for key, index := range origins {
 		if tier := e.tiers[index]; tier.Config.Rotates && !key.IsVariable() {
 			keys = append(
 				keys,
-				state.RotatingKey{Key: key, Source: tier.Version.GetName(), Mapping: findMapping(tier, key)},
+				state.RotatingKey{Key: key, Source: tier.Version.GetName(), Mapping: findMapping(tier, app, key)},
 			)
 		}
 	}
@@ -98,12 +98,13 @@ func (e *evaluation) findOrigin(app string, key document.Key) (snapshot.Tier, in
 	return e.tiers[index], index
 }
 
-// findMapping returns the source's key that the tier maps to key, or "" if it has no such target.
-func findMapping(tier snapshot.Tier, key document.Key) string {
+// findMapping returns the source's key that the tier maps to the app's key or, for a file, its extraction.
+// It returns "" if there is neither.
+func findMapping(tier snapshot.Tier, app string, key document.Key) string {
 	for target, sourceKey := range tier.Config.Map {
 		if document.NewKey(target).Covers(key) {
 			return sourceKey
 		}
 	}
-	return ""
+	return tier.Config.Extractions[app][string(key)].Describe()
 }

@@ -80,7 +80,7 @@ func renewRotatingKeys(
 			continue
 		}
 		ownKeys := slices.DeleteFunc(slices.Clone(keys), func(rotating state.RotatingKey) bool {
-			return rotating.Source != tier.Version.GetName() || rotating.Mapping != findMapping(tier, rotating.Key)
+			return rotating.Source != tier.Version.GetName() || rotating.Mapping != findMapping(tier, app, rotating.Key)
 		})
 		if len(ownKeys) == 0 {
 			continue
@@ -101,7 +101,7 @@ func indexTier(tier snapshot.Tier, app string) document.KeyedValue {
 	if tier.Document != nil {
 		return tier.Document.IndexKeys(app)
 	}
-	return document.IndexFile(tier.Config.MountPaths[app], tier.Data)
+	return tier.ToFile().IndexKeys(app)
 }
 
 func isRejected(holds state.Holds, app string, key document.Key, value document.KeyedValue) bool {

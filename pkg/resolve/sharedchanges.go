@@ -119,7 +119,7 @@ func (f sharedChangeFinder) isCausedByOwnEdit(app string, key document.Key, curr
 func computeFingerprint(desired *evaluation, app string, key document.Key) string {
 	content := desired.getValue(app).GetContent(key).Reveal()
 	if origin, index := desired.findOrigin(app, key); index >= 0 && !origin.Config.Shared {
-		content = []byte("\x00mapped from " + findMapping(origin, key))
+		content = []byte("\x00mapped from " + findMapping(origin, app, key))
 	}
 	digest := sha256.Sum256(slices.Concat([]byte(key), []byte{0}, content))
 	return hex.EncodeToString(digest[:])

@@ -192,9 +192,7 @@ func (s *Snapshot) BuildStack(tiers Tiers, op operation.Operation) document.Stac
 	for _, tier := range tiers {
 		settings := tier.Config
 		if settings.MountPaths != nil {
-			file := document.File{Source: settings.Ref.String(), MountPaths: settings.MountPaths}
-			file.Exists, file.Content = tier.Exists(), tier.Data
-			stack.Files = append(stack.Files, file)
+			stack.Files = append(stack.Files, tier.ToFile())
 		} else if tier.Exists() {
 			stack.Tiers = append(
 				stack.Tiers,

@@ -50,6 +50,17 @@ func NewTier(settings config.Tier, content Content) Tier {
 	return tier
 }
 
+// ToFile converts a tier that apps mount.
+func (t Tier) ToFile() document.File {
+	return document.File{
+		Source:      t.Config.Ref.String(),
+		Exists:      t.Exists(),
+		Content:     t.Data,
+		MountPaths:  t.Config.MountPaths,
+		Extractions: t.Config.Extractions,
+	}
+}
+
 // HasVersions reports whether earlier versions of the source can be read by their ID.
 func (t Tier) HasVersions() bool { return t.Version.ID != "" }
 

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -89,6 +90,7 @@ func (d *ConfigDifference) compareTier(tier, recorded Tier) {
 		slices.Sort(mountPaths)
 		d.Edited = append(d.Edited, fmt.Sprintf("%s mounted at %v", recorded.Source, slices.Compact(mountPaths)))
 	}
+	d.compareExtractions(tier, recorded)
 	switch group := fmt.Sprintf("%s limited to the apps %v", recorded.Source, recorded.Group); {
 	case recorded.Group != nil && tier.Group == nil:
 		d.Missing = append(d.Missing, group)
@@ -115,6 +117,23 @@ func (d *ConfigDifference) compareTier(tier, recorded Tier) {
 	default:
 		d.Edited = append(d.Edited, fmt.Sprintf("%s pinned to %s", recorded.Source, recorded.Pin))
 		d.RemovesPin = d.RemovesPin || tier.Pin == ""
+	}
+}
+
+func (d *ConfigDifference) compareExtractions(tier, recorded Tier) {
+	for _, app := range slices.Sorted(maps.Keys(recorded.MountPaths)) {
+		for _, mountPath := range recorded.MountPaths[app] {
+			before, after := recorded.Extractions[app][mountPath], tier.Extractions[app][mountPath]
+			setting := fmt.Sprintf("%s mounted at %s with %s", recorded.Source, mountPath,
+				cmp.Or(before.Describe(), "neither key nor decode"))
+			switch {
+			case before == after, !slices.Contains(tier.MountPaths[app], mountPath):
+			case before.Key != "" && after.Key == "": // the app would get every key of the source
+				d.Missing = append(d.Missing, setting)
+			default:
+				d.Edited = append(d.Edited, setting)
+			}
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
@@ -35,7 +36,8 @@ type Tier struct {
 	// Rotates reports that earlier values of the source may no longer work.
 	Rotates bool `json:"rotates,omitzero"`
 	// MountPaths has each app's paths of the source. It is nil unless the source is a file that apps mount.
-	MountPaths map[string][]string `json:"mountPaths,omitempty"`
+	MountPaths  map[string][]string  `json:"mountPaths,omitempty"`
+	Extractions document.Extractions `json:"extractions,omitempty"`
 }
 
 // ArgoCD locates the plugin's side of a tenant. It is zero unless hashes are delivered through the plugin.
@@ -81,5 +83,5 @@ func (t Tier) HasSameKeys(other Tier) bool {
 	return t.Source == other.Source &&
 		(t.Group == nil) == (other.Group == nil) && slices.Equal(t.Group, other.Group) &&
 		maps.Equal(t.Map, other.Map) &&
-		maps.EqualFunc(t.MountPaths, other.MountPaths, slices.Equal)
+		maps.EqualFunc(t.MountPaths, other.MountPaths, slices.Equal) && t.Extractions.Equal(other.Extractions)
 }
