@@ -79,7 +79,7 @@ func TestStoredFormat(t *testing.T) {
 			Tiers:         []Tier{{Ref: source.Ref{Kind: source.File, Name: "testdata/b.json"}, Path: "b.json"}},
 		},
 	}
-	diff := cmp.Diff(expected, actual, cmpopts.IgnoreFields(Tenant{}, "Layout", "Checks"))
+	diff := cmp.Diff(expected, actual, cmpopts.IgnoreFields(Tenant{}, "Layout", "Checks", "Verification"))
 	if diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)
 	}

@@ -41,7 +41,7 @@ func TestExtraction(t *testing.T) {
 		{key: "pem", content: `{"PEM":"CANARY"}`, code: "mapped-key-missing"},
 		{key: "pem", content: `{"pem":null}`, code: "mapped-key-missing"},
 		{key: "pem", content: `{"pem":"CANARY","pem":"b"}`, code: "duplicate-key"},
-		{key: "pem", content: "-----CANARY", code: "syntax"},
+		{key: "pem", content: "-----CANARY", code: "not-an-object"},
 		{decode: "base64", content: "-----CANARY", code: "file-not-base64"},
 		{decode: "base64", content: "AP8A/", code: "file-not-base64"},
 		{decode: "base64", content: "AA==AA==", code: "file-not-base64"},

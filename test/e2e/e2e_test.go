@@ -26,6 +26,7 @@ var update = flag.Bool("update", false, "rewrite the golden files of the scripts
 //	copy-project DIR                     copies the project's files to DIR, and points Go at the user's caches
 //	capture-output NAME PROGRAM ARGS...  sets a variable to a program's output
 //	start-prometheus CONFIG              runs Prometheus until the script ends, and sets $PROMETHEUS to its URL
+//	wait-for-series QUERY                polls until it returns a series for the query
 //	$MOTO                                the address of a moto server that all scripts share
 //	$TOOLS                               the directory that `make tools` installed
 func TestScripts(t *testing.T) {
@@ -37,6 +38,7 @@ func TestScripts(t *testing.T) {
 		"install-plugin":   script.DisallowNegation(installPlugin),
 		"copy-project":     script.DisallowNegation(copyProject),
 		"start-prometheus": script.DisallowNegation(startPrometheus),
+		"wait-for-series":  script.DisallowNegation(waitForSeries),
 		"capture-output":   script.DisallowNegation(captureOutput),
 	}
 	suite.Run(t, "testdata", *update)

@@ -5,10 +5,13 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"os/exec"
+	"time"
 
+	"github.com/prometheus/client_golang/api"
+	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/rogpeppe/go-internal/testscript"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/tiersecret/kubectl-tiersecret/test/script"
 	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
@@ -25,22 +28,17 @@ func startPrometheus(ts *testscript.TestScript, args []string) {
 	server, err := testenv.StartProcess(cmd, ts.MkAbs("prometheus.log"))
 	ts.Check(err)
 	ts.Defer(server.Stop)
-	ts.Check(server.WaitUntil(ctx, func(ctx context.Context) error { return fetchOK(ctx, "http://"+address+"/-/ready") }))
+	ts.Check(server.WaitUntil(ctx, testenv.NewPortCheck(ports[0])))
 	ts.Setenv("PROMETHEUS", "http://"+address)
 }
 
-func fetchOK(ctx context.Context, url string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
+func waitForSeries(ts *testscript.TestScript, args []string) {
+	script.ValidateArgs(ts, args, "QUERY")
+	client, err := api.NewClient(api.Config{Address: ts.Getenv("PROMETHEUS")})
+	ts.Check(err)
+	hasSeries := func(ctx context.Context) (bool, error) {
+		value, _, _, err := prometheus.NewAPI(client).Query(ctx, args[0], time.Time{})
+		return err == nil && fmt.Sprint(value) != "", nil
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s has the status %s", url, response.Status)
-	}
-	return nil
+	ts.Check(wait.PollUntilContextTimeout(script.GetState(ts).Context, time.Second, 3*time.Minute, true, hasSeries))
 }
