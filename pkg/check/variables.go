@@ -25,7 +25,8 @@ func (t Tenant) findReservedVariables(change Change) []problem {
 			path:     variable.Path,
 			message:  fmt.Sprintf("%s would replace the container's variable %s", variable.Path, variable.Name),
 			hint: fmt.Sprintf(
-				"rename it, or set it to null in the app's block; to set that variable, spell the key %q", variable.Name,
+				"rename it, or set it to null in the app's block; to set that variable, spell the key %q",
+				variable.Name,
 			),
 		})
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
@@ -126,7 +126,7 @@ func (c PrometheusCheck) validateServer(example CheckTarget) error {
 			Hint("use bearerTokenFromEnv")
 	case c.CAFile != "" && server.Scheme != "https":
 		return usererror.New("prometheus.caFile has no effect with an HTTP URL").Hint("use https, or remove caFile")
-	case c.BearerTokenFromEnv != "" && len(validation.IsCIdentifier(c.BearerTokenFromEnv)) > 0:
+	case c.BearerTokenFromEnv != "" && len(content.IsCIdentifier(c.BearerTokenFromEnv)) > 0:
 		return usererror.New("prometheus.bearerTokenFromEnv is not the name of an environment variable").
 			Hint("write it as bearerTokenFromEnv: PROMETHEUS_TOKEN")
 	default:

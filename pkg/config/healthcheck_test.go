@@ -19,7 +19,10 @@ func TestHealthChecksAreResolved(t *testing.T) {
 	}
 	directory := filepath.Dir(tenants[0].ConfigPath)
 	query := &PrometheusCheck{
-		URL: "https://{namespace}:9090", Query: `up{a="{app}"}`, Min: new(1.0), CAFile: filepath.Join(directory, "ca.pem"),
+		URL:    "https://{namespace}:9090",
+		Query:  `up{a="{app}"}`,
+		Min:    new(1.0),
+		CAFile: filepath.Join(directory, "ca.pem"),
 	}
 	smoke := &CommandCheck{filepath.Join(directory, "smoke"), directory, []string{"{tenant}", "8080"}}
 	expected := Verification{BakeTime: time.Minute, Timeout: 15 * time.Minute, Checks: []HealthCheck{

@@ -60,7 +60,11 @@ func (f File) extract(app, mountPath string, findings *collector) (_ sensitive.B
 		}
 		value := root.findMappedValue(extraction.Key)
 		if value == nil || value.kind == kindNull {
-			message := fmt.Sprintf("the source has no value for the key %q, which is mounted at %s", extraction.Key, mountPath)
+			message := fmt.Sprintf(
+				"the source has no value for the key %q, which is mounted at %s",
+				extraction.Key,
+				mountPath,
+			)
 			const hint = "add the key to the source, or correct it in the config; keys are case-sensitive"
 			return reject("mapped-key-missing", message, hint)
 		}

@@ -44,7 +44,10 @@ func describeExit(err error, commandLine []string) verify.Sample {
 	case err == nil:
 		return verify.Sample{Outcome: verify.OutcomePassed}
 	case !hasRun:
-		return newErrorSample("cannot start: "+err.Error(), "a script needs a first line such as #!/bin/sh, ending in LF")
+		return newErrorSample(
+			"cannot start: "+err.Error(),
+			"a script needs a first line such as #!/bin/sh, ending in LF",
+		)
 	case exit.ExitCode() == failureExitCode:
 		return verify.Sample{Outcome: verify.OutcomeFailed, Detail: "exited with code 1", Hint: hint}
 	case exit.Exited():

@@ -18,7 +18,11 @@ import (
 func newScriptCheck(t *testing.T, text string, arguments ...string) config.HealthCheck {
 	t.Helper()
 	directory := t.TempDir()
-	command := &config.CommandCheck{Program: filepath.Join(directory, "check"), Directory: directory, Arguments: arguments}
+	command := &config.CommandCheck{
+		Program:   filepath.Join(directory, "check"),
+		Directory: directory,
+		Arguments: arguments,
+	}
 	if err := os.WriteFile(command.Program, []byte(text), 0o700); err != nil {
 		t.Fatal(err)
 	}

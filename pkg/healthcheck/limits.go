@@ -18,12 +18,21 @@ import (
 func compareWithLimits(value model.Value, check config.PrometheusCheck, query string) verify.Sample {
 	all, isNumeric := listNumbers(value)
 	numbers := slices.DeleteFunc(slices.Clone(all), math.IsNaN)
-	above := slices.DeleteFunc(slices.Clone(numbers), func(n float64) bool { return check.Max == nil || n <= *check.Max })
-	below := slices.DeleteFunc(slices.Clone(numbers), func(n float64) bool { return check.Min == nil || n >= *check.Min })
+	above := slices.DeleteFunc(
+		slices.Clone(numbers),
+		func(n float64) bool { return check.Max == nil || n <= *check.Max },
+	)
+	below := slices.DeleteFunc(
+		slices.Clone(numbers),
+		func(n float64) bool { return check.Min == nil || n >= *check.Min },
+	)
 	sample := verify.Sample{Outcome: verify.OutcomeFailed, Hint: formatQueryHint(query)}
 	switch {
 	case !isNumeric:
-		return newErrorSample("returned a range, a string or a histogram", "make its query return a number for each series")
+		return newErrorSample(
+			"returned a range, a string or a histogram",
+			"make its query return a number for each series",
+		)
 	case len(above) > 0:
 		sample.Detail = fmt.Sprintf("returned %s, above its max of %g%s",
 			formatNumber(slices.Max(above), *check.Max), *check.Max, formatShare(len(above), len(all)))
@@ -33,7 +42,10 @@ func compareWithLimits(value model.Value, check config.PrometheusCheck, query st
 	case len(all) == 0:
 		sample.Outcome, sample.Detail = verify.OutcomeNoData, "returned no data"
 	case len(numbers) < len(all):
-		sample.Outcome, sample.Detail = verify.OutcomeNoData, "returned NaN"+formatShare(len(all)-len(numbers), len(all))
+		sample.Outcome, sample.Detail = verify.OutcomeNoData, "returned NaN"+formatShare(
+			len(all)-len(numbers),
+			len(all),
+		)
 	default:
 		return verify.Sample{Outcome: verify.OutcomePassed}
 	}

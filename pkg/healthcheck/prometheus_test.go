@@ -25,7 +25,13 @@ func newTarget() config.CheckTarget {
 }
 
 func newQueryCheck(url string) config.HealthCheck {
-	query := &config.PrometheusCheck{URL: url, Query: "errors", Min: new(0.0), Max: new(0.1), BearerTokenFromEnv: "TOKEN"}
+	query := &config.PrometheusCheck{
+		URL:                url,
+		Query:              "errors",
+		Min:                new(0.0),
+		Max:                new(0.1),
+		BearerTokenFromEnv: "TOKEN",
+	}
 	return config.HealthCheck{Name: "errors", Timeout: time.Minute, Prometheus: query}
 }
 

@@ -53,7 +53,11 @@ func (r *Runner) Run(ctx context.Context, check config.HealthCheck, target confi
 	})
 	if slots.Acquire(ctx, 1) != nil {
 		const detail = "could not start in time, behind its runs for other apps and tenants"
-		return verify.Sample{Outcome: verify.OutcomeTimedOut, Detail: detail, Hint: "make it faster, or raise --timeout"}
+		return verify.Sample{
+			Outcome: verify.OutcomeTimedOut,
+			Detail:  detail,
+			Hint:    "make it faster, or raise --timeout",
+		}
 	}
 	defer slots.Release(1)
 	run, err := r.prepareCheck(check)

@@ -65,7 +65,10 @@ func TestAnyNameIsOneLiteralMatch(t *testing.T) {
 		pattern, unquoteErr := strconv.Unquote(strings.TrimPrefix(expanded, "=~"))
 		return err == nil && unquoteErr == nil && pattern == regexp.QuoteMeta(name.String())
 	}
-	if err := quick.Check(matchesOnlyItself, &quick.Config{MaxCount: 500, Rand: rand.New(rand.NewSource(1))}); err != nil {
+	if err := quick.Check(
+		matchesOnlyItself,
+		&quick.Config{MaxCount: 500, Rand: rand.New(rand.NewSource(1))},
+	); err != nil {
 		t.Error(err)
 	}
 }

@@ -124,7 +124,10 @@ func (f *fixture) observeAfter(duration time.Duration) AppResult {
 	f.now = f.now.Add(duration)
 	var apps []status.AppInput
 	for _, name := range slices.Sorted(maps.Keys(f.change.Injections)) {
-		apps = append(apps, status.AppInput{Name: name, Injection: f.change.Injections[name], Application: f.application})
+		apps = append(
+			apps,
+			status.AppInput{Name: name, Injection: f.change.Injections[name], Application: f.application},
+		)
 	}
 	in := status.Input{
 		Tenant:         "t",

@@ -38,7 +38,8 @@ func attachMonitors(change Change, checks []config.HealthCheck, apps []appEvalua
 				current = &monitor{check: check, target: check.GetTarget(change.Tenant, app.result.App)}
 				monitors = append(monitors, current)
 			}
-			current.appIndexes, apps[index].monitors = append(current.appIndexes, index), append(app.monitors, current)
+			current.appIndexes = append(current.appIndexes, index)
+			apps[index].monitors = append(apps[index].monitors, current)
 		}
 	}
 	return monitors

@@ -38,7 +38,11 @@ func (s *sampler) startRuns(ctx context.Context, monitors []*monitor) {
 				return nil
 			})
 			if err != nil {
-				sample = Sample{Outcome: OutcomeError, Detail: "cannot run: " + err.Error(), Hint: usererror.GetHint(err)}
+				sample = Sample{
+					Outcome: OutcomeError,
+					Detail:  "cannot run: " + err.Error(),
+					Hint:    usererror.GetHint(err),
+				}
 			}
 			s.finished <- finishedRun{m, sample}
 		})

@@ -50,7 +50,8 @@ func (a App) NewHandler() http.Handler {
 
 func (a App) serveQuery(writer http.ResponseWriter, request *http.Request) {
 	series := ""
-	if names := regexp.MustCompile(`namespace="(.*)", app="(.*)"`).FindStringSubmatch(request.FormValue("query")); names != nil {
+	if names := regexp.MustCompile(`namespace="(.*)", app="(.*)"`).
+		FindStringSubmatch(request.FormValue("query")); names != nil {
 		if ratio, exists := a.readErrorRatios(request.Context(), names[1])[names[2]]; exists {
 			series = fmt.Sprintf(`{"metric":{},"value":[1,"%g"]}`, ratio)
 		}
