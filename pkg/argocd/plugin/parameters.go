@@ -40,7 +40,11 @@ func (r *Request) listParameters() []parameter {
 	opts := &r.Options
 	return []parameter{
 		newStringParameter(tenantParameter, &r.Tenant, "The tenant. Default: the destination namespace."),
-		newStringParameter(appParameter, &r.App, "The app. Default: the last part of the source path."),
+		newStringParameter(
+			appParameter,
+			&r.App,
+			"The app. Default: the last part of the source path before any overlay.",
+		),
 		newArrayParameter(
 			AppsParameter,
 			&r.appEntries,

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
@@ -80,8 +81,23 @@ func ParseRequest(getenv func(string) string, workdir string) (Request, error) {
 // ResolveIdentity returns the tenant and the app of an Application, given its string parameters.
 // Either is "" if it is undetermined.
 func ResolveIdentity(parameters map[string]string, sourcePath, destinationNamespace string) (tenant, app string) {
-	_, directory := path.Split(path.Clean("/" + sourcePath))
-	return cmp.Or(parameters[tenantParameter], destinationNamespace), cmp.Or(parameters[appParameter], directory)
+	tenant = cmp.Or(parameters[tenantParameter], destinationNamespace)
+	return tenant, cmp.Or(parameters[appParameter], findAppName(sourcePath, tenant))
+}
+
+// findAppName returns the last component of sourcePath or, if that is the tenant's overlay, the directory of its app.
+// It recognizes the layouts that the command line does: APP/overlays/TENANT and apps/APP/TENANT.
+func findAppName(sourcePath, tenant string) string {
+	components := strings.Split(path.Clean("/"+sourcePath), "/")[1:]
+	slices.Reverse(components)
+	switch isTenantDirectory := len(components) > 2 && components[0] == tenant; {
+	case isTenantDirectory && components[1] == "overlays" && components[2] != "apps":
+		return components[2]
+	case isTenantDirectory && components[1] != "overlays" && components[2] == "apps":
+		return components[1]
+	default:
+		return components[0]
+	}
 }
 
 // findRepositoryRoot removes the source path from workdir. It stops at the first component that differs,
