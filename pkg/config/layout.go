@@ -30,6 +30,7 @@ func (f *File) resolveLayout(tenant *Tenant, s Settings, flags Flags, expand fun
 	expandPlan := strings.NewReplacer("{plan}", cmp.Or(s.SubscriptionPlan, "{plan}")).Replace
 	layout := appdir.Layout{
 		Tenant:        tenant.Name,
+		Namespace:     tenant.Namespace,
 		BaseDir:       baseDir,
 		AppsDir:       resolvePath(pathBase, expand(cmp.Or(s.AppsDir, "apps"))),
 		Apps:          tenant.Apps,

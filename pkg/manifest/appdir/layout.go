@@ -15,6 +15,8 @@ import (
 // Layout is the configuration that locates a tenant's apps in its repository.
 type Layout struct {
 	Tenant string
+	// Namespace is the tenant's.
+	Namespace string
 	// BaseDir is the directory that Overrides and Helm are relative to.
 	BaseDir string
 	// AppsDir has one entry per app. It is ignored if AppPath is set.
@@ -41,13 +43,15 @@ type Override struct {
 // ErrNoMatch is wrapped by the error for a configured path that matches nothing.
 var ErrNoMatch = errors.New("matches no file or directory")
 
-// Discover returns the tenant's apps, sorted by name. It reads directories, but no file.
+// Discover returns the tenant's apps, sorted by name. It reads directories, and only the kustomizations of an app
+// that lacks the tenant's overlay.
 // The error wraps fs.ErrNotExist if AppsDir is missing and the layout has no other source of apps.
 func (l Layout) Discover() ([]App, error) {
 	paths, sharedPath, err := l.listPaths()
 	if err != nil {
 		return nil, err
 	}
+	l.omitAppsWithoutOverlay(paths)
 	appCounts := map[string]int{}
 	includedPaths := map[string]string{}
 	for name, path := range paths {

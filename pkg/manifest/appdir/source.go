@@ -70,7 +70,9 @@ func (r *Repo) locateInDirectory(app App) (Source, error) {
 		return Source{Kind: kind, Path: app.Path}, nil
 	}
 	if app.tenant != "" {
-		overlayDirs := []string{filepath.Join(app.Path, "overlays", app.tenant), filepath.Join(app.Path, app.tenant)}
+		overlayDirs := []string{
+			filepath.Join(app.Path, overlaysDirectory, app.tenant), filepath.Join(app.Path, app.tenant),
+		}
 		for _, dir := range overlayDirs {
 			overlayKind := DetectKind(dir)
 			mayBeOverlay := isDirectory(dir) && (overlayKind != KindPlain || !hasManifests)
@@ -111,7 +113,7 @@ func (r *Repo) locateNested(app App) (Source, error) {
 	}
 	switch {
 	case len(overlays) > 0:
-		return Source{}, newOverlayChoiceError(app, overlays)
+		return Source{}, missingOverlayError{newOverlayChoiceError(app, overlays), overlays}
 	case len(builds) == 1 && !hasManifests:
 		return Source{Kind: DetectKind(builds[0]), Path: builds[0]}, nil
 	}
