@@ -49,6 +49,7 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 		{"tenant", (*bench).measureOneTenant},
 		{"git", (*bench).measureGit},
 		{"overlays", (*bench).measureOverlays},
+		{"layouts", (*bench).measureLayouts},
 		{"plugin", (*bench).measurePlugin},
 		{"status", (*bench).measureStatus},
 		{"latency", (*bench).measureLatency},

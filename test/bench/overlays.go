@@ -21,13 +21,21 @@ const (
 func (b *bench) measureOverlays() {
 	dir := b.createTenant(overlayTenant, sample.DefaultAppCount)
 	apps := sample.Tenant{AppCount: sample.DefaultAppCount}.ListApps()
+	tenants := []string{overlayTenant}
+	for index := 1; index < overlayCount; index++ {
+		tenants = append(tenants, fmt.Sprint("tenant-", index))
+	}
 	for _, app := range apps {
-		b.convertToOverlays(filepath.Join(dir, "apps", app))
+		b.convertToOverlays(filepath.Join(dir, "apps", app), tenants)
 	}
 	idle := b.newProductJob(dir, "stamp", overlayTenant)
 	changed := idle.withSetup(func() {
 		b.putNewVersion(overlayTenant)
 		b.run(b.newProductJob(dir, "apply", overlayTenant))
+	})
+	withNewBases := changed.withSetup(func() {
+		changed.setup()
+		b.run(newShellJob(dir, `for file in apps/*/base/service.yaml; do echo "# edited" >>"$file"; done`))
 	})
 	builds := newShellJob(
 		dir,
@@ -37,25 +45,22 @@ func (b *bench) measureOverlays() {
 			runtime.GOMAXPROCS(0),
 		),
 	)
-	medians := b.measureMedians(11, changed, idle, builds)
-	b.printRatio("changed stamp / two builds per app, concurrently", medians[0], medians[2], "at most 1.3")
-	b.printRow("idle stamp", formatMilliseconds(medians[1]), "")
-	b.printRow("builds of a changed stamp", fmt.Sprint(b.countBuilds(changed)), fmt.Sprint("at most ", 2*len(apps)))
-	b.printRow("builds of an idle stamp", fmt.Sprint(b.countBuilds(idle)), "0")
-	b.printMemory("memory", changed, "under 150")
+	medians := b.measureMedians(11, withNewBases, changed, idle, builds)
+	b.printRatio("changed stamp with edited bases / two builds per app", medians[0], medians[3], "under 1")
+	b.printRow("changed stamp", formatMilliseconds(medians[1]), "")
+	b.printRow("idle stamp", formatMilliseconds(medians[2]), "")
+	b.printRow("processes of a changed stamp with edited bases", fmt.Sprint(b.countBuilds(withNewBases)), "2")
+	b.printRow("processes of a changed and an idle stamp", fmt.Sprint(b.countBuilds(changed)+b.countBuilds(idle)), "0")
+	b.printMemory("memory", withNewBases, "under 150")
 }
 
-// convertToOverlays moves an app's files into a base, and adds the overlays.
-func (b *bench) convertToOverlays(appDir string) {
+// convertToOverlays moves an app's files into a base, and adds an overlay for each of tenants.
+func (b *bench) convertToOverlays(appDir string, tenants []string) {
 	b.writeFile(filepath.Join(appDir, "base", "kustomization.yaml"), "resources: [workload.yaml, service.yaml]\n")
 	for _, name := range []string{"workload.yaml", "service.yaml"} {
 		b.recordError(os.Rename(filepath.Join(appDir, name), filepath.Join(appDir, "base", name)))
 	}
-	for i := range overlayCount {
-		tenant := fmt.Sprint("tenant-", i)
-		if i == 0 {
-			tenant = overlayTenant
-		}
+	for _, tenant := range tenants {
 		b.writeFile(
 			filepath.Join(appDir, "overlays", tenant, "kustomization.yaml"),
 			"namespace: "+tenant+"\nresources:\n- ../../base\n",
@@ -63,18 +68,21 @@ func (b *bench) convertToOverlays(appDir string) {
 	}
 }
 
-// countBuilds runs the job with a wrapper around kustomize that logs each invocation.
+// countBuilds runs the job with wrappers around kustomize and helm that log each invocation.
 func (b *bench) countBuilds(j job) int {
-	kustomize, err := exec.LookPath("kustomize")
-	b.recordError(err)
-	wrapper, logPath := filepath.Join(b.Home, "wrappers", "kustomize"), filepath.Join(b.Home, "builds.log")
+	wrappers, logPath := filepath.Join(b.Home, "wrappers"), filepath.Join(b.Home, "builds.log")
 	b.writeFile(logPath, "")
-	b.writeFile(wrapper, fmt.Sprintf("#!/bin/sh\necho >>'%s'\nexec '%s' \"$@\"\n", logPath, kustomize))
-	b.recordError(os.Chmod(wrapper, 0o755))
+	for _, name := range []string{"kustomize", "helm"} {
+		program, err := exec.LookPath(name)
+		b.recordError(err)
+		wrapper := filepath.Join(wrappers, name)
+		b.writeFile(wrapper, fmt.Sprintf("#!/bin/sh\necho >>'%s'\nexec '%s' \"$@\"\n", logPath, program))
+		b.recordError(os.Chmod(wrapper, 0o755))
+	}
 	if j.setup != nil {
 		j.setup()
 	}
-	j.env = []string{"PATH=" + filepath.Dir(wrapper) + string(os.PathListSeparator) + os.Getenv("PATH")}
+	j.env = []string{"PATH=" + wrappers + string(os.PathListSeparator) + os.Getenv("PATH")}
 	b.run(j)
 	log, err := os.ReadFile(logPath)
 	b.recordError(err)

@@ -14,7 +14,7 @@ import (
 // Decode reads a patch file. Injection.Secret is empty unless it is one of the names that spec owns.
 // It rejects a file that tiersecret did not generate. name identifies the file in errors.
 func Decode(name string, data []byte, spec naming.InjectionSpec) (Content, error) {
-	if firstLine, _, _ := strings.Cut(header, "\n"); !bytes.Contains(data, []byte(firstLine)) {
+	if !bytes.Contains(data, []byte(headerLine)) {
 		return Content{}, usererror.New("%s has the name of the generated patch of %s, but lacks its header", name, spec.App).
 			Hint("rename or delete it")
 	}
@@ -26,8 +26,11 @@ func Decode(name string, data []byte, spec naming.InjectionSpec) (Content, error
 	for _, document := range file.Documents() {
 		if annotations := document.GetPath("metadata", "annotations"); annotations.Exists() {
 			content.Digest = annotations.Get(digestAnnotation).Text()
+			content.Targets = parseTargets(annotations.Get(targetsAnnotation).Text())
 			content.readField("name", annotations.Get(secretAnnotation), spec)
 			content.readField(spec.Scheme.Annotation, annotations.Get(hashAnnotation), spec)
+		}
+		if !document.Get("patch").Exists() {
 			continue
 		}
 		patch, err := yamledit.ParsePart(yamledit.Origin{Name: name}, []byte(document.Get("patch").Text()))

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/patchfile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
@@ -18,7 +20,8 @@ const (
 	plainTemplate    = "{spec: {containers: [{name: c}]}}"
 	injectedVariable = "{name: SPRING_APPLICATION_JSON, " +
 		"valueFrom: {secretKeyRef: {name: " + secretName + ", key: SPRING_APPLICATION_JSON}}}"
-	injectedPod = "spec: {containers: [{name: c, env: [" + injectedVariable + "]}]}"
+	injectedPod      = "spec: {containers: [{name: c, env: [" + injectedVariable + "]}]}"
+	injectedTemplate = "{metadata: {annotations: {saas/tier-secret-hash: " + hash + "}}, " + injectedPod + "}"
 )
 
 func newRequest() workload.Request {
@@ -32,24 +35,20 @@ func newRequest() workload.Request {
 	}
 }
 
-// planChanges returns the changes for the Deployment web.v1 with this pod template.
-func planChanges(t *testing.T, request workload.Request, template string) []workload.Change {
+// newInventory returns the Deployment web.v1 with this pod template.
+func newInventory(t *testing.T, template string) workload.Inventory {
 	t.Helper()
 	manifest := "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web.v1}\nspec: {template: " + template + "}\n"
 	file, err := yamledit.Parse("web.yaml", []byte(manifest))
 	if err != nil {
 		t.Fatal(err)
 	}
-	changes, err := workload.Plan(workload.NewInventory(file.Documents()...), request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return changes[0]
+	return workload.NewInventory(file.Documents()...)
 }
 
 func encodePatch(t *testing.T, request workload.Request, template string) string {
 	t.Helper()
-	data, err := patchfile.Encode(request.InjectionSpec, "0123456789ab", planChanges(t, request, template))
+	data, err := patchfile.Encode(request, "0123456789ab", newInventory(t, template))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,48 +56,41 @@ func encodePatch(t *testing.T, request workload.Request, template string) string
 }
 
 func TestDecodeReturnsWhatEncodeRecorded(t *testing.T) {
-	for name, test := range map[string]struct {
-		template                       string
-		expectedTexts, unexpectedTexts []string
-	}{
-		"nothing is injected": {
-			plainTemplate,
-			[]string{"kind: PatchTransformer", `name: "web\\.v1"`, "op: test"},
-			[]string{"tiersecret/secret", "tiersecret/hash"},
-		},
-		"the base has the variable": {
-			"{metadata: {annotations: {a: b}}, " + injectedPod + "}",
-			[]string{"saas~1tier-secret-hash", "tiersecret/secret"},
-			[]string{"tiersecret/hash"},
-		},
-		"the base has everything": {
-			"{metadata: {annotations: {saas/tier-secret-hash: " + hash + "}}, " + injectedPod + "}",
-			[]string{"kind: ReplacementTransformer", "web.v1", "tiersecret/secret", "tiersecret/hash"},
-			[]string{"PatchTransformer"},
-		},
+	for name, template := range map[string]string{
+		"nothing is injected":       plainTemplate,
+		"the base has the variable": "{metadata: {annotations: {a: b}}, " + injectedPod + "}",
+		"the base has everything":   injectedTemplate,
 	} {
-		t.Run(name, func(t *testing.T) {
-			request := newRequest()
-			patch := encodePatch(t, request, test.template)
-			actual, err := patchfile.Decode("patch.yaml", []byte(patch), request.InjectionSpec)
-			expected := patchfile.Content{
-				Injection: naming.Injection{Secret: secretName, Hash: hash},
-				Digest:    "0123456789ab",
-			}
-			if err != nil || actual != expected {
-				t.Errorf("got %v and error %v, expected %v", actual, err, expected)
-			}
-			for _, text := range test.expectedTexts {
-				if !strings.Contains(patch, text) {
-					t.Errorf("%q is not in:\n%s", text, patch)
-				}
-			}
-			for _, text := range test.unexpectedTexts {
-				if strings.Contains(patch, text) {
-					t.Errorf("%q is in:\n%s", text, patch)
-				}
-			}
-		})
+		request := newRequest()
+		actual, err := patchfile.Decode("patch.yaml", []byte(encodePatch(t, request, template)), request.InjectionSpec)
+		expected := patchfile.Content{
+			Injection: naming.Injection{Secret: secretName, Hash: hash},
+			Digest:    "0123456789ab",
+			Targets:   []workload.Target{{Workload: "Deployment/web.v1", Containers: []string{"c"}}},
+		}
+		if diff := cmp.Diff(expected, actual); err != nil || diff != "" {
+			t.Errorf("%s: got the error %v\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestReplaceInjectionEqualsEncode(t *testing.T) {
+	newImmutableRequest := func(hash string) workload.Request {
+		request := newRequest()
+		request.Secret, request.Hash = request.Scheme.FormatImmutableName("acme", "web", hash), hash
+		return request
+	}
+	current, next := newImmutableRequest(hash), newImmutableRequest(strings.Repeat("1", len(hash)))
+	for name, template := range map[string]string{
+		"nothing is injected":            plainTemplate,
+		"the base has the current value": strings.ReplaceAll(injectedTemplate, secretName, current.Secret),
+		"envFrom has the current name":   "{spec: {containers: [{name: c, envFrom: [{secretRef: {name: " + current.Secret + "}}]}]}}",
+	} {
+		patch := []byte(encodePatch(t, current, template))
+		actual := patchfile.ReplaceInjection(patch, current.GetInjection(), next.GetInjection())
+		if diff := cmp.Diff(encodePatch(t, next, template), string(actual)); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
 	}
 }
 
@@ -142,7 +134,7 @@ func TestDecodeRejects(t *testing.T) {
 }
 
 func TestComputeDigestDependsOnStructureAndNotOnValues(t *testing.T) {
-	original := patchfile.ComputeDigest(newRequest(), planChanges(t, newRequest(), plainTemplate))
+	original := patchfile.ComputeDigest(newRequest(), newInventory(t, plainTemplate))
 	for name, test := range map[string]struct {
 		modify   func(*workload.Request)
 		template string
@@ -153,11 +145,17 @@ func TestComputeDigestDependsOnStructureAndNotOnValues(t *testing.T) {
 		"image":       {func(*workload.Request) {}, "{spec: {containers: [{name: c, image: web}]}}", true},
 		"variable":    {func(r *workload.Request) { r.Scheme.Env = "CONFIG" }, plainTemplate, false},
 		"namespace":   {func(r *workload.Request) { r.Namespace = "other" }, plainTemplate, false},
-		"env list":    {func(*workload.Request) {}, "{spec: {containers: [{name: c, env: [{name: A}]}]}}", false},
+		"env list":    {func(*workload.Request) {}, "{spec: {containers: [{name: c, env: [{name: A}]}]}}", true},
+		"container":   {func(*workload.Request) {}, "{spec: {containers: [{name: d}]}}", false},
+		"reference": {
+			func(*workload.Request) {},
+			"{spec: {containers: [{name: c}], volumes: [{name: v, secret: {secretName: " + secretName + "-0123456789}}]}}",
+			false,
+		},
 	} {
 		request := newRequest()
 		test.modify(&request)
-		actual := patchfile.ComputeDigest(request, planChanges(t, request, test.template))
+		actual := patchfile.ComputeDigest(request, newInventory(t, test.template))
 		if (actual == original) != test.isEqual {
 			t.Errorf("another %s: got the digest %s, and the original is %s", name, actual, original)
 		}

@@ -34,6 +34,15 @@ func CheckInjected(manifests Manifests, request workload.Request) error {
 	return nil
 }
 
+// Equal reports whether two builds have the same text.
+func (m Manifests) Equal(other Manifests) bool {
+	return slices.EqualFunc(
+		m.documents,
+		other.documents,
+		func(a, b document) bool { return bytes.Equal(a.text, b.text) },
+	)
+}
+
 // ListDifferences returns the fields in which two builds of one source differ, other than by the injection of requests.
 func ListDifferences(before, after Manifests, requests []workload.Request) ([]Difference, error) {
 	if len(before.documents) != len(after.documents) {

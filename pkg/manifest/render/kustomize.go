@@ -15,22 +15,31 @@ func buildKustomization(ctx context.Context, repo *appdir.Repo, dir string, opts
 	if err != nil {
 		return Manifests{}, err
 	}
-	kustomize := program{name: "kustomize", dir: dir}
-	if err := editKustomization(ctx, kustomize, opts); err != nil {
+	if err := editKustomization(ctx, program{name: "kustomize", dir: dir}, opts); err != nil {
 		return Manifests{}, err
 	}
-	args := append([]string{"build", "."}, opts.KustomizeFlags...)
-	if slices.Contains(opts.KustomizeFlags, "--enable-helm") {
-		args = append(args, formatCapabilityFlags("--helm-", opts)...)
+	flags := opts.KustomizeFlags
+	if slices.Contains(flags, "--enable-helm") {
+		flags = slices.Concat(flags, formatCapabilityFlags("--helm-", opts))
 	}
-	if !isInstalled("kustomize") && isInstalled("kubectl") {
-		kustomize.name, args[0] = "kubectl", "kustomize"
-	}
-	manifests, err := kustomize.build(ctx, args...)
-	for i, w := range manifests.inventory.Workloads {
-		manifests.inventory.Workloads[i].Alias = trimAffixes(w.Name, layers, opts)
-	}
+	manifests, err := runKustomize(ctx, dir, flags)
+	manifests.setAliases(layers, opts)
 	return manifests, err
+}
+
+// runKustomize builds dir with kustomize or, if only that is installed, with kubectl.
+func runKustomize(ctx context.Context, dir string, flags []string) (Manifests, error) {
+	kustomize, command := program{name: "kustomize", dir: dir}, "build"
+	if !isInstalled("kustomize") && isInstalled("kubectl") {
+		kustomize.name, command = "kubectl", "kustomize"
+	}
+	return kustomize.build(ctx, append([]string{command, "."}, flags...)...)
+}
+
+func (m *Manifests) setAliases(layers []appdir.Layer, opts Options) {
+	for i, w := range m.inventory.Workloads {
+		m.inventory.Workloads[i].Alias = trimAffixes(w.Name, layers, opts)
+	}
 }
 
 func editKustomization(ctx context.Context, kustomize program, opts Options) error {

@@ -19,8 +19,11 @@ type sourceBuild struct {
 	path    string
 	source  appdir.Source
 	options render.Options
-	plans   []*appPlan
-	before  render.Manifests
+	// layers are those of a kustomization, in the repository.
+	layers []appdir.Layer
+	plans  []*appPlan
+	// current is the build of the unedited files, and before that without the generated patches that are replaced.
+	current, before render.Manifests
 }
 
 // prepareBuilds copies the inputs of each distinct build of plans into scratch.
@@ -67,7 +70,8 @@ func (b *sourceBuild) copyInputs(scratch *scratchCopy) (err error) {
 	if source.Kind == appdir.KindHelm {
 		inputs, err = plan.repo.ListChartInputs(b.path)
 	} else {
-		inputs, b.options.KustomizeFlags, err = plan.listKustomizeInputs(b.path)
+		b.layers, err = plan.repo.ListLayers(b.path)
+		inputs, b.options.KustomizeFlags = plan.repo.ListInputs(b.layers), plan.listKustomizeFlags(b.layers)
 	}
 	if err == nil {
 		_, err = scratch.addAll(inputs)
@@ -78,20 +82,28 @@ func (b *sourceBuild) copyInputs(scratch *scratchCopy) (err error) {
 	return err
 }
 
-// listKustomizeInputs returns the files that the build of dir reads, and its flags.
-func (p *appPlan) listKustomizeInputs(dir string) (inputs, flags []string, err error) {
-	layers, err := p.repo.ListLayers(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	flags = p.kustomizeFlags
+func (p *Planner) listKustomizeFlags(layers []appdir.Layer) []string {
 	hasCharts := slices.ContainsFunc(layers, func(layer appdir.Layer) bool {
 		return layer.Fields.Get("helmCharts").Exists()
 	})
-	if hasCharts && !slices.Contains(flags, "--enable-helm") {
-		flags = append(slices.Clip(flags), "--enable-helm")
+	if hasCharts && !slices.Contains(p.kustomizeFlags, "--enable-helm") {
+		return append(slices.Clip(p.kustomizeFlags), "--enable-helm")
 	}
-	return p.repo.ListInputs(layers), flags, nil
+	return p.kustomizeFlags
+}
+
+// includes reports whether other is one of the build's bases.
+func (b *sourceBuild) includes(other *sourceBuild) bool {
+	return slices.ContainsFunc(b.layers, func(layer appdir.Layer) bool { return layer.Dir() == other.path })
+}
+
+func (b *sourceBuild) hasPendingPlan() bool { return len(listPending(b.plans)) > 0 }
+
+// replacesCurrentPatch reports whether one of the build's patches is generated again for the value that it has.
+func (b *sourceBuild) replacesCurrentPatch() bool {
+	return slices.ContainsFunc(listPending(b.plans), func(plan *appPlan) bool {
+		return b.isHostOf(plan) && plan.request.HasConfig() && plan.isUpToDate()
+	})
 }
 
 func (b *sourceBuild) run(

@@ -257,31 +257,6 @@ func TestPatchUpdateChangesTwoLines(t *testing.T) {
 	}
 }
 
-func TestBaseChangeFailsTheBuildUntilTheNextStamp(t *testing.T) {
-	for name, changed := range map[string]string{
-		"first variable":   withEnv,
-		"first annotation": strings.Replace(deployment, "labels: {app: web}", "annotations: {a: b}", 1),
-		"new sidecar":      strings.Replace(deployment, "containers:\n", "containers:\n      - {name: proxy, image: proxy}\n", 1),
-		"renamed":          strings.Replace(deployment, "name: web", "name: shop", 1),
-	} {
-		t.Run(name, func(t *testing.T) {
-			testtree.CreateAndChdir(t, newOverlays(deployment, ""))
-			stampApps(t, appdir.Layout{}, firstHash)
-			if err := os.WriteFile("apps/web/base/w.yaml", []byte(changed), 0o600); err != nil {
-				t.Fatal(err)
-			}
-			if built, err := runProgram(t, "kustomize build apps/web/overlays/acme"); err == nil {
-				t.Errorf("expected a failed build, got\n%s", built)
-			}
-			stampApps(t, appdir.Layout{}, firstHash)
-			built, err := runProgram(t, "kustomize build apps/web/overlays/acme")
-			if err != nil || !strings.Contains(built, firstHash) {
-				t.Errorf("%v\n%s", err, built)
-			}
-		})
-	}
-}
-
 func TestDeletedPatchIsRegenerated(t *testing.T) {
 	testtree.CreateAndChdir(t, newOverlays(deployment, ""))
 	stampApps(t, appdir.Layout{}, firstHash)

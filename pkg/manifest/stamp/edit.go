@@ -24,9 +24,11 @@ type Edit struct {
 	Action Action
 	// Files are the files that change. Apps that edit the same file have the same Before and After for it.
 	Files []File
+	// KeepsBuild reports that Files change without a change of the built manifests, so that nothing rolls out.
+	KeepsBuild bool
 	// Note names the workloads that are not injected although the app has config.
 	Note string
-	// Targets are the workloads that receive the variable. They are known only if Files is not empty.
+	// Targets are the workloads that receive the variable. They are known only if the edit is in place, or was built.
 	Targets []workload.Target
 	// Observed is the state of the app's files before the edit.
 	Observed Observation

@@ -25,7 +25,7 @@ func composeFiles(plans []*appPlan) map[string]File {
 		case methodValues:
 			plan.err = plan.addValuesFile(set)
 		default:
-			for _, file := range plan.edit.Files {
+			for _, file := range plan.splicedFiles {
 				set.put(plan, file)
 			}
 		}
@@ -42,9 +42,6 @@ func composeFiles(plans []*appPlan) map[string]File {
 		plan.edit.Files = set.appFiles[plan]
 		for i, file := range plan.edit.Files {
 			plan.edit.Files[i].After = set.files[file.Path].After
-		}
-		if len(plan.edit.Files) == 0 {
-			plan.edit.Action = ActionNone
 		}
 	}
 	return set.files

@@ -68,7 +68,7 @@ func (p *appPlan) selectInPlace() error {
 		if err != nil {
 			return err
 		}
-		p.edit.Files = append(p.edit.Files, file)
+		p.splicedFiles = append(p.splicedFiles, file)
 	}
 	p.edit.Targets = p.request.DescribeTargets(p.scan.inventory)
 	p.setMethod(methodInPlace, slices.ContainsFunc(p.changes, func(change workload.Change) bool {
@@ -89,7 +89,7 @@ func (p *appPlan) explainMissingTarget(inventory workload.Inventory) (note strin
 	case isFromFiles && p.scan.syntaxErr != nil:
 		return "", p.scan.syntaxErr
 	}
-	return "nothing to inject: its manifests contain no workload", nil
+	return "nothing to inject: its manifests contain no workload", inventory.CheckNoIndirectSource(p.app.Name)
 }
 
 // checkDistinctWorkloads fails the apps of a shared source if two of them would edit the same workload.

@@ -19,12 +19,10 @@ import (
 type patchState struct {
 	// host is the kustomization that lists the patch, or would. It is nil if the app has none.
 	host *appdir.Kustomization
-	// file has Path and Before after readPatch, and After once the host has been built.
+	// file has Path and Before after readPatch. After is Before with the new hash, until the host has been built.
 	file     File
 	isListed bool
 	content  patchfile.Content
-	// digest is the desired value of content.Digest.
-	digest string
 }
 
 func (s patchState) exists() bool { return s.file.Before != nil || s.isListed }
@@ -80,13 +78,21 @@ func (p *appPlan) selectPatch() error {
 	p.request.IsChanged = p.request.HasConfig()
 	p.builds = nil
 	p.edit.Files = nil
-	var staticChanges []workload.Change
-	if changes, err := workload.Plan(p.scan.inventory, p.request); err == nil { // otherwise the build decides
-		staticChanges = changes[0]
+	if current := p.patch.content; current.Injection.Secret != "" && p.request.HasConfig() {
+		// The base lacks the injection, so only the patch shows what was adopted and selected.
+		p.request.Adopt = true
+		p.request.Selector.PreviousTargets = current.Targets
+		p.patch.file.After = patchfile.ReplaceInjection(
+			p.patch.file.Before,
+			current.Injection,
+			p.request.GetInjection(),
+		)
 	}
-	p.patch.digest = patchfile.ComputeDigest(p.request, staticChanges)
-	p.edit.Note = p.request.DescribeSkipped(p.scan.inventory, staticChanges, p.app.ListSharingApps())
-	if p.request.HasConfig() && p.patch.isListed && p.patch.content.Digest == p.patch.digest && p.isUpToDate() {
+	if changes, err := workload.Plan(p.scan.inventory, p.request); err == nil { // otherwise the build decides
+		p.edit.Note = p.request.DescribeSkipped(p.scan.inventory, changes[0], p.app.ListSharingApps())
+	}
+	isCurrent := p.request.HasConfig() && p.patch.isListed && p.isUpToDate()
+	if isCurrent && p.patch.content.Digest == patchfile.ComputeDigest(p.request, p.scan.inventory) {
 		return nil
 	}
 	if p.patch.file.Before != nil && p.patch.content.Injection.Secret == "" && !p.request.Adopt {
@@ -104,6 +110,7 @@ func (p *appPlan) selectPatch() error {
 
 // generatePatch computes the patch from the host's build without it. request is the app's request for that build.
 func (p *appPlan) generatePatch(inventory workload.Inventory, request workload.Request) error {
+	p.patch.file.After = nil
 	if !request.HasConfig() {
 		return nil
 	}
@@ -115,13 +122,16 @@ func (p *appPlan) generatePatch(inventory workload.Inventory, request workload.R
 		p.edit.Note, err = p.explainMissingTarget(inventory)
 		p.edit.Action = ActionRemove
 		if !p.patch.exists() {
-			p.method, p.edit.Action = methodNone, ActionNone
+			p.method, p.edit.Files = methodNone, nil
 		}
 		return err
 	}
 	p.edit.Note = request.DescribeSkipped(inventory, changes[0], p.app.ListSharingApps())
 	p.edit.Targets = request.DescribeTargets(inventory)
-	p.patch.file.After, err = patchfile.Encode(request.InjectionSpec, p.patch.digest, changes[0])
+	nextRequest := p.request // as the next run computes the digest
+	nextRequest.Adopt, nextRequest.Selector.PreviousTargets = true, p.edit.Targets
+	data, err := patchfile.Encode(request, patchfile.ComputeDigest(nextRequest, p.scan.inventory), inventory)
+	p.patch.file.After = setRecord(data, p.app.Name, readRecord(p.patch.file.Before, p.app.Name))
 	return err
 }
 

@@ -23,6 +23,9 @@ type Planner struct {
 	getIndex func() (*appdir.Index, error)
 	// optOutCandidates caches mayOptOut by path, because tenants can share an apps directory.
 	optOutCandidates *parallel.Memo[string, bool]
+	// fileDigests and chartFiles are by resolved path, because tenants share bases and charts.
+	fileDigests *parallel.Memo[string, fileDigest]
+	chartFiles  *parallel.Memo[string, []string]
 	// scans is nil unless the Planner is the result of ForTenant.
 	scans *scanCache
 }
@@ -43,6 +46,8 @@ func NewPlanner(root string, kustomizeFlags []string) *Planner {
 		builder:          render.NewBuilder(),
 		getIndex:         getIndex,
 		optOutCandidates: new(parallel.Memo[string, bool]),
+		fileDigests:      new(parallel.Memo[string, fileDigest]),
+		chartFiles:       new(parallel.Memo[string, []string]),
 	}
 }
 
@@ -70,36 +75,61 @@ type appPlan struct {
 	method method
 	// changes are the edits of the source files for methodInPlace.
 	changes []workload.Change
+	// splicedFiles are the result of changes, without those of any other app.
+	splicedFiles []File
 	// builds are the sources that include an edited file.
 	builds []appdir.Source
-	edit   Edit
-	err    error
+	// isVerified reports that the builds need not run, because they have with the same inputs.
+	isVerified bool
+	edit       Edit
+	err        error
 }
 
-// Plan returns the edit or the error of each of requests, which are apps of one tenant. It writes
-// nothing in the repository, and runs kustomize or helm only for apps whose files must change.
+// Plan returns the edit or the error of each of requests, which are apps of one tenant. It writes nothing in the
+// repository. It runs kustomize or helm only for apps whose files must change by more than the hash, or whose builds
+// have other inputs than when they last ran.
 func (p *Planner) Plan(ctx context.Context, requests []appdir.Request) ([]Edit, []error) {
 	plans := p.readApps(requests, (*appPlan).selectMethod)
 	checkDistinctWorkloads(plans)
-	p.verify(ctx, listPending(plans))
-	// An edit in place can be overwritten by a patch of the user's. A generated patch runs after those.
-	var retries []*appPlan
-	for _, plan := range plans {
-		if plan.method == methodInPlace && plan.request.HasConfig() && plan.patch.host != nil &&
-			errors.Is(plan.err, errVerificationFailed) {
-			plan.err, retries = plan.selectPatch(), append(retries, plan)
+	files := composeFiles(listPending(plans))
+	var unverified []*appPlan
+	for _, plan := range listPending(plans) {
+		plan.isVerified = len(plan.builds) > 0 && plan.isRecorded(files)
+		if !plan.isVerified && len(plan.builds) > 0 {
+			unverified = append(unverified, plan)
 		}
 	}
-	p.verify(ctx, listPending(retries))
-	composeFiles(listPending(plans))
+	if len(unverified) > 0 {
+		p.verify(ctx, unverified)
+		p.verify(ctx, listPending(selectFallbacks(unverified)))
+		files = composeFiles(listPending(plans))
+	}
+	writeRecords(listPending(plans), files)
 
 	edits, errs := make([]Edit, len(plans)), make([]error, len(plans))
 	for i, plan := range plans {
+		if len(plan.edit.Files) == 0 {
+			plan.edit.Action = ActionNone
+		}
 		if errs[i] = plan.err; plan.err == nil {
 			edits[i] = plan.edit
 		}
 	}
 	return edits, errs
+}
+
+// selectFallbacks selects a generated patch for each of plans whose edit in place has failed its verification, and
+// returns those. A patch of the user's can overwrite such an edit, but a generated one runs after the user's.
+func selectFallbacks(plans []*appPlan) []*appPlan {
+	var fallbacks []*appPlan
+	for _, plan := range plans {
+		acceptsPatch := plan.method == methodInPlace && plan.request.HasConfig() && plan.patch.host != nil
+		if acceptsPatch && errors.Is(plan.err, errVerificationFailed) {
+			plan.err = plan.selectPatch()
+			fallbacks = append(fallbacks, plan)
+		}
+	}
+	return fallbacks
 }
 
 // readApps reads each app's files concurrently, and then calls next for it.

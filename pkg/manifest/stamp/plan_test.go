@@ -208,6 +208,18 @@ func TestPlanRejectsUneditableApps(t *testing.T) {
 		files          testtree.Files
 		expected, hint string
 	}{
+		"HelmRelease": {
+			testtree.Files{"apps/web/r.yaml": "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}}"},
+			`r.yaml:1: HelmRelease "web" deploys the workloads of web from elsewhere`, "helm.valuesFiles",
+		},
+		"Application beside a Service": {
+			testtree.Files{"apps/web.yaml": service + "---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: web}}"},
+			`Application "web" deploys`, "excludeApps",
+		},
+		"Flux Kustomization": {
+			testtree.Files{"apps/web.yaml": "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: web}}"},
+			`Kustomization "web" deploys`, "spec.path",
+		},
 		"Jsonnet":              {testtree.Files{"apps/web/w.jsonnet": "{}"}, "is Jsonnet", "render -f -"},
 		"shared env":           {testtree.Files{"apps/web.yaml": sharedEnv}, "web.yaml:16: an alias at", "plugin"},
 		"invalid manifest":     {testtree.Files{"apps/web/w.yaml": deployment, "apps/web/s.yaml": service + "\tx"}, "s.yaml:4: not valid YAML", "syntax"},

@@ -19,23 +19,49 @@ var errVerificationFailed = errors.New("verification failed")
 
 // verification builds the sources that include an edited file before and after the edits, in a scratch copy.
 type verification struct {
-	builder *render.Builder
-	scratch *scratchCopy
-	builds  []*sourceBuild
+	builder   *render.Builder
+	scratch   *scratchCopy
+	builds    []*sourceBuild
+	processes []process
 }
 
+// siblingError is the error of an app that is not verified only because another app of its build has failed.
+type siblingError struct{ error }
+
 // verify completes the generated patches of plans, and sets err of each plan whose builds are not as desired.
+//
+// A process that several builds share does not tell which of them is at fault, and they can conflict with each other.
+// So only builds in their own processes can reject an app.
 func (p *Planner) verify(ctx context.Context, plans []*appPlan) {
-	if !slices.ContainsFunc(plans, func(plan *appPlan) bool { return len(plan.builds) > 0 }) {
+	if len(plans) == 0 {
 		return
 	}
+	isBatched := p.runVerification(ctx, plans, assignSharedProcesses)
+	isRepeated := func(plan *appPlan) bool { return plan.err != nil }
+	if !isBatched {
+		isRepeated = hasSiblingError
+	}
+	for slices.ContainsFunc(plans, isRepeated) {
+		plans = slices.DeleteFunc(slices.Clone(plans), func(plan *appPlan) bool { return !isRepeated(plan) })
+		for _, plan := range plans {
+			plan.err = nil
+		}
+		p.runVerification(ctx, listPending(plans), assignOwnProcesses)
+		isRepeated = hasSiblingError
+	}
+}
+
+func hasSiblingError(plan *appPlan) bool { return errors.As(plan.err, new(siblingError)) }
+
+// runVerification reports whether any builds have shared a process.
+func (p *Planner) runVerification(ctx context.Context, plans []*appPlan, assign assignProcessesFunc) (isBatched bool) {
 	scratch, err := newScratchCopy(plans[0].repo)
 	if err == nil {
 		defer scratch.remove()
-		err = (&verification{builder: p.builder, scratch: scratch, builds: prepareBuilds(scratch, plans)}).run(
-			ctx,
-			plans,
-		)
+		v := &verification{builder: p.builder, scratch: scratch, builds: prepareBuilds(scratch, plans)}
+		v.processes = assign(v.builds)
+		isBatched = len(v.processes) < len(v.builds)
+		err = v.run(ctx, plans)
 	}
 	for _, plan := range plans {
 		plan.err = cmp.Or(plan.err, err)
@@ -43,10 +69,19 @@ func (p *Planner) verify(ctx context.Context, plans []*appPlan) {
 			plan.err = scratch.translateError(plan.err)
 		}
 	}
+	return isBatched
 }
 
 func (v *verification) run(ctx context.Context, plans []*appPlan) error {
-	// An outdated patch can fail its tests, so the first build has an empty one instead.
+	results := v.buildAll(ctx, (*sourceBuild).replacesCurrentPatch)
+	v.forEachBuild(func(build *sourceBuild, pending []*appPlan) []error {
+		// An outdated patch may fail its build, which then counts as changed. In a batch it may be another build's.
+		build.current = results[build].manifests
+		if v.isBatched(build) {
+			return slices.Repeat([]error{results[build].err}, len(pending))
+		}
+		return make([]error, len(pending))
+	})
 	for _, plan := range listPending(plans) {
 		if plan.method == methodPatch {
 			if err := v.scratch.write(plan.patch.file.Path, nil, 0); err != nil {
@@ -54,9 +89,10 @@ func (v *verification) run(ctx context.Context, plans []*appPlan) error {
 			}
 		}
 	}
+	results = v.buildAll(ctx, (*sourceBuild).hasPendingPlan)
 	v.forEachBuild(func(build *sourceBuild, pending []*appPlan) (errs []error) {
-		var err error
-		build.before, err = build.run(ctx, v.builder, v.scratch)
+		err := results[build].err
+		build.before = results[build].manifests
 		if err != nil && ctx.Err() == nil {
 			err = usererror.New("cannot build the unedited files: %w", err)
 		}
@@ -84,8 +120,17 @@ func (v *verification) run(ctx context.Context, plans []*appPlan) error {
 			}
 		}
 	}
-	v.forEachBuild(func(build *sourceBuild, pending []*appPlan) []error { return v.checkBuild(ctx, build, pending) })
+	results = v.buildAll(ctx, (*sourceBuild).hasPendingPlan)
+	v.forEachBuild(func(build *sourceBuild, pending []*appPlan) []error {
+		return v.checkBuild(ctx, build, results[build], pending)
+	})
 	return nil
+}
+
+func (v *verification) isBatched(build *sourceBuild) bool {
+	return slices.ContainsFunc(v.processes, func(builds process) bool {
+		return len(builds) > 1 && slices.Contains(builds, build)
+	})
 }
 
 // forEachBuild calls step concurrently for each build that has pending plans. step returns an error or nil for each of
@@ -110,9 +155,14 @@ func (v *verification) forEachBuild(step func(build *sourceBuild, pending []*app
 	}
 }
 
-func (v *verification) checkBuild(ctx context.Context, build *sourceBuild, plans []*appPlan) []error {
+func (v *verification) checkBuild(
+	ctx context.Context,
+	build *sourceBuild,
+	result buildResult,
+	plans []*appPlan,
+) []error {
 	name := appdir.FormatRelative(v.scratch.repo.Root(), build.path)
-	after, err := build.run(ctx, v.builder, v.scratch)
+	after, err := result.manifests, result.err
 	if err != nil {
 		return slices.Repeat(
 			[]error{usererror.New("%w: the build fails with the injection: %w", errVerificationFailed, err)},
@@ -123,6 +173,9 @@ func (v *verification) checkBuild(ctx context.Context, build *sourceBuild, plans
 	requests := make([]workload.Request, len(plans))
 	for i, plan := range plans {
 		requests[i] = build.newRequest(plan, v.builds)
+		if build.isHostOf(plan) {
+			plan.edit.KeepsBuild = plan.isUpToDate() && after.Equal(build.current)
+		}
 		if err := render.CheckInjected(after, requests[i]); errors.Is(err, render.ErrNotInjected) {
 			errs[i] = usererror.New("%w: in the build of %s, %w", errVerificationFailed, name, err).
 				Hint("%s", plan.formatFixHint(build))
@@ -133,9 +186,8 @@ func (v *verification) checkBuild(ctx context.Context, build *sourceBuild, plans
 		}
 	}
 	if err := cmp.Or(errs...); err != nil {
-		// The remaining apps of this build are not verified, so they fail too.
 		for i := range errs {
-			errs[i] = cmp.Or(errs[i], err)
+			errs[i] = cmp.Or[error](errs[i], siblingError{err})
 		}
 		return errs
 	}

@@ -11,8 +11,9 @@ import (
 // Inventory holds the objects of an app's manifests that affect the injection. The zero value is empty.
 type Inventory struct {
 	// Workloads include objects of unknown kinds that contain a pod template.
-	Workloads  []Workload
-	envSources []envSource
+	Workloads       []Workload
+	envSources      []envSource
+	indirectSources []indirectSource
 }
 
 // envSource is a ConfigMap or a Secret, which a container can read through envFrom.
@@ -27,7 +28,10 @@ func NewInventory(documents ...*yamledit.Node) Inventory {
 	var inventory Inventory
 	for _, object := range documents {
 		group, kind := getGroupKind(object)
+		source, isIndirect := findIndirectSource(object)
 		switch {
+		case isIndirect:
+			inventory.indirectSources = append(inventory.indirectSources, source)
 		case strings.HasSuffix(kind, "List"):
 			inventory.Merge(NewInventory(object.Get("items").Items()...))
 		case group == "" && (kind == "ConfigMap" || kind == "Secret"):
@@ -45,6 +49,7 @@ func NewInventory(documents ...*yamledit.Node) Inventory {
 func (i *Inventory) Merge(other Inventory) {
 	i.Workloads = append(i.Workloads, other.Workloads...)
 	i.envSources = append(i.envSources, other.envSources...)
+	i.indirectSources = append(i.indirectSources, other.indirectSources...)
 }
 
 // FindScope returns the Selector.Scope of an app within a larger build. own are the app's workloads, whose

@@ -17,6 +17,9 @@ type Selector struct {
 	SharesManifests bool
 	// Scope, if not nil, limits the app to these workloads, each KIND/NAME.
 	Scope []string
+	// PreviousTargets are those of an injection that the manifests lack, because it is applied to them from another
+	// file. They decide among several workloads or containers that nothing else selects.
+	PreviousTargets []Target
 	// Kinds are the workload kinds in addition to the built-in ones.
 	Kinds []naming.WorkloadKind
 }

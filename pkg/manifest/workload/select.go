@@ -28,6 +28,9 @@ func (r Request) selectTargets(workloads []Workload) ([]Workload, error) {
 	targets := filter(candidates, func(w Workload) bool {
 		return isDefault || len(named) == 1 && r.isMainByName(w) || r.requestsInjection(w)
 	})
+	if len(targets) == 0 && len(named) == 0 {
+		targets = filter(candidates, func(w Workload) bool { return len(r.listPreviousContainers(w)) > 0 })
+	}
 	switch {
 	case len(targets) > 0 && (r.Selector.Workload == "" || len(named) == 1):
 		return targets, nil
@@ -120,6 +123,7 @@ func (r Request) selectMainContainer(w Workload, isConfigured bool) (*yamledit.N
 	}
 	for _, matches := range [][]*yamledit.Node{
 		containers,
+		filterByName(containers, r.listPreviousContainers(w)...),
 		filterByName(containers, w.findAnnotation(defaultContainerAnnotation).Text()),
 		filterByName(containers, r.listAppNames()...),
 		filter(containers, r.setsVariable),
@@ -129,6 +133,16 @@ func (r Request) selectMainContainer(w Workload, isConfigured bool) (*yamledit.N
 		}
 	}
 	return nil, r.newContainerChoiceError(w)
+}
+
+// listPreviousContainers returns the names of the containers of w in Selector.PreviousTargets.
+func (r Request) listPreviousContainers(w Workload) []string {
+	for _, target := range r.Selector.PreviousTargets {
+		if w.hasName(target.Workload) {
+			return target.Containers
+		}
+	}
+	return nil
 }
 
 func filterByName(containers []*yamledit.Node, names ...string) []*yamledit.Node {

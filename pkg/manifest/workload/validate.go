@@ -1,6 +1,13 @@
 package workload
 
-import "github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+import (
+	"errors"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+)
+
+// ErrOtherNamespace is wrapped by the error for a workload that is not in the namespace of the tenant's Secrets.
+var ErrOtherNamespace = errors.New("is deployed to the namespace")
 
 // checkInjectable rejects a target whose pod template cannot receive the injection.
 func (r planner) checkInjectable(w Workload) error {
@@ -24,8 +31,8 @@ func (r planner) checkInjectable(w Workload) error {
 func (r planner) checkNamespace(w Workload) error {
 	for _, object := range append([]Workload{w}, w.rollouts...) {
 		if name := object.Namespace.Text(); name != "" && name != r.Namespace {
-			return usererror.New("%s: %s is deployed to the namespace %q, but the Secrets of %s are in %q",
-				object.Namespace.Position(), object, name, r.Tenant, r.Namespace).
+			return usererror.New("%s: %s %w %q, but the Secrets of %s are in %q",
+				object.Namespace.Position(), object, ErrOtherNamespace, name, r.Tenant, r.Namespace).
 				Hint("check that these are the files of %s; if they are, set its namespace with --namespace", r.Tenant)
 		}
 	}

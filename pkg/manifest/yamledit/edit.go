@@ -25,6 +25,8 @@ type Edit struct {
 	value     Value
 	removed   siblingRun
 	boundary  *Node
+	// isAppend is true for the result of Append, even if its list is empty or missing.
+	isAppend bool
 }
 
 // Set sets the node to a string, and creates its missing ancestors as mappings.
@@ -44,10 +46,12 @@ func (n *Node) Prepend(items ...Value) Edit { return n.insertChild(list(items)) 
 
 // Append inserts one or more items at the end of a list, and creates the list and its ancestors if they are missing.
 func (n *Node) Append(items ...Value) Edit {
+	edit := Edit{operation: appendItem, target: n, value: list(items)}
 	if len(n.Items()) == 0 {
-		return n.Prepend(items...)
+		edit = n.Prepend(items...)
 	}
-	return Edit{operation: appendItem, target: n, value: list(items)}
+	edit.isAppend = true
+	return edit
 }
 
 // RenameKey changes the key of the node, which must exist. It must follow any other edit of the node.

@@ -9,7 +9,7 @@ import (
 // detectStyle returns the indentation of the nearest block mapping and block list among target's ancestors.
 func (s source) detectStyle(target *Node) style {
 	style := style{indent: 2, itemIndent: 2}
-	for _, ancestor := range target.listAncestry() {
+	for _, ancestor := range target.ListAncestry() {
 		if ancestor.key == nil || len(ancestor.raw.Content) == 0 {
 			continue
 		}

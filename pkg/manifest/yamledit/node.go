@@ -76,6 +76,12 @@ func (n *Node) Children() []*Node {
 // Key returns the node's key in its parent, or "" for a list item and a root.
 func (n *Node) Key() string { return n.name }
 
+// Parent returns the mapping or the list that contains the node, or nil for a root.
+func (n *Node) Parent() *Node { return n.parent }
+
+// Index returns the node's index in its parent, and whether that is a list.
+func (n *Node) Index() (index int, isListItem bool) { return n.index, n.isListItem }
+
 // Exists reports whether the node is in the document, even as null.
 func (n *Node) Exists() bool { return n.raw != nil }
 
@@ -131,12 +137,12 @@ func (n *Node) getFirstToken() *yaml.Node {
 	return n.raw
 }
 
-// listAncestry returns the nodes from the document's root to n, inclusive.
-func (n *Node) listAncestry() []*Node {
+// ListAncestry returns the nodes from the document's root to n, inclusive.
+func (n *Node) ListAncestry() []*Node {
 	if n.parent == nil {
 		return []*Node{n}
 	}
-	return append(n.parent.listAncestry(), n)
+	return append(n.parent.ListAncestry(), n)
 }
 
 func resolveAlias(node *yaml.Node) *yaml.Node {

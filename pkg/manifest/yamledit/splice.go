@@ -32,7 +32,7 @@ func (f *File) Splice(edits []Edit) ([]byte, []Change, error) {
 	var splices []splice
 	// Where two insertions follow the same line, a child's content must precede a new sibling of that child.
 	deepestFirst := slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int {
-		return len(b.target.listAncestry()) - len(a.target.listAncestry())
+		return len(b.target.ListAncestry()) - len(a.target.ListAncestry())
 	})
 	for _, edit := range deepestFirst {
 		if err := cmp.Or(edit.checkType(), edit.checkUnshared()); err != nil {
@@ -137,7 +137,7 @@ func (e Edit) checkUnshared() error {
 		return usererror.New("%s: %s, so %w", file.origin.formatPosition(node.Line), what, ErrShared).
 			Hint("expand the alias or merge key")
 	}
-	for _, target := range e.target.listAncestry() {
+	for _, target := range e.target.ListAncestry() {
 		node := target.raw
 		if node.Kind == yaml.AliasNode {
 			return newError(node, "this is an alias")

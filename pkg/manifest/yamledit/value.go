@@ -8,7 +8,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// Value is content to insert into a document: Text, Bool or Map.
+// Value is content to insert into a document: Text, Bool, Null or Map.
 type Value interface {
 	// toDecoded returns the value that a parser must decode from the inserted text.
 	toDecoded() any
@@ -21,6 +21,9 @@ type Text string
 
 // Bool is a boolean.
 type Bool bool
+
+// Null is the null value.
+type Null struct{}
 
 // Map is a mapping that keeps its order.
 type Map []Field
@@ -42,9 +45,14 @@ type style struct {
 	itemIndent int  // from a dash to its item
 }
 
+// FormatFlow formats value in flow style, on one line.
+func FormatFlow(value Value) string { return value.formatFlow(style{}) }
+
 func (t Text) toDecoded() any { return string(t) }
 
 func (b Bool) toDecoded() any { return bool(b) }
+
+func (Null) toDecoded() any { return nil }
 
 func (l list) toDecoded() any {
 	items := make([]any, len(l))
@@ -71,6 +79,8 @@ func (t Text) formatFlow(s style) string {
 }
 
 func (b Bool) formatFlow(style) string { return strconv.FormatBool(bool(b)) }
+
+func (Null) formatFlow(style) string { return "null" }
 
 func (l list) formatFlow(s style) string { return "[" + l.formatFlowItems(s) + "]" }
 
@@ -123,7 +133,7 @@ func formatBlockLines(content Value, column int, s style) []string {
 		for _, field := range content {
 			key := indent + Text(field.Name).formatFlow(s) + ":"
 			switch field.Value.(type) {
-			case Text, Bool:
+			case Text, Bool, Null:
 				lines = append(lines, key+" "+field.Value.formatFlow(s))
 			default:
 				lines = append(append(lines, key), formatBlockLines(field.Value, column+s.getIndent(field.Value), s)...)
