@@ -21,7 +21,7 @@ type Decision struct {
 	Resolution resolve.Resolution
 	Draft      plan.Draft
 	Plan       plan.Plan
-	// Rejection is why the tenant's edits are withheld, if Plan delivers its rotations nonetheless.
+	// Rejection is why Plan omits the tenant's edits but delivers its rotations, or omits some of its apps.
 	Rejection error
 }
 
@@ -48,7 +48,7 @@ func (r *Run) Decide(ctx context.Context, review Review) (Decision, error) {
 	if rotationErr != nil || !rotation.Plan.HasChanges() {
 		return decision, err
 	}
-	rotation.Rejection = err
+	rotation.Rejection = errors.Join(err, rotation.Rejection)
 	return rotation, nil
 }
 
@@ -161,5 +161,6 @@ func (r *Run) completeDecision(op operation.Operation, decision Decision, err er
 		decision.Plan = plan.Plan{Subject: plan.NewSubject(r.Snapshot, op, decision.Resolution)}
 	}
 	decision.Plan.Warnings = warnings
+	decision.Rejection = decision.Plan.Rejection
 	return decision
 }

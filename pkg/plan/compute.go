@@ -36,6 +36,7 @@ func Compute(in Input, draft Draft, deliveries []Delivery) (Plan, error) {
 		return Plan{}, err
 	}
 	appChanges := computed.Secrets[:len(draft.Targets)]
+	computed.Rejection = p.joinRejections(appChanges)
 	predictRollouts(p, appChanges)
 	computed.EnsureNamespace = in.Operation.CreateNamespace &&
 		slices.ContainsFunc(computed.Secrets, func(change SecretChange) bool { return change.Action == ActionCreate })

@@ -60,6 +60,8 @@ type DeliveryChange struct {
 
 	Files []FileEdit `json:"files,omitempty"`
 	Note  string     `json:"note,omitempty"`
+	// KeepsBuild reports that Files change without a change of the built manifests.
+	KeepsBuild bool `json:"keepsBuild,omitzero"`
 	// Applications are the Argo CD Applications that render the app.
 	Applications []string `json:"applications,omitempty"`
 	ManualSync   bool     `json:"manualSync,omitzero"`

@@ -41,7 +41,7 @@ func planOrphans(p planner, changes []SecretChange, stateChange *StateChange) []
 	}
 	orphans := make([]Orphan, 0, p.getSecrets().CountSecrets())
 	for _, app := range p.getSecrets().ListApps() {
-		if p.selects(app) {
+		if p.selects(app) && p.findRejection(app) == nil {
 			orphans = appendAppOrphans(orphans, p, app, changesByApp[app], revisions)
 		}
 	}

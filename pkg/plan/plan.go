@@ -25,6 +25,8 @@ type Plan struct {
 	// StateDeletion is set when the tenant is offboarded. It applies only if no orphan is kept.
 	StateDeletion secret.Precondition `json:"stateDeletion,omitzero"`
 
+	// Rejection has the errors of the apps that the plan omits, because a delivery has rejected them.
+	Rejection error `json:"-"`
 	// Progress is the tenant's progress once the plan is applied.
 	Progress Progress `json:"-"`
 	// Basis is set for a preview, and for a run of a saved plan.

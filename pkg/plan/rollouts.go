@@ -28,6 +28,9 @@ func predictRollouts(p planner, changes []SecretChange) {
 }
 
 func predictRollout(p planner, change SecretChange) bool {
+	if p.findRejection(change.App) != nil {
+		return false
+	}
 	if rolls, isDecided := findRolloutDecision(p.deliveries, change.App); isDecided {
 		return rolls
 	}

@@ -64,6 +64,8 @@ func (p *secretPlanner) planSecret(target Target) (SecretChange, error) {
 	change.Difference = p.computeDifference(current, target)
 	if isSkipped(p.Input, target) {
 		change.TriggersRollout, change.SkipReason = false, "the source was not saved after the Secret last changed"
+	} else if p.findRejection(target.App) != nil {
+		change.TriggersRollout, change.SkipReason = false, rejectionSkipReason
 	} else if p.mayWrite(target) {
 		change.Write = p.newWrite(target, existing, change.Reason != ReasonMetadata || existing.RecordedHash != hash)
 	}

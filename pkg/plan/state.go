@@ -153,7 +153,7 @@ func (c *StateChange) completeCarriedRevision(p planner) {
 func completeRevision(p planner, latest *state.Revision, repeated state.Revision) bool {
 	delivers := len(repeated.Deliveries) > 0
 	// Only a run with the pending revision's deliveries can complete it.
-	completesPending := latest.Pending && (delivers || len(latest.Deliveries) == 0) && !p.isPartial()
+	completesPending := latest.Pending && (delivers || len(latest.Deliveries) == 0) && p.deliversAllApps()
 	isRedelivered := delivers && slices.ContainsFunc(p.deliveries, Delivery.HasChanges) &&
 		(!slices.Equal(latest.Deliveries, repeated.Deliveries) || repeated.Pending)
 	newBranches := slices.DeleteFunc(
@@ -199,13 +199,13 @@ func newRevision(p planner, changes []SecretChange) state.Revision {
 		}
 	}
 	for _, change := range changes {
-		if change.SkipReason == "" {
+		if p.recordsValue(change) {
 			revision.Apps[change.App] = change.Injection
 		}
 	}
 	for index, delivery := range p.deliveries {
 		// A run for some apps cannot verify the delivery of the others.
-		if delivery.Deploys && !p.isPartial() {
+		if delivery.Deploys && p.deliversAllApps() {
 			revision.Deliveries = append(revision.Deliveries, delivery.Name)
 		}
 		if delivery.Branch == "" {

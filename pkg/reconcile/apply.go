@@ -75,7 +75,7 @@ func (r *Reconciler) Apply(ctx context.Context, batch *Batch) []Attempt {
 	return attempts
 }
 
-// newExecution treats each app that a delivery rejected like one whose Secret could not be written.
+// newExecution keeps an app that one delivery has rejected from the others too, because its Secret is not written.
 func (r *Reconciler) newExecution(tenant *TenantPlan, request Request) *execution {
 	e := &execution{TenantPlan: tenant, request: request, err: tenant.Err, blockedApps: map[string]bool{}}
 	e.mustVerify = tenant.Plan.MayOverwriteNewerVersion && request.Operation.Kind.WritesSecrets()
@@ -86,9 +86,8 @@ func (r *Reconciler) newExecution(tenant *TenantPlan, request Request) *executio
 		e.overwritten = tenant.Payloads.ListOverwritten()
 	}
 	for _, planned := range tenant.Plan.Deliveries {
-		for _, app := range slices.Sorted(maps.Keys(planned.RejectedApps)) {
+		for app := range planned.RejectedApps {
 			e.blockedApps[app] = true
-			e.writeErr = errors.Join(e.writeErr, planned.RejectedApps[app])
 		}
 	}
 	return e

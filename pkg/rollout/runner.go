@@ -152,9 +152,10 @@ func (r *run) deliver(ctx context.Context, request reconcile.Request) error {
 	return err
 }
 
-// IsVerifiable reports whether the attempt delivered all that it planned. A rejected tenant still gets its rotations.
+// IsVerifiable reports whether the attempt delivered all that it planned. A rejected tenant still gets its rotations,
+// and a rejected app does not keep the others from being verified.
 func IsVerifiable(attempt reconcile.Attempt) bool {
-	return attempt.Err == nil || attempt.IsRejected && attempt.Plan.State != nil
+	return attempt.Err == nil || attempt.IsRejected && (attempt.Plan.State != nil || attempt.Plan.HasRejectedApps())
 }
 
 // getResult also adds a tenant that a pull has brought in.

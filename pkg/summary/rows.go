@@ -46,6 +46,8 @@ type EditRow struct {
 	Files   []plan.FileEdit `json:"files,omitempty"`
 	Note    string          `json:"note,omitempty"`
 	Outcome plan.Outcome    `json:"outcome,omitempty"`
+	// KeepsBuild is that of plan.DeliveryChange.
+	KeepsBuild bool `json:"keepsBuild,omitzero"`
 }
 
 // Commit is a commit that the run made.
@@ -127,6 +129,7 @@ func (l attemptLog) newOrphanRow(orphan plan.Orphan, isPreview bool) SecretRow {
 
 func (l attemptLog) newEditRow(change plan.DeliveryChange) EditRow {
 	row := EditRow{App: change.ID.Name, Action: change.Action, Files: change.Files, Note: change.Note}
+	row.KeepsBuild = change.KeepsBuild
 	if len(change.Files) > 0 {
 		row.Outcome = l.getOutcome(plan.KindEdit, row.App)
 	}

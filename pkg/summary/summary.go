@@ -102,7 +102,7 @@ func (s Summary) CountRollouts(isReadOnly bool) int {
 	}
 	for _, row := range s.Edits {
 		if len(row.Files) > 0 {
-			rollsOut[row.App] = counts(row.Outcome) || len(s.Entries) > 0 && rollsOut[row.App]
+			rollsOut[row.App] = counts(row.Outcome) && !row.KeepsBuild || len(s.Entries) > 0 && rollsOut[row.App]
 		}
 	}
 	maps.DeleteFunc(rollsOut, func(_ string, isRolling bool) bool { return !isRolling })

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -95,13 +96,11 @@ func (o *observation) planEdits(ctx context.Context, request delivery.Request) (
 		return planned, usererror.New("the apps directory %s does not exist", o.tenant.AppsDir).
 			Hint("run the command in the tenant's repository, or pass --apps-dir")
 	}
-	edits, errs := o.planAppEdits(ctx, request.Specs)
-	if !request.Operation.IsPreview() { // a preview has no other app to unblock
-		planned.RejectedApps = isolateCopiedApps(request.Specs, edits, errs)
-	}
-	if err := errors.Join(errs...); err != nil {
+	edits, rejectedApps, err := o.planAppEdits(ctx, request.Specs)
+	if err != nil {
 		return planned, err
 	}
+	planned.RejectedApps = rejectedApps
 	for index, edit := range edits {
 		if spec := request.Specs[index]; planned.RejectedApps[spec.App] == nil {
 			addEdit(&planned, o.getRoot(), spec, edit)
@@ -110,12 +109,17 @@ func (o *observation) planEdits(ctx context.Context, request delivery.Request) (
 	return planned, nil
 }
 
-// planAppEdits returns the edit or the error of each of specs, with paths in the work tree.
-func (o *observation) planAppEdits(ctx context.Context, specs []naming.InjectionSpec) ([]stamp.Edit, []error) {
+// planAppEdits returns the edit of each of specs, with paths in the work tree, and the errors of the apps that cannot be
+// injected.
+func (o *observation) planAppEdits(
+	ctx context.Context,
+	specs []naming.InjectionSpec,
+) ([]stamp.Edit, map[string]error, error) {
 	trees, err := o.listTrees(ctx, specs)
 	if err != nil {
-		return nil, []error{err}
+		return nil, nil, err
 	}
+	var checkoutErrs []error
 	edits, errs, indexes := make([]stamp.Edit, len(specs)), make([]error, len(specs)), map[string]int{}
 	for index, spec := range specs {
 		edits[index] = stamp.Edit{
@@ -134,11 +138,12 @@ func (o *observation) planAppEdits(ctx context.Context, specs []naming.Injection
 			index := indexes[request.App.Name]
 			edits[index], errs[index] = treeEdits[treeIndex], treeErrs[treeIndex]
 			if errs[index] == nil && o.checkout != nil {
-				errs[index] = o.moveToCheckout(edits[index].Files, t.root)
+				checkoutErrs = append(checkoutErrs, o.moveToCheckout(edits[index].Files, t.root))
 			}
 		}
 	}
-	return edits, errs
+	rejectedApps, err := isolateRejectedApps(specs, edits, errs)
+	return edits, rejectedApps, cmp.Or(ctx.Err(), errors.Join(append(checkoutErrs, err)...))
 }
 
 // moveToCheckout converts the paths of files that were planned below treeRoot, and rejects one that has local changes.
@@ -155,11 +160,12 @@ func (o *observation) moveToCheckout(files []stamp.File, treeRoot string) error 
 
 func addEdit(planned *plan.Delivery, root string, spec naming.InjectionSpec, edit stamp.Edit) {
 	change := plan.DeliveryChange{
-		ID:        plan.ChangeID{Kind: plan.KindEdit, Name: edit.App},
-		Action:    string(edit.Action),
-		Injection: spec.GetInjection(),
-		Removed:   edit.Observed.Injection,
-		Note:      edit.Note,
+		ID:         plan.ChangeID{Kind: plan.KindEdit, Name: edit.App},
+		Action:     string(edit.Action),
+		Injection:  spec.GetInjection(),
+		Removed:    edit.Observed.Injection,
+		Note:       edit.Note,
+		KeepsBuild: edit.KeepsBuild,
 	}
 	for _, file := range edit.Files {
 		fileEdit := plan.FileEdit{Path: appdir.FormatRelative(root, file.Path), AbsolutePath: file.Path}
@@ -171,6 +177,6 @@ func addEdit(planned *plan.Delivery, root string, spec naming.InjectionSpec, edi
 		planned.ResourceKeys = append(planned.ResourceKeys, file.Path)
 	}
 	planned.Changes = append(planned.Changes, change)
-	planned.Rollouts[edit.App] = edit.Action != stamp.ActionNone
+	planned.Rollouts[edit.App] = edit.Action != stamp.ActionNone && !edit.KeepsBuild
 	planned.FirstDeliveries[edit.App] = edit.Action == stamp.ActionInject
 }

@@ -55,17 +55,23 @@ func (o *observation) validateCommittable(ctx context.Context, specs []naming.In
 	return errors.Join(errs...)
 }
 
-// isolateCopiedApps removes the error of each app that references another's Secret from errs, and returns those by app.
-// It requires an app with its own injection, because a repository without one may be another tenant's.
-func isolateCopiedApps(specs []naming.InjectionSpec, edits []stamp.Edit, errs []error) map[string]error {
-	if !slices.ContainsFunc(edits, func(edit stamp.Edit) bool { return edit.Observed.Injection.Secret != "" }) {
-		return nil
+// isolateRejectedApps returns errs by app, so that the tenant's other apps can be delivered. It returns them as one
+// error instead if no app is left, or if the repository may be another tenant's: an app has another tenant's Secret or
+// namespace, and none has this tenant's injection.
+func isolateRejectedApps(specs []naming.InjectionSpec, edits []stamp.Edit, errs []error) (map[string]error, error) {
+	err := errors.Join(errs...)
+	hasOwnInjection := slices.ContainsFunc(edits, func(edit stamp.Edit) bool {
+		return edit.Observed.Injection.Secret != ""
+	})
+	namesOtherTenant := errors.Is(err, workload.ErrForeignSecret) || errors.Is(err, workload.ErrOtherNamespace)
+	if !slices.Contains(errs, nil) || namesOtherTenant && !hasOwnInjection {
+		return nil, err
 	}
-	rejected := map[string]error{}
+	rejectedApps := map[string]error{}
 	for index, err := range errs {
-		if errors.Is(err, workload.ErrForeignSecret) {
-			rejected[specs[index].App], errs[index] = err, nil
+		if err != nil {
+			rejectedApps[specs[index].App] = err
 		}
 	}
-	return rejected
+	return rejectedApps, nil
 }
