@@ -18,6 +18,9 @@ func (r *Repo) ListInputs(layers []Layer) []string {
 		inputs = append(inputs, layer.Path)
 		inputs = r.appendNamedFiles(inputs, layer.Dir(), layer.Fields)
 		for _, path := range layer.PluginFiles {
+			if strings.HasSuffix(path, PatchFileSuffix) { // it names no file
+				continue
+			}
 			for _, document := range r.parseOrSkip(path) {
 				inputs = r.appendNamedFiles(inputs, layer.Dir(), document)
 			}

@@ -35,14 +35,6 @@ const (
 	hashLength   = 2 * sha256.Size
 )
 
-// Content is what a patch file records.
-type Content struct {
-	Injection naming.Injection
-	// Digest is the result of ComputeDigest when the file was generated.
-	Digest  string
-	Targets []workload.Target
-}
-
 // ComputeDigest identifies what a patch must edit, as far as that is known without a build from inventory, which has
 // the workloads of the source files. It does not depend on the Secret's name or the hash, nor on an edit of the base
 // that the patch survives.
@@ -71,7 +63,7 @@ func Encode(request workload.Request, digest string, inventory workload.Inventor
 			transformers,
 			program.listTransformers(fmt.Sprint("tiersecret.", request.App, ".", index))...)
 	}
-	recorded, err := Decode("", formatFile(transformers), masked.InjectionSpec)
+	content, err := Decode("", formatFile(transformers))
 	if err != nil {
 		return nil, err
 	}
@@ -79,10 +71,11 @@ func Encode(request workload.Request, digest string, inventory workload.Inventor
 		newField(digestAnnotation, digest),
 		newField(targetsAnnotation, formatTargets(request.DescribeTargets(inventory))),
 	}
-	if recorded.Injection.Secret == "" {
+	recorded := content.FindInjection(masked.InjectionSpec)
+	if recorded.Secret == "" {
 		annotations = append(annotations, newField(secretAnnotation, masked.Secret))
 	}
-	if recorded.Injection.Hash == "" {
+	if recorded.Hash == "" {
 		annotations = append(annotations, newField(hashAnnotation, masked.Hash))
 	}
 	transformers[0].annotations = annotations

@@ -62,14 +62,14 @@ func TestDecodeReturnsWhatEncodeRecorded(t *testing.T) {
 		"the base has everything":   injectedTemplate,
 	} {
 		request := newRequest()
-		actual, err := patchfile.Decode("patch.yaml", []byte(encodePatch(t, request, template)), request.InjectionSpec)
-		expected := patchfile.Content{
-			Injection: naming.Injection{Secret: secretName, Hash: hash},
-			Digest:    "0123456789ab",
-			Targets:   []workload.Target{{Workload: "Deployment/web.v1", Containers: []string{"c"}}},
+		content, err := patchfile.Decode("patch.yaml", []byte(encodePatch(t, request, template)))
+		injection := content.FindInjection(request.InjectionSpec)
+		if err != nil || injection != request.GetInjection() || content.Digest != "0123456789ab" {
+			t.Errorf("%s: got %v, the digest %s and the error %v", name, injection, content.Digest, err)
 		}
-		if diff := cmp.Diff(expected, actual); err != nil || diff != "" {
-			t.Errorf("%s: got the error %v\n%s", name, err, diff)
+		expectedTargets := []workload.Target{{Workload: "Deployment/web.v1", Containers: []string{"c"}}}
+		if diff := cmp.Diff(expectedTargets, content.Targets); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
 }
@@ -106,8 +106,9 @@ func TestDecodeReadsOnlyTheNamesOfKnownSchemes(t *testing.T) {
 		spec := newRequest().InjectionSpec
 		spec.Scheme = naming.Scheme{Secret: "{app}-config", Annotation: "example.com/hash"}
 		spec.FormerSchemes = test.formerSchemes
-		if actual, err := patchfile.Decode("patch.yaml", patch, spec); err != nil || actual.Injection != test.expected {
-			t.Errorf("%s: got %v and error %v, expected %v", name, actual.Injection, err, test.expected)
+		content, err := patchfile.Decode("patch.yaml", patch)
+		if actual := content.FindInjection(spec); err != nil || actual != test.expected {
+			t.Errorf("%s: got %v and error %v, expected %v", name, actual, err, test.expected)
 		}
 	}
 }
@@ -119,7 +120,7 @@ func TestDecodeRejects(t *testing.T) {
 		"invalid YAML":              {header + "kind: [\n", "delete the file"},
 		"an invalid patch":          {header + "patch: '['\n", "delete the file"},
 	} {
-		_, err := patchfile.Decode("patch.yaml", []byte(test.data), newRequest().InjectionSpec)
+		_, err := patchfile.Decode("patch.yaml", []byte(test.data))
 		hint := usererror.GetHint(err)
 		if !strings.Contains(hint, test.expectedHint) || !strings.Contains(err.Error(), "patch.yaml") {
 			t.Errorf(

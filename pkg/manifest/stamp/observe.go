@@ -83,11 +83,11 @@ func (p *appPlan) read(scans *scanCache) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := p.readPatch(); err != nil {
+	if err := p.readPatch(scans); err != nil {
 		return err
 	}
 	observed := &p.edit.Observed
-	observed.Injection = p.patch.content.Injection
+	observed.Injection = p.patch.injection
 	observed.Path = p.patch.file.Path
 	if observed.Injection.Secret == "" {
 		observed.Injection = p.request.ReadInjection(p.scan.inventory)

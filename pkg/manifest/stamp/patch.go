@@ -2,8 +2,6 @@ package stamp
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/patchfile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
 // patchState is an app's generated patch.
@@ -23,13 +22,15 @@ type patchState struct {
 	file     File
 	isListed bool
 	content  patchfile.Content
+	// injection is the app's in content.
+	injection naming.Injection
 }
 
 func (s patchState) exists() bool { return s.file.Before != nil || s.isListed }
 
 // readPatch selects the host: the one that has the patch, else an aggregator whose patches run last, else the app's
 // own.
-func (p *appPlan) readPatch() error {
+func (p *appPlan) readPatch(scans *scanCache) error {
 	var hosts []*appdir.Kustomization
 	if p.source.Kind == appdir.KindKustomize {
 		hosts = append(hosts, &p.scan.layers[0].Kustomization)
@@ -44,17 +45,12 @@ func (p *appPlan) readPatch() error {
 		}
 		state := patchState{host: host, file: File{Path: filepath.Join(dir, p.app.Name+appdir.PatchFileSuffix)}}
 		state.isListed = p.findPatchEntry(host.Fields) != nil
-		state.file.Before, err = p.repo.ReadFile(state.file.Path, yamledit.MaxSize)
-		if err == nil {
-			state.content, err = patchfile.Decode(
-				filepath.Join(host.Dir(), filepath.Base(state.file.Path)), state.file.Before, p.request.InjectionSpec,
-			)
-			if err != nil {
-				return err
-			}
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		stored, err := scans.getPatch(filepath.Join(host.Dir(), filepath.Base(state.file.Path)))
+		if err != nil {
 			return err
 		}
+		state.file.Before, state.content = stored.data, stored.content
+		state.injection = stored.content.FindInjection(p.request.InjectionSpec)
 		if i == 0 || state.exists() || !p.patch.exists() && host.HasPatches() {
 			p.patch = state
 		}
@@ -78,13 +74,13 @@ func (p *appPlan) selectPatch() error {
 	p.request.IsChanged = p.request.HasConfig()
 	p.builds = nil
 	p.edit.Files = nil
-	if current := p.patch.content; current.Injection.Secret != "" && p.request.HasConfig() {
+	if p.patch.injection.Secret != "" && p.request.HasConfig() {
 		// The base lacks the injection, so only the patch shows what was adopted and selected.
 		p.request.Adopt = true
-		p.request.Selector.PreviousTargets = current.Targets
+		p.request.Selector.PreviousTargets = p.patch.content.Targets
 		p.patch.file.After = patchfile.ReplaceInjection(
 			p.patch.file.Before,
-			current.Injection,
+			p.patch.injection,
 			p.request.GetInjection(),
 		)
 	}
@@ -95,7 +91,7 @@ func (p *appPlan) selectPatch() error {
 	if isCurrent && p.patch.content.Digest == patchfile.ComputeDigest(p.request, p.scan.inventory) {
 		return nil
 	}
-	if p.patch.file.Before != nil && p.patch.content.Injection.Secret == "" && !p.request.Adopt {
+	if p.patch.file.Before != nil && p.patch.injection.Secret == "" && !p.request.Adopt {
 		if !p.request.HasConfig() {
 			return nil
 		}
