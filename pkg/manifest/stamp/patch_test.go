@@ -148,6 +148,49 @@ func TestPatchSurvivesEditsOfTheBase(t *testing.T) {
 	}
 }
 
+func TestPatchWorksForEachShapeOfWorkload(t *testing.T) {
+	const build = "kustomize build " + overlayDirectory
+	for name, test := range map[string]layoutTest{
+		"container without a name": {files: newOverlays(
+			formatWorkload("apiVersion: serving.knative.dev/v1\nkind: Service\n", "{spec: {containers: [{image: web}]}}"), "",
+		)},
+		"container whose name is a number": {files: newOverlays(
+			formatWorkload(deploymentKind, "{spec: {containers: [{name: '123', image: web}]}}"), "",
+		)},
+		"container with a comment": {files: newOverlays(strings.Replace(deployment, "- name: web", "- name: \"web\" # the app", 1), "")},
+		"workloadRef": {files: newOverlays(
+			deployment+"---\n"+rollout+"spec: {workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}}\n", "",
+		)},
+		"init container with a reference": {files: newOverlays(
+			deployment+"      initContainers: [{name: migrate, env: [{name: A, valueFrom: {secretKeyRef: {name: acme-web-info, key: SPRING_APPLICATION_JSON}}}]}]\n", "",
+		), parts: []string{"name: migrate"}},
+		"values that resemble other types": {files: newOverlays(
+			deployment+"        env: [{name: A, value: 'on'}, {name: B, value: '010'}, {name: C, value: '1e3'}, {name: D, value: '2020-01-01'}]\n"+
+				"        securityContext: {runAsUser: 1000650000}\n", "commonAnnotations: {a: 'true'}\n",
+		), parts: []string{`value: "010"`, "runAsUser: 1000650000"}},
+		"generated ConfigMap": {files: newOverlays(
+			deployment+"        envFrom: [{configMapRef: {name: c}}]\n", "configMapGenerator: [{name: c, literals: [A=b]}]\n",
+		), parts: []string{"configMapRef: name: c-"}},
+	} {
+		test.paths, test.build = overlayFiles, build
+		t.Run(name, test.run)
+	}
+}
+
+// Argo CD writes an Application's overrides into the overlay before it builds.
+func TestPatchSurvivesAnApplicationsOverrides(t *testing.T) {
+	testtree.CreateAndChdir(t, newOverlays(deployment, ""))
+	stampApps(t, appdir.Layout{}, firstHash)
+	options := render.Options{Root: ".", NamePrefix: "eu-", Images: []string{"web=web:2"}}
+	manifests, err := render.Build(t.Context(), overlayDirectory, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := render.CheckInjected(manifests, workload.Request{InjectionSpec: newSpec("web", firstHash)}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestPatchKeepsItsWorkloadWhenTheBaseGainsAnother(t *testing.T) {
 	shop := strings.ReplaceAll(deployment, "web", "shop")
 	testtree.CreateAndChdir(t, newOverlays(shop, "namePrefix: eu-\n"))
