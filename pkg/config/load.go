@@ -39,7 +39,12 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, usererror.New("cannot read the config: %w", err).Hint("check --config")
 	}
-	file := &File{path: input.Name()}
+	return Parse(input.Name(), text)
+}
+
+// Parse returns the config that a file at path would have with this text.
+func Parse(path string, text []byte) (*File, error) {
+	file := &File{path: path}
 	if err := file.decode(text); err != nil {
 		return nil, usererror.New("%s: %w", file.path, err)
 	}

@@ -118,7 +118,12 @@ func TestFirstFailedCondition(t *testing.T) {
 		modify   func(*fixture)
 		expected string
 	}{
-		"healthy":              {func(*fixture) {}, ""},
+		"healthy": {func(*fixture) {}, ""},
+		"hash only in the Secret's name": {func(f *fixture) {
+			f.Apps[0].Injection = naming.Injection{Secret: "t-web-info-0123456789", Hash: "0123456789ab"}
+			f.workload.Template = workloadstate.Template{Secrets: []string{"t-web-info-0123456789"}}
+			f.pod.Template = f.workload.Template
+		}, ""},
 		"invalid source":       {func(f *fixture) { f.SourceInvalid = true }, "source invalid false validate"},
 		"held":                 {func(f *fixture) { f.Apps[0].HoldDescription = "held" }, "source held false to end the hold, edit one of these keys again or run resume"},
 		"held and rolling out": {func(f *fixture) { f.Apps[0].HoldDescription, f.pod.Ready = "held", false }, "pods rolling true status --wait"},

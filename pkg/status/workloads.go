@@ -79,6 +79,13 @@ func (e evaluator) newWorkload(object workloadstate.Object, pods []workloadstate
 	return workload
 }
 
+// Carries reports whether the pod template has the injection. A chart may lack the hash annotation, which is redundant
+// if the Secret's name has the hash.
+func (w Workload) Carries(injection naming.Injection) bool {
+	isIdentifiedByName := w.Injection.Hash == "" && naming.HasHashSuffix(w.Injection.Secret, injection.Hash)
+	return w.Injection == injection || isIdentifiedByName && w.Injection.Secret == injection.Secret
+}
+
 // listWorkloads gives a Rollout with workloadRef the template of its Deployment, and omits that Deployment if it has no
 // replicas.
 func listWorkloads(objects []workloadstate.Object) []workloadstate.Object {
@@ -109,7 +116,7 @@ func listWorkloads(objects []workloadstate.Object) []workloadstate.Object {
 
 func (e evaluator) evaluateWorkload(app AppInput) Condition {
 	workloads := e.workloadsByApp[app.Name]
-	isStale := func(workload Workload) bool { return workload.Injection != app.Injection }
+	isStale := func(workload Workload) bool { return !workload.Carries(app.Injection) }
 	staleIndex := slices.IndexFunc(workloads, isStale)
 	switch {
 	case e.WorkloadsListFailed:

@@ -60,7 +60,7 @@ func (o *observer) terminateRejectedSync(
 	app status.App,
 ) (isBlocking bool, err error) {
 	rejected := o.Rejected[app.App]
-	isRejected := func(workload status.Workload) bool { return workload.Injection == rejected }
+	isRejected := func(workload status.Workload) bool { return workload.Carries(rejected) }
 	index := slices.IndexFunc(app.Workloads, isRejected)
 	if index < 0 || rejected.Hash == "" {
 		return false, nil

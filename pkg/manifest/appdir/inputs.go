@@ -63,8 +63,8 @@ func (r *Repo) parseOrSkip(path string) []*yamledit.Node {
 	return file.Documents()
 }
 
-// ListDependencyRepositories returns the repository field of each dependency of the chart in dir.
-func (r *Repo) ListDependencyRepositories(dir string) ([]string, error) {
+// listDependencyRepositories returns the repository field of each dependency of the chart in dir.
+func (r *Repo) listDependencyRepositories(dir string) ([]string, error) {
 	var repositories []string
 	for _, name := range []string{ChartFile, "requirements.yaml"} {
 		path := filepath.Join(dir, name)
@@ -124,7 +124,7 @@ func (r *Repo) listLocalDependencies(dir string) ([]string, error) {
 	if !isFile(filepath.Join(dir, ChartFile)) {
 		return nil, nil
 	}
-	repositories, err := r.ListDependencyRepositories(dir)
+	repositories, err := r.listDependencyRepositories(dir)
 	var directories []string
 	for _, repository := range repositories {
 		if reference, isLocal := strings.CutPrefix(repository, "file://"); isLocal {

@@ -3,7 +3,9 @@
 package appdir
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
@@ -55,9 +58,23 @@ func appendApp(apps []App, app App, excluded []string) ([]App, error) {
 	case filepath.Base(app.Path) == ChartFile:
 		return nil, usererror.New("%s is a Helm chart, not a directory of apps", filepath.Dir(app.Path)).
 			Hint("set appPath to where the apps are; if this chart has them all, set appPath to it, and list them in apps")
+	case isUnrelatedFile(app.Path):
+		return apps, nil
 	default:
 		return nil, fmt.Errorf("%s: %w", filepath.Dir(app.Path), err)
 	}
+}
+
+// isUnrelatedFile reports whether path is a file that is neither a manifest nor values, such as Chart.skeleton.yaml.
+func isUnrelatedFile(path string) bool {
+	data, err := readRegularFile(path, yamledit.MaxSize)
+	if err != nil {
+		return false
+	}
+	text, err := io.ReadAll(NewTextReader(bytes.NewReader(data)))
+	// A values file of an app has no apiVersion, and must not be skipped because of its name.
+	isChartMetadata := strings.HasPrefix(filepath.Base(path), "Chart.") || bytes.Contains(text, []byte("apiVersion"))
+	return err == nil && isChartMetadata && !LooksLikeManifest(text)
 }
 
 // parseAppName returns "" for an entry that is not an app.

@@ -20,6 +20,8 @@ type Values struct {
 	Files []string
 	// SecretNameKey and AnnotationsKey are paths of keys.
 	SecretNameKey, AnnotationsKey []string
+	// IsShared reports that the last file also receives the injections of the tenant's other apps.
+	IsShared bool
 	// EditError is the reason why the last file must not be edited, or nil. It does not prevent a build.
 	EditError error
 }
@@ -76,6 +78,7 @@ func (r *Repo) newChartSource(app App, appPath, chart string) (Source, error) {
 	values.EditError = cmp.Or(values.EditError, app.checkValuesOrder())
 	keyPrefix := ""
 	if values.EditError == nil && app.sharesValuesFile(appPath, values.Files[len(values.Files)-1]) {
+		values.IsShared = true
 		keyPrefix = appPlaceholder + "."
 		for _, key := range []string{app.helm.SecretNameKey, app.helm.AnnotationsKey} {
 			if key != "" && !strings.Contains(key, appPlaceholder) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/chart"
 )
 
 // ReadKustomizeFlags returns the extra flags for kustomize build from the environment.
@@ -75,38 +76,15 @@ func Build(ctx context.Context, path string, opts Options) (Manifests, error) {
 // Builder runs at most one build per CPU. It is safe for concurrent use.
 type Builder struct {
 	semaphore chan struct{}
-	// firstChartBuilds serializes the first build of a chart with dependencies, which may write its charts/ directory.
-	firstChartBuilds parallel.Memo[string, bool]
+	// archives has the dependencies that were fetched.
+	archives parallel.Memo[chart.Dependency, []byte]
 }
 
 // NewBuilder returns a Builder.
 func NewBuilder() *Builder { return &Builder{semaphore: make(chan struct{}, runtime.GOMAXPROCS(0))} }
 
 // Build returns the manifests of source, without the injection. It ignores opts.Root and source.Aggregator.
-func (b *Builder) Build(
-	ctx context.Context,
-	repo *appdir.Repo,
-	source appdir.Source,
-	opts Options,
-) (manifests Manifests, err error) {
-	if source.Kind == appdir.KindHelm {
-		dependencies, _ := repo.ListDependencyRepositories(source.Path) // the build reports an error
-		if len(dependencies) > 0 {
-			isFirst := false
-			_, _ = b.firstChartBuilds.Get(source.Path, func() (bool, error) {
-				isFirst = true
-				manifests, err = b.build(ctx, repo, source, opts)
-				return true, nil
-			})
-			if isFirst {
-				return manifests, err
-			}
-		}
-	}
-	return b.build(ctx, repo, source, opts)
-}
-
-func (b *Builder) build(ctx context.Context, repo *appdir.Repo, source appdir.Source, opts Options) (Manifests, error) {
+func (b *Builder) Build(ctx context.Context, repo *appdir.Repo, source appdir.Source, opts Options) (Manifests, error) {
 	b.semaphore <- struct{}{}
 	defer func() { <-b.semaphore }()
 	resolved, err := repo.Resolve(source.Path)
@@ -117,7 +95,7 @@ func (b *Builder) build(ctx context.Context, repo *appdir.Repo, source appdir.So
 	case appdir.KindKustomize:
 		return buildKustomization(ctx, repo, source.Path, opts)
 	case appdir.KindHelm:
-		return buildChart(ctx, repo, source, opts)
+		return b.buildChart(ctx, repo, source, opts)
 	default:
 		if info, err := os.Stat(resolved); err == nil && info.IsDir() {
 			return buildDirectory(repo, source.Path, opts)

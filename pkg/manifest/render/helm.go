@@ -1,105 +1,96 @@
 package render
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"path/filepath"
+	"errors"
 	"slices"
 	"strings"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/tempdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/chart"
 )
 
-func buildChart(ctx context.Context, repo *appdir.Repo, source appdir.Source, opts Options) (Manifests, error) {
-	dir := source.Path
-	args, err := buildTemplateArgs(repo, source, opts)
+// ErrChartBuild is wrapped by the error for a chart that helm cannot build.
+var ErrChartBuild = errors.New("the chart does not build")
+
+// ChartBuild is a source whose chart has been loaded, and may have been edited in memory.
+type ChartBuild struct {
+	Repo    *appdir.Repo
+	Source  appdir.Source
+	Chart   *chart.Chart
+	Options Options
+}
+
+// NewTrialOptions returns the options of a build that only checks the injection of app.
+func NewTrialOptions(app appdir.App, namespace string) Options {
+	return Options{Namespace: namespace, ReleaseName: app.GetReleaseName(), SkipTests: true, SkipCRDs: true}
+}
+
+func (b *Builder) buildChart(
+	ctx context.Context,
+	repo *appdir.Repo,
+	source appdir.Source,
+	opts Options,
+) (Manifests, error) {
+	loaded, err := b.LoadChart(ctx, repo, source.Path)
 	if err != nil {
 		return Manifests{}, err
 	}
-	if _, err := repo.ListChartInputs(dir); err != nil {
+	return ChartBuild{Repo: repo, Source: source, Chart: loaded, Options: opts}.Run(ctx)
+}
+
+// Run builds the chart, in a temporary copy if it differs from its directory.
+func (c ChartBuild) Run(ctx context.Context) (Manifests, error) {
+	if !c.Chart.NeedsCopy() {
+		return c.runTemplate(ctx, ".")
+	}
+	directory, err := tempdir.Create()
+	if err != nil {
 		return Manifests{}, err
 	}
-	helm := program{name: "helm", dir: dir, stdin: opts.Values}
-	manifests, err := helm.build(ctx, args...)
-	if err == nil || !strings.Contains(err.Error(), "but missing in charts") {
-		return manifests, err
-	}
-	if err := fetchDependencies(ctx, repo, dir); err != nil {
+	defer directory.Remove()
+	if err := c.Chart.Write(directory.Path); err != nil {
 		return Manifests{}, err
 	}
-	return helm.build(ctx, args...)
+	return c.runTemplate(ctx, directory.Path)
 }
 
-// buildTemplateArgs joins each value to its flag with =, so that no value can be parsed as a flag.
-func buildTemplateArgs(repo *appdir.Repo, source appdir.Source, opts Options) ([]string, error) {
-	resolved, err := repo.Resolve(source.Path)
+// RunVendored builds the chart with the archives in its charts/ directory, as Argo CD's own Helm source does.
+// It returns no manifests if a dependency is not there, because Argo CD then replaces all of the archives.
+func (c ChartBuild) RunVendored(ctx context.Context) (Manifests, error) {
+	manifests, err := c.runTemplate(ctx, ".")
+	if err != nil && strings.Contains(err.Error(), "but missing in charts") {
+		return Manifests{}, nil
+	}
+	return manifests, err
+}
+
+func (c ChartBuild) runTemplate(ctx context.Context, chartPath string) (Manifests, error) {
+	flags, err := buildTemplateFlags(c.Repo, c.Source, c.Options)
 	if err != nil {
-		return nil, err
+		return Manifests{}, err
 	}
-	// Helm evaluates the name as a template, which could read the environment.
-	release := cmp.Or(opts.ReleaseName, filepath.Base(resolved))
-	if strings.Trim(release, "abcdefghijklmnopqrstuvwxyz0123456789.-") != "" {
-		return nil, usererror.New("%q cannot be the name of a Helm release", release).
-			Hint("use lower-case letters, digits, dashes and dots")
+	helm := program{name: "helm", dir: c.Source.Path, stdin: c.Options.Values}
+	manifests, err := helm.build(ctx, append([]string{"template", chartPath}, flags...)...)
+	if err != nil && ctx.Err() == nil {
+		return Manifests{}, chartBuildError{err}
 	}
-	args := []string{"template", ".", "--name-template=" + release}
-	if opts.Namespace != "" {
-		args = append(args, "--namespace="+opts.Namespace)
-	}
-	args = slices.Concat(
-		args,
-		formatCapabilityFlags("--", opts),
-		formatSetFlags("--set", opts.Set),
-		formatSetFlags("--set-string", opts.SetString),
-	)
-
-	valuesFiles, err := resolveValuesFiles(repo, resolved, source.Values.Files, opts)
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range valuesFiles {
-		// Helm parses the flag as CSV, in which an unquoted comma separates paths.
-		args = append(args, `--values="`+strings.ReplaceAll(path, `"`, `""`)+`"`)
-	}
-	for _, option := range []struct {
-		flag      string
-		isEnabled bool
-	}{
-		{"--values=-", opts.Values != ""},
-		{"--include-crds", !opts.SkipCRDs},
-		{"--skip-tests", opts.SkipTests},
-		{"--skip-schema-validation", opts.SkipSchemaValidation},
-	} {
-		if option.isEnabled {
-			args = append(args, option.flag)
-		}
-	}
-	return args, nil
+	return manifests, err
 }
 
-func formatCapabilityFlags(prefix string, opts Options) []string {
-	var flags []string
-	if opts.KubeVersion != "" {
-		flags = append(flags, prefix+"kube-version="+opts.KubeVersion)
-	}
-	for _, version := range opts.APIVersions {
-		flags = append(flags, prefix+"api-versions="+version)
-	}
-	return flags
-}
+type chartBuildError struct{ error }
 
-// formatSetFlags escapes commas as Argo CD does: everywhere except in a {list}.
-func formatSetFlags(flag string, values map[string]string) []string {
-	escape := strings.NewReplacer(`\,`, `\,`, `,`, `\,`)
-	var flags []string
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		value := values[key]
-		if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") {
-			value = escape.Replace(value)
-		}
-		flags = append(flags, flag+"="+key+"="+value)
-	}
-	return flags
+func (e chartBuildError) Unwrap() error { return e.error }
+
+func (chartBuildError) Is(target error) bool { return target == ErrChartBuild }
+
+// OmitRandomFields returns differences without the fields that differ between two builds with the same inputs.
+func OmitRandomFields(differences []Difference, first, second Manifests) ([]Difference, error) {
+	random, err := ListDifferences(first, second, nil)
+	return slices.DeleteFunc(differences, func(difference Difference) bool {
+		return slices.ContainsFunc(random, func(other Difference) bool {
+			return other.DocumentIndex == difference.DocumentIndex && other.Path == difference.Path
+		})
+	}), err
 }

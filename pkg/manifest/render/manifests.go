@@ -43,6 +43,13 @@ func (m *Manifests) add(documents []document) {
 // Inventory returns the workloads of the manifests.
 func (m Manifests) Inventory() workload.Inventory { return m.inventory }
 
+// ContainsOutsideWorkloads reports whether text occurs in an object that has no pod template.
+func (m Manifests) ContainsOutsideWorkloads(text string) bool {
+	return slices.ContainsFunc(m.documents, func(d document) bool {
+		return d.parsed == nil && bytes.Contains(d.text, []byte(text))
+	})
+}
+
 // Read parses a stream of YAML or JSON documents, or a JSON array of objects. name identifies the stream in errors.
 func Read(r io.Reader, name string) (Manifests, error) {
 	text, err := readText(r, name, MaxSize)

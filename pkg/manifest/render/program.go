@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -20,7 +19,6 @@ const maxStderrLength = 1000
 // program is an invocation of kustomize, kubectl or helm in one directory.
 type program struct {
 	name, dir string
-	env       []string // in addition to the environment of this process
 	stdin     string
 }
 
@@ -47,7 +45,6 @@ func (p program) run(ctx context.Context, args ...string) ([]byte, error) {
 	command.Stdin = strings.NewReader(p.stdin)
 	command.Stdout = &stdout
 	command.Stderr = &stderr
-	command.Env = append(os.Environ(), p.env...)
 	command.WaitDelay = time.Second // a git child process of kustomize can keep the pipes open
 	switch err := command.Run(); {
 	case errors.Is(err, exec.ErrNotFound):

@@ -3,6 +3,8 @@
 package render_test
 
 import (
+	"errors"
+	"io/fs"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/testtree"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
 )
 
@@ -118,6 +121,71 @@ func TestHelmFetchesDependencies(t *testing.T) {
 	}
 	actual, err = inject(render.Build(t.Context(), "apps/web", render.Options{}))
 	assertContains(t, actual, err, hashAnnotation)
+	assertAbsent(t, "apps/web/charts")
+
+	server.Close()
+	_, err = render.Build(t.Context(), "apps/web", render.Options{Root: "."})
+	if !errors.Is(err, render.ErrChartBuild) || usererror.GetHint(err) != "run `helm dependency update apps/web`" {
+		t.Errorf("got %v with the hint %q", err, usererror.GetHint(err))
+	}
+}
+
+func assertAbsent(t *testing.T, paths ...string) {
+	t.Helper()
+	for _, path := range paths {
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s: got %v, expected no such file", path, err)
+		}
+	}
+}
+
+func TestHelmBuildsLocalDependenciesFromTheirDirectories(t *testing.T) {
+	isolateHelm(t)
+	formatChart := func(name, version, dependency string) string {
+		return "{apiVersion: v2, name: " + name + ", version: " + version + ", dependencies: [" + dependency + "]}"
+	}
+	const onService = "{name: service, version: 1.0.0, repository: 'file://../../service'}"
+	const onLibrary = "{name: library, version: ^1.0.0, repository: 'file://../library'}"
+	testtree.CreateAndChdir(t, testtree.Files{
+		"apps/web/Chart.yaml":      formatChart("web", "1.0.0", onService),
+		"service/Chart.yaml":       formatChart("service", "1.0.0", onLibrary),
+		"service/values.yaml":      "tag: first",
+		"service/templates/w.yaml": `{{ include "workload" . }}`,
+		"library/Chart.yaml":       "{apiVersion: v2, name: library, version: 1.2.0, type: library}",
+		"library/templates/_w.tpl": "{{ define \"workload\" }}\n" + deployment + "tag: {{ .Values.tag }}\n{{ end }}",
+	})
+	writeFile := func(path, text string) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	assertTag := func(expected string) {
+		t.Helper()
+		actual, err := inject(render.Build(t.Context(), "apps/web", render.Options{Root: "."}))
+		assertContains(t, actual, err, "tag: "+expected)
+	}
+	assertTag("first")
+	assertAbsent(t, "apps/web/charts", "apps/web/Chart.lock", "service/charts")
+
+	for _, directory := range []string{"service", "apps/web"} {
+		if output, err := exec.CommandContext(t.Context(), "helm", "dependency", "update", directory).
+			CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	}
+	writeFile("service/values.yaml", "tag: second")
+	assertTag("second")
+
+	// The chart requires the packaged version, which the directory no longer is.
+	writeFile("service/Chart.yaml", formatChart("service", "2.0.0", onLibrary))
+	assertTag("first")
+
+	writeFile("apps/web/Chart.yaml", formatChart("web", "1.0.0", "{name: gone, repository: 'file://../gone'}"))
+	_, err := render.Build(t.Context(), "apps/web", render.Options{Root: "."})
+	if !errors.Is(err, render.ErrChartBuild) ||
+		!strings.Contains(usererror.GetHint(err), "helm dependency update apps/web") {
+		t.Errorf("got %v with the hint %q", err, usererror.GetHint(err))
+	}
 }
 
 func TestBuildErrorsContainCauseAndNoValue(t *testing.T) {

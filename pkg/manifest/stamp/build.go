@@ -57,12 +57,7 @@ func (b *sourceBuild) copyInputs(scratch *scratchCopy) (err error) {
 		return err
 	}
 	b.source = appdir.Source{Kind: source.Kind, Path: scratch.convertPath(b.path)}
-	b.options = render.Options{
-		Namespace:   plan.request.Namespace,
-		ReleaseName: plan.app.GetReleaseName(),
-		SkipTests:   true,
-		SkipCRDs:    true,
-	}
+	b.options = render.NewTrialOptions(plan.app, plan.request.Namespace)
 	var inputs []string
 	if source.Kind == appdir.KindHelm {
 		inputs, err = plan.repo.ListChartInputs(b.path)

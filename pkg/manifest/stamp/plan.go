@@ -8,6 +8,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/chartprobe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
@@ -19,6 +20,7 @@ type Planner struct {
 	root           string
 	kustomizeFlags []string
 	builder        *render.Builder
+	prober         *chartprobe.Prober
 	// getIndex walks the repository on first use, which an idle run avoids.
 	getIndex func() (*appdir.Index, error)
 	// optOutCandidates caches mayOptOut by path, because tenants can share an apps directory.
@@ -37,10 +39,12 @@ func NewPlanner(root string, kustomizeFlags []string) *Planner {
 		}
 		return appdir.NewIndex(repo), nil
 	})
+	builder := render.NewBuilder()
 	return &Planner{
 		root:             root,
 		kustomizeFlags:   kustomizeFlags,
-		builder:          render.NewBuilder(),
+		builder:          builder,
+		prober:           chartprobe.New(builder),
 		getIndex:         getIndex,
 		optOutCandidates: new(parallel.Memo[string, bool]),
 	}
@@ -81,7 +85,10 @@ type appPlan struct {
 func (p *Planner) Plan(ctx context.Context, requests []appdir.Request) ([]Edit, []error) {
 	plans := p.readApps(requests, (*appPlan).selectMethod)
 	checkDistinctWorkloads(plans)
+	bindCharts(ctx, plans)
 	p.verify(ctx, listPending(plans))
+	p.rebindCharts(ctx, plans)
+	p.checkVendoredCharts(ctx, plans)
 	// An edit in place can be overwritten by a patch of the user's. A generated patch runs after those.
 	var retries []*appPlan
 	for _, plan := range plans {

@@ -8,13 +8,12 @@ import (
 	"testing"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/testtree"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 )
 
 const chartFile = "apiVersion: v2\nname: web\nversion: 1.0.0\n"
 
-// newTemplate returns a Deployment with the two lines that a rejection suggests.
+// newTemplate returns a Deployment with one more line in its env, and one in its annotations.
 func newTemplate(name, envLine, annotationsLine string) string {
 	return strings.NewReplacer("web", name, "labels: {app: web}", "annotations:\n        "+annotationsLine).
 		Replace(withEnv) +
@@ -75,38 +74,15 @@ func TestHelmLayouts(t *testing.T) {
 	}
 }
 
-func TestHelmRejectionSuggestsWorkingTemplateLines(t *testing.T) {
-	for _, helm := range []appdir.Helm{{}, {SecretNameKey: "my-{app}.secret", AnnotationsKey: "pod.annotations"}} {
-		layout := appdir.Layout{Helm: helm}
-		testtree.CreateAndChdir(t, newChart("apps/web", testtree.Files{"apps/web/templates/w.yaml": deployment}))
-		_, err := planApps(t.Context(), layout, firstHash)
-		assertRejected(t, err, `Deployment "web" lacks the desired injection`, "add the line")
-		quoted := strings.Split(usererror.GetHint(err), "`")
-		layoutTest{
-			files: newChart(
-				"apps/web",
-				testtree.Files{"apps/web/templates/w.yaml": newTemplate("web", quoted[1], quoted[3])},
-			),
-			layout: layout,
-			paths:  "apps/web/values.yaml",
-			build:  "helm template web apps/web",
-		}.run(t)
-	}
-}
-
 func TestHelmRejections(t *testing.T) {
 	for name, test := range map[string]struct {
 		files          testtree.Files
 		layout         appdir.Layout
 		expected, hint string
 	}{
-		"database shares the annotations": {
-			files:    newChart("apps/web", testtree.Files{"apps/web/templates/r.yaml": newTemplate("redis", "", "{{ toJson .Values.podAnnotations }}")}),
-			expected: `Deployment "redis" lacks`, hint: "helm.annotationsKey",
-		},
 		"value changes another object": {
 			files:    newChart("apps/web", testtree.Files{"apps/web/templates/c.yaml": "{kind: ConfigMap, metadata: {name: c}, data: {a: {{ len .Values.podAnnotations }} }}"}),
-			expected: `also changes data.a of ConfigMap "c"`, hint: "helm.annotationsKey",
+			expected: `also changes data.a of ConfigMap "c"`, hint: "only the app's pod template",
 		},
 		"shared key": {
 			files: newChart("chart", nil), layout: appdir.Layout{AppPath: "chart", Apps: []string{"api", "web"}, Helm: appdir.Helm{SecretNameKey: "secret"}},

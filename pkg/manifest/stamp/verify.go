@@ -46,6 +46,11 @@ func (p *Planner) verify(ctx context.Context, plans []*appPlan) {
 }
 
 func (v *verification) run(ctx context.Context, plans []*appPlan) error {
+	for path, file := range refreshCopies(listPending(plans)) {
+		if err := v.scratch.write(path, file.After, 0); err != nil {
+			return err
+		}
+	}
 	// An outdated patch can fail its tests, so the first build has an empty one instead.
 	for _, plan := range listPending(plans) {
 		if plan.method == methodPatch {
@@ -141,12 +146,8 @@ func (v *verification) checkBuild(ctx context.Context, build *sourceBuild, plans
 	}
 	differences, err := v.listDifferences(ctx, build, after, requests)
 	if err == nil && len(differences) > 0 {
-		hint := plans[0].formatFixHint(build)
-		if plans[0].method == methodValues {
-			hint = "set helm.secretNameKey and helm.annotationsKey to keys that only the app's pod template uses, or " + usePluginHint
-		}
 		err = usererror.New("%w: the injection also changes %s of %s in the build of %s", errVerificationFailed, differences[0].Path, differences[0].Object, name).
-			Hint("%s", hint)
+			Hint("%s", plans[0].formatFixHint(build))
 	}
 	return slices.Repeat([]error{err}, len(plans))
 }
@@ -167,12 +168,7 @@ func (v *verification) listDifferences(
 	if err != nil {
 		return nil, err
 	}
-	random, err := render.ListDifferences(after, repeated, nil)
-	return slices.DeleteFunc(differences, func(difference render.Difference) bool {
-		return slices.ContainsFunc(random, func(other render.Difference) bool {
-			return other.DocumentIndex == difference.DocumentIndex && other.Path == difference.Path
-		})
-	}), err
+	return render.OmitRandomFields(differences, after, repeated)
 }
 
 func (p *appPlan) formatFixHint(build *sourceBuild) string {
@@ -180,7 +176,7 @@ func (p *appPlan) formatFixHint(build *sourceBuild) string {
 	case !p.request.HasConfig():
 		return "remove the variable and the hash from the base or the template that adds them"
 	case p.method == methodValues:
-		return p.formatTemplateHint()
+		return "make the values that carry the injection reach only the app's pod template, or " + usePluginHint
 	case build.isHostOf(p):
 		return usePluginHint
 	}

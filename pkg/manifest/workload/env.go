@@ -65,7 +65,7 @@ func (s springStrategy) prepare(
 		if !slices.ContainsFunc(existing.env, entries[0].IsSameNode) {
 			existing.env = append(existing.env, entries[0])
 		}
-		return s.checkReplaceable(entries[0])
+		return s.CheckReplaceable(entries[0])
 	case len(existing.env) == 0:
 		return s.checkEnvFrom(container, envSources)
 	default:
@@ -73,9 +73,9 @@ func (s springStrategy) prepare(
 	}
 }
 
-// checkReplaceable rejects an entry that takes the variable from anything but the app's Secret or, with Adopt, another
+// CheckReplaceable rejects an entry that takes the variable from anything but the app's Secret or, with Adopt, another
 // Secret.
-func (r Request) checkReplaceable(entry *yamledit.Node) error {
+func (r Request) CheckReplaceable(entry *yamledit.Node) error {
 	secretName := getSecretKeyRef(entry).Get("name")
 	switch {
 	case isLiteral(entry):

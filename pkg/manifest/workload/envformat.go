@@ -40,7 +40,7 @@ func (s envStrategy) prepare(
 		case !isVariable || slices.ContainsFunc(existing.env, entry.IsSameNode):
 		case !isLiteral(entry) && ref.Get("key").Is(name) && s.Owns(ref.Get("name").Text()):
 			// This is the user's own reference to the same value.
-			desired.env = filter(desired.env, func(other yamledit.Map) bool { return getText(other, "name") != name })
+			desired.env = filter(desired.env, func(other yamledit.Map) bool { return other.GetText("name") != name })
 		default:
 			return newConflictError(
 				"%s: the container's env sets %s, which would shadow the variable from the config of %s",

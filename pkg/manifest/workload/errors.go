@@ -52,6 +52,9 @@ func (r Request) newWorkloadChoiceError(candidates []Workload) error {
 	for _, w := range candidates {
 		names = append(names, w.Name)
 	}
+	if related := filter(names, func(name string) bool { return ContainsName(name, r.App) }); len(related) > 0 {
+		names = related
+	}
 	suggestion := suggest.FindNearest(r.App, names)[0]
 	if r.isMainByName(candidates[0]) {
 		suggestion = candidates[0].formatID()

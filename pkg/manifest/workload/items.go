@@ -19,7 +19,7 @@ func (c *Change) setItems(
 	obsolete := slices.Clone(existing)
 	var missing []yamledit.Map
 	for _, entry := range desired {
-		identity := getText(entry, identityField)
+		identity := entry.GetText(identityField)
 		index := slices.IndexFunc(obsolete, func(item *yamledit.Node) bool {
 			return item.Get(identityField).Text() == identity
 		})
@@ -55,13 +55,4 @@ func (c *Change) setFields(item *yamledit.Node, fields yamledit.Map) {
 			c.setFields(item.Get(field.Name), value)
 		}
 	}
-}
-
-func getText(entry yamledit.Map, name string) string {
-	for _, field := range entry {
-		if text, isText := field.Value.(yamledit.Text); isText && field.Name == name {
-			return string(text)
-		}
-	}
-	return ""
 }

@@ -143,7 +143,7 @@ func (r planner) setAnnotations(change *Change, hash string, format naming.Forma
 	)
 	set(r.Scheme.Annotation, hash, r.listHashes(change.Workload))
 	boundary := template
-	if annotations := template.GetPath("metadata", "annotations"); len(missing) > 0 {
+	if annotations := template.GetPath("metadata", "annotations"); len(missing) > 0 && r.NeedsAnnotations() {
 		change.Edits = append(change.Edits, annotations.Insert(missing))
 		boundary = annotations
 	}

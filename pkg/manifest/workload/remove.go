@@ -15,7 +15,7 @@ func (r planner) planRemoval(inventory Inventory) ([]Change, error) {
 	}
 	var changes []Change
 	for _, w := range candidates {
-		hasReferenceHash := len(r.listReferences(w)) > 0 && len(r.listHashes(w)) > 0 &&
+		hasReferenceHash := len(r.listReferences(w)) > 0 && (len(r.listHashes(w)) > 0 || r.AcceptsEquivalents) &&
 			!slices.ContainsFunc(w.listAllContainers(), r.setsVariable)
 		if !r.isInjected(w) && !hasReferenceHash {
 			continue

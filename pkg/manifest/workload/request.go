@@ -29,6 +29,9 @@ type Request struct {
 	Adopt bool
 	// IsChanged treats the Secret name and the hash as new, even if the manifests already contain them.
 	IsChanged bool
+	// AcceptsEquivalents accepts another form of the injection that has the same effect, because the values of a chart
+	// may not allow the usual one.
+	AcceptsEquivalents bool
 }
 
 // listWorkloads returns the workloads within the selector's scope, with its kinds applied and workloadRefs merged.

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
@@ -140,3 +141,6 @@ func filterByName(containers []*yamledit.Node, names ...string) []*yamledit.Node
 func filter[T any](items []T, predicate func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !predicate(item) })
 }
+
+// ContainsName reports whether part is one or more whole words of name, as discovery is of x-discovery-deployment.
+func ContainsName(name, part string) bool { return strings.Contains("-"+name+"-", "-"+part+"-") }

@@ -53,6 +53,9 @@ func (p podInjection) injectContainer(change *Change, container *yamledit.Node, 
 	if err := p.request.selectStrategy().prepare(container, envSources, &existing, &desired); err != nil {
 		return err
 	}
+	if p.request.hasEquivalentVariables(container, envSources) {
+		existing.env, existing.envFrom, desired.env, desired.envFrom = nil, nil, nil, nil
+	}
 	if err := p.checkMounts(container); err != nil {
 		return err
 	}
@@ -73,21 +76,4 @@ func (c *Change) setEntries(container *yamledit.Node, existing injectedEntries, 
 	c.setItems(
 		container, container.Get("volumeMounts").Append, existing.volumeMounts, desired.volumeMounts, "mountPath",
 	)
-}
-
-// FormatEntries returns each entry that the injection adds to a container or to its pod, in YAML's flow style after the
-// name of its list.
-func (r Request) FormatEntries() []string {
-	var texts []string
-	add := func(name string, entries ...yamledit.Map) {
-		for _, entry := range entries {
-			texts = append(texts, name+": "+yamledit.FormatFlow(entry))
-		}
-	}
-	desired := r.listDesiredEntries()
-	add("env", desired.env...)
-	add("envFrom", desired.envFrom...)
-	add("volumeMounts", desired.volumeMounts...)
-	add("volumes", r.listDesiredVolumes()...)
-	return texts
 }

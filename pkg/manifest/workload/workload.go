@@ -109,3 +109,30 @@ func (w Workload) listInitContainers() []*yamledit.Node {
 func (w Workload) listAllContainers() []*yamledit.Node {
 	return append(w.listContainers(), w.listInitContainers()...)
 }
+
+// Container is a container or an init container of a workload.
+type Container struct {
+	// Workload is KIND/NAME.
+	Workload string
+	// Image has no tag and no digest.
+	Name, Image string
+	// Fields is the container's entry, and PodTemplate that of its workload.
+	Fields, PodTemplate *yamledit.Node
+	IsOptedOut          bool
+}
+
+// DescribeContainers returns the workload's containers, followed by its init containers.
+func (w Workload) DescribeContainers() []Container {
+	var containers []Container
+	for _, fields := range w.listAllContainers() {
+		containers = append(containers, Container{
+			Workload:    w.formatID(),
+			Name:        fields.Get("name").Text(),
+			Image:       getImageRepository(fields),
+			Fields:      fields,
+			PodTemplate: w.template,
+			IsOptedOut:  w.isOptedOut(),
+		})
+	}
+	return containers
+}

@@ -107,7 +107,13 @@ func (s splicer) removeFromBlock(run siblingRun, boundary *Node) ([]splice, erro
 		if !s.startsLine(target) {
 			return nil, errLayout
 		}
-		for _, number := range s.listEntryLines(s.findEntryLine(target)) {
+		numbers := s.listEntryLines(s.findEntryLine(target))
+		if target.IsList() && !target.isFlow() { // its dashes can be at the column of its key
+			for _, item := range target.Items() {
+				numbers = append(numbers, s.listEntryLines(s.findEntryLine(item))...)
+			}
+		}
+		for _, number := range slices.Compact(slices.Sorted(slices.Values(numbers))) {
 			splices = append(splices, s.dropLine(number))
 		}
 	}

@@ -36,6 +36,8 @@ func decodeNode(node *yaml.Node) any {
 		return nil
 	case node.Tag == "!!bool" && (node.Value == "true" || node.Value == "false"):
 		return node.Value == "true"
+	case node.Tag == "!!int" || node.Tag == "!!float":
+		return json.Number(node.Value)
 	case node.Tag == "!!str":
 		return node.Value
 	}

@@ -8,7 +8,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// Value is content to insert into a document: Text, Bool or Map.
+// Value is content to insert into a document: Text, Bool, Map, Commented, or the result of NewList or Node.ToValue.
 type Value interface {
 	// toDecoded returns the value that a parser must decode from the inserted text.
 	toDecoded() any
@@ -29,6 +29,16 @@ type Map []Field
 type Field struct {
 	Name  string
 	Value Value
+}
+
+// GetText returns the text of the field with this name, or "".
+func (m Map) GetText(name string) string {
+	for _, field := range m {
+		if text, isText := field.Value.(Text); isText && field.Name == name {
+			return string(text)
+		}
+	}
+	return ""
 }
 
 // list is a list that is not empty.
@@ -113,6 +123,8 @@ func formatBlockLines(content Value, column int, s style) []string {
 	switch content := content.(type) {
 	case Text:
 		lines = []string{indent + content.formatFlow(s)}
+	case Commented:
+		lines = []string{indent + content.formatFlow(s) + " # " + content.Comment}
 	case list:
 		for _, item := range content {
 			itemLines := formatBlockLines(item, column+s.itemIndent, s)
@@ -122,9 +134,12 @@ func formatBlockLines(content Value, column int, s style) []string {
 	case Map:
 		for _, field := range content {
 			key := indent + Text(field.Name).formatFlow(s) + ":"
-			switch field.Value.(type) {
+			switch value := field.Value.(type) {
 			case Text, Bool:
 				lines = append(lines, key+" "+field.Value.formatFlow(s))
+			case Commented:
+				lines = append(lines, key+" # "+value.Comment)
+				lines = append(lines, formatBlockLines(value.Value, column+s.getIndent(value.Value), s)...)
 			default:
 				lines = append(append(lines, key), formatBlockLines(field.Value, column+s.getIndent(field.Value), s)...)
 			}
