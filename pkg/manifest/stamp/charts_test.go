@@ -28,15 +28,15 @@ func formatField(column int, field, expression string) string {
 	return fmt.Sprintf("{{- with %s }}\n%*s%s: {{ toJson . }}\n{{- end }}\n", expression, column, "", field)
 }
 
-// formatWorkload returns a Deployment with more lines in its pod's metadata and after its container's image.
-func formatWorkload(name, metadataLines, containerLines string) string {
+// formatChartWorkload returns a Deployment with more lines in its pod's metadata and after its container's image.
+func formatChartWorkload(name, metadataLines, containerLines string) string {
 	return "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: " + name + "\nspec:\n  template:\n    metadata:\n" +
 		"      labels: {a: b}\n" + metadataLines + "    spec:\n      containers:\n      - name: main\n" +
 		"        image: " + name + "\n" + containerLines
 }
 
 func formatFullWorkload(name, values string) string {
-	return formatWorkload(
+	return formatChartWorkload(
 		name,
 		formatField(6, "annotations", values+".podAnnotations"),
 		formatField(8, "env", values+".extraEnvVars")+formatField(8, "envFrom", values+".envFrom")+
@@ -129,13 +129,6 @@ func assertBuilt(t *testing.T, commandLine string, counts map[string]int) {
 	}
 }
 
-func writeFile(t *testing.T, path, text string) {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-}
-
 // countHelmRuns returns a function that returns the number of helm processes since its previous call.
 func countHelmRuns(t *testing.T) func() int {
 	t.Helper()
@@ -158,7 +151,7 @@ func TestChartWithItsOwnValues(t *testing.T) {
 	const ownEntry = "extraEnvVars:\n- name: OWN\n  value: kept\n"
 	annotations := formatField(6, "annotations", ".Values.podAnnotations")
 	newChartWith := func(lines, defaults string) testtree.Files {
-		return newWebChart(formatWorkload("web", annotations, lines), defaults, "# acme\n")
+		return newWebChart(formatChartWorkload("web", annotations, lines), defaults, "# acme\n")
 	}
 	secret := newSpec("web", secondHash).Secret
 	variable := "name:" + secret
@@ -194,13 +187,13 @@ func TestChartWithItsOwnValues(t *testing.T) {
 			map[string]int{variable: 1},
 		},
 		"no pod annotations": {
-			newWebChart(formatWorkload("web", "", formatField(8, "env", ".Values.extraEnv")), "", ""),
+			newWebChart(formatChartWorkload("web", "", formatField(8, "env", ".Values.extraEnv")), "", ""),
 			map[string]int{variable: 1, secondHash: 0},
 		},
 		"a database shares the annotations and a list": {
 			addFiles(
 				newChartWith(formatField(8, "env", "concat .Values.env .Values.webEnv"), "{env: [], webEnv: []}"),
-				testtree.Files{"apps/web/templates/r.yaml": formatWorkload("redis", annotations, formatField(8, "env", ".Values.env"))},
+				testtree.Files{"apps/web/templates/r.yaml": formatChartWorkload("redis", annotations, formatField(8, "env", ".Values.env"))},
 			),
 			map[string]int{variable: 1, secondHash: 0},
 		},
@@ -357,7 +350,7 @@ func TestUmbrellaChart(t *testing.T) {
 
 func TestUmbrellaChartWithAnOutdatedArchive(t *testing.T) {
 	const name = "{{ .Chart.Name }}"
-	testtree.CreateAndChdir(t, newUmbrella(formatWorkload(name, "", "")))
+	testtree.CreateAndChdir(t, newUmbrella(formatChartWorkload(name, "", "")))
 	vendorUmbrella(t)
 	writeFile(
 		t,
@@ -425,7 +418,7 @@ func TestChartWithoutAValueGetsAProvenPatch(t *testing.T) {
 	const mapLines = "        {{- if .Values.env }}\n        env:\n        {{- range $name, $value := .Values.env }}\n" +
 		"          - name: {{ $name }}\n            value: {{ quote $value }}\n        {{- end }}\n        {{- end }}\n"
 	newBare := func(lines, defaults string) testtree.Files {
-		return newWebChart(formatWorkload("web", "", lines), defaults, "")
+		return newWebChart(formatChartWorkload("web", "", lines), defaults, "")
 	}
 	shared := appdir.Layout{AppPath: "apps/web", Apps: []string{"api", "web"}}
 	for name, test := range map[string]struct {
@@ -435,7 +428,7 @@ func TestChartWithoutAValueGetsAProvenPatch(t *testing.T) {
 		hashCount int
 	}{
 		"no env":              {files: newBare("", "")},
-		"CRLF":                {files: newWebChart(strings.ReplaceAll(formatWorkload("web", "", ""), "\n", "\r\n"), "", "")},
+		"CRLF":                {files: newWebChart(strings.ReplaceAll(formatChartWorkload("web", "", ""), "\n", "\r\n"), "", "")},
 		"fixed entries":       {files: newBare("        env:\n        - name: A\n          value: a\n", "")},
 		"env in flow style":   {files: newBare("        env: [{name: A, value: a}]\n", "")},
 		"empty map of texts":  {files: newBare(mapLines, "env: {}")},
@@ -443,15 +436,15 @@ func TestChartWithoutAValueGetsAProvenPatch(t *testing.T) {
 		"fixed names":         {files: newBare(formatField(8, "env", ".Values.env"), ""), run: chartRun{hash: "abcdef"}},
 		"files":               {files: newBare("", ""), run: chartRun{projection: listProjections()["env with files"]}},
 		"a template for each app": {
-			files: addFiles(newBare("", ""), testtree.Files{"apps/web/templates/a.yaml": formatWorkload("api", "", "")}),
+			files: addFiles(newBare("", ""), testtree.Files{"apps/web/templates/a.yaml": formatChartWorkload("api", "", "")}),
 			run:   chartRun{layout: shared}, hashCount: 2,
 		},
 		"a range over the apps": {
-			files: newWebChart("{{- range $name, $app := .Values.apps }}\n---\n"+formatWorkload("{{ $name }}", "", "")+"{{- end }}\n", "apps: {web: {a: b}, api: {a: b}}", ""),
+			files: newWebChart("{{- range $name, $app := .Values.apps }}\n---\n"+formatChartWorkload("{{ $name }}", "", "")+"{{- end }}\n", "apps: {web: {a: b}, api: {a: b}}", ""),
 			run:   chartRun{layout: shared}, hashCount: 2,
 		},
 		"a library below an umbrella": {
-			files: newUmbrella(formatWorkload("{{ .Chart.Name }}", "", "")),
+			files: newUmbrella(formatChartWorkload("{{ .Chart.Name }}", "", "")),
 			run:   chartRun{layout: appdir.Layout{AppPath: "all", Apps: shared.Apps}}, build: "helm template acme all", hashCount: 2,
 		},
 	} {

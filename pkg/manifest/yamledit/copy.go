@@ -14,17 +14,12 @@ type Commented struct {
 	Comment string
 }
 
-// literal is a number or null, as JSON.
-type literal string
+// number is a number as JSON has it.
+type number json.Number
 
-func (l literal) toDecoded() any {
-	if l == "null" {
-		return nil
-	}
-	return json.Number(l)
-}
+func (n number) toDecoded() any { return json.Number(n) }
 
-func (l literal) formatFlow(style) string { return string(l) }
+func (n number) formatFlow(style) string { return string(n) }
 
 // NewList returns a list of items.
 func NewList(items ...Value) Value { return list(items) }
@@ -56,7 +51,7 @@ func (n *Node) ToValue() Value {
 		}
 		return fields
 	case n.IsNull():
-		return literal("null")
+		return Null{}
 	case n.value().Style != 0:
 		return Text(n.Text())
 	}
@@ -64,7 +59,7 @@ func (n *Node) ToValue() Value {
 	case bool:
 		return Bool(decoded)
 	case json.Number:
-		return literal(decoded)
+		return number(decoded)
 	}
 	return Text(n.Text())
 }
