@@ -15,7 +15,7 @@ type File struct {
 	// Tenants and TenantDirectoryPattern together are the fleet.
 	Tenants                []TenantEntry `yaml:"tenants"`
 	TenantDirectoryPattern string        `yaml:"tenantFolders"`
-	// Rollout is nil unless the fleet is changed in waves.
+	// Rollout is nil if the file has no such section.
 	Rollout *RolloutEntry `yaml:"rollout"`
 
 	path string // empty if there is no file
@@ -64,7 +64,8 @@ type AppOverride struct {
 
 // FileEntry is the source of a mounted file, alone or with options.
 type FileEntry struct {
-	URL string `yaml:"url"`
+	URL                 string `yaml:"url"`
+	document.Extraction `yaml:",inline"`
 	// Rotates declares that earlier contents of the file may no longer work.
 	Rotates bool `yaml:"rotates"`
 }

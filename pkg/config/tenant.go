@@ -46,7 +46,8 @@ type Tenant struct {
 	ArgoCD        *ArgoCD // nil unless hashes are delivered through the plugin
 	Git           Git
 	// Rollout is nil unless the fleet is changed in waves.
-	Rollout *Rollout
+	Rollout      *Rollout
+	Verification Verification
 	// AppOverrides holds the settings of single apps, by app name.
 	AppOverrides map[string]AppOverride
 	// WorkloadKinds are the workload kinds in addition to the built-in ones.
@@ -76,6 +77,8 @@ type Tier struct {
 	Map document.KeyMap
 	// MountPaths is nil unless the source is a file that apps mount. It then has the sorted paths of each of Apps.
 	MountPaths map[string][]string
+	// Extractions is nil unless a mount takes a key of the source, or decodes it.
+	Extractions document.Extractions
 }
 
 // Flags are the settings from the command line and the environment. Their paths are relative to the working directory.
