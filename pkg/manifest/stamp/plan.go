@@ -8,6 +8,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/chartprobe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
@@ -19,6 +20,7 @@ type Planner struct {
 	root           string
 	kustomizeFlags []string
 	builder        *render.Builder
+	prober         *chartprobe.Prober
 	// getIndex walks the repository on first use, which an idle run avoids.
 	getIndex func() (*appdir.Index, error)
 	// optOutCandidates caches mayOptOut by path, because tenants can share an apps directory.
@@ -40,10 +42,12 @@ func NewPlanner(root string, kustomizeFlags []string) *Planner {
 		}
 		return appdir.NewIndex(repo), nil
 	})
+	builder := render.NewBuilder()
 	return &Planner{
 		root:             root,
 		kustomizeFlags:   kustomizeFlags,
-		builder:          render.NewBuilder(),
+		builder:          builder,
+		prober:           chartprobe.New(builder),
 		getIndex:         getIndex,
 		optOutCandidates: new(parallel.Memo[string, bool]),
 		fileDigests:      new(parallel.Memo[string, fileDigest]),
@@ -91,6 +95,7 @@ type appPlan struct {
 func (p *Planner) Plan(ctx context.Context, requests []appdir.Request) ([]Edit, []error) {
 	plans := p.readApps(requests, (*appPlan).selectMethod)
 	checkDistinctWorkloads(plans)
+	bindCharts(ctx, plans)
 	files := composeFiles(listPending(plans))
 	var unverified []*appPlan
 	for _, plan := range listPending(plans) {
@@ -102,6 +107,8 @@ func (p *Planner) Plan(ctx context.Context, requests []appdir.Request) ([]Edit, 
 	if len(unverified) > 0 {
 		p.verify(ctx, unverified)
 		p.verify(ctx, listPending(selectFallbacks(unverified)))
+		p.rebindCharts(ctx, unverified)
+		p.checkVendoredCharts(ctx, unverified)
 		files = composeFiles(listPending(plans))
 	}
 	writeRecords(listPending(plans), files)

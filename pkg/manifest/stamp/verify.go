@@ -82,6 +82,11 @@ func (v *verification) run(ctx context.Context, plans []*appPlan) error {
 		}
 		return make([]error, len(pending))
 	})
+	for path, file := range refreshCopies(listPending(plans)) {
+		if err := v.scratch.write(path, file.After, 0); err != nil {
+			return err
+		}
+	}
 	for _, plan := range listPending(plans) {
 		if plan.method == methodPatch {
 			if err := v.scratch.write(plan.patch.file.Path, nil, 0); err != nil {
@@ -193,12 +198,8 @@ func (v *verification) checkBuild(
 	}
 	differences, err := v.listDifferences(ctx, build, after, requests)
 	if err == nil && len(differences) > 0 {
-		hint := plans[0].formatFixHint(build)
-		if plans[0].method == methodValues {
-			hint = "set helm.secretNameKey and helm.annotationsKey to keys that only the app's pod template uses, or " + usePluginHint
-		}
 		err = usererror.New("%w: the injection also changes %s of %s in the build of %s", errVerificationFailed, differences[0].Path, differences[0].Object, name).
-			Hint("%s", hint)
+			Hint("%s", plans[0].formatFixHint(build))
 	}
 	return slices.Repeat([]error{err}, len(plans))
 }
@@ -219,12 +220,7 @@ func (v *verification) listDifferences(
 	if err != nil {
 		return nil, err
 	}
-	random, err := render.ListDifferences(after, repeated, nil)
-	return slices.DeleteFunc(differences, func(difference render.Difference) bool {
-		return slices.ContainsFunc(random, func(other render.Difference) bool {
-			return other.DocumentIndex == difference.DocumentIndex && other.Path == difference.Path
-		})
-	}), err
+	return render.OmitRandomFields(differences, after, repeated)
 }
 
 func (p *appPlan) formatFixHint(build *sourceBuild) string {
@@ -232,7 +228,7 @@ func (p *appPlan) formatFixHint(build *sourceBuild) string {
 	case !p.request.HasConfig():
 		return "remove the variable and the hash from the base or the template that adds them"
 	case p.method == methodValues:
-		return p.formatTemplateHint()
+		return "make the values that carry the injection reach only the app's pod template, or " + usePluginHint
 	case build.isHostOf(p):
 		return usePluginHint
 	}

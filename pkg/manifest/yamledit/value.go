@@ -8,7 +8,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 )
 
-// Value is content to insert into a document: Text, Bool, Null or Map.
+// Value is content to insert into a document, such as Text, Bool, Null or Map.
 type Value interface {
 	// toDecoded returns the value that a parser must decode from the inserted text.
 	toDecoded() any
@@ -32,6 +32,16 @@ type Map []Field
 type Field struct {
 	Name  string
 	Value Value
+}
+
+// GetText returns the text of the field with this name, or "".
+func (m Map) GetText(name string) string {
+	for _, field := range m {
+		if text, isText := field.Value.(Text); isText && field.Name == name {
+			return string(text)
+		}
+	}
+	return ""
 }
 
 // list is a list that is not empty.
@@ -123,6 +133,8 @@ func formatBlockLines(content Value, column int, s style) []string {
 	switch content := content.(type) {
 	case Text:
 		lines = []string{indent + content.formatFlow(s)}
+	case Commented:
+		lines = []string{indent + content.formatFlow(s) + " # " + content.Comment}
 	case list:
 		for _, item := range content {
 			itemLines := formatBlockLines(item, column+s.itemIndent, s)
@@ -132,9 +144,12 @@ func formatBlockLines(content Value, column int, s style) []string {
 	case Map:
 		for _, field := range content {
 			key := indent + Text(field.Name).formatFlow(s) + ":"
-			switch field.Value.(type) {
+			switch value := field.Value.(type) {
 			case Text, Bool, Null:
 				lines = append(lines, key+" "+field.Value.formatFlow(s))
+			case Commented:
+				lines = append(lines, key+" # "+value.Comment)
+				lines = append(lines, formatBlockLines(value.Value, column+s.getIndent(value.Value), s)...)
 			default:
 				lines = append(append(lines, key), formatBlockLines(field.Value, column+s.getIndent(field.Value), s)...)
 			}
