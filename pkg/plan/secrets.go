@@ -62,11 +62,12 @@ func (p *secretPlanner) planSecret(target Target) (SecretChange, error) {
 		p.Operation.Kind == operation.Restore
 	change.ReplacesSecret = existing == nil && current != nil && !isRecreated
 	change.Difference = p.computeDifference(current, target)
-	if isSkipped(p.Input, target) {
+	switch {
+	case isSkipped(p.Input, target):
 		change.TriggersRollout, change.SkipReason = false, "the source was not saved after the Secret last changed"
-	} else if p.findRejection(target.App) != nil {
+	case p.findRejection(target.App) != nil:
 		change.TriggersRollout, change.SkipReason = false, rejectionSkipReason
-	} else if p.mayWrite(target) {
+	case p.mayWrite(target):
 		change.Write = p.newWrite(target, existing, change.Reason != ReasonMetadata || existing.RecordedHash != hash)
 	}
 	return change, nil

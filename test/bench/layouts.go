@@ -14,10 +14,10 @@ const (
 
 	chartConfig = "helm: {chart: chart, valuesFiles: [\"tenants/{tenant}/{app}.yaml\"]}\n"
 	chartValues = "replicas: 2\nimage: registry.example.com/%s:2.7.0\npodAnnotations: {}\n"
-	// chartEnv replaces the start of the sample's env list.
+	// chartEnv replaces the start of the sample's env list. tiersecret has to find that value.
 	chartEnv = `        env:
-        {{- with .Values.configSecret }}
-        - {name: SPRING_APPLICATION_JSON, valueFrom: {secretKeyRef: {name: {{ . }}, key: SPRING_APPLICATION_JSON}}}
+        {{- range .Values.extraEnv }}
+        - {{ toJson . }}
         {{- end }}
 `
 )
@@ -98,6 +98,7 @@ func (b *bench) writeChartFleet(dir string, tenants []string) string {
 		b.writeFile(filepath.Join(dir, "chart", "templates", name), toTemplate.Replace(string(text)))
 	}
 	b.writeFile(filepath.Join(dir, "chart", "Chart.yaml"), "apiVersion: v2\nname: spring\nversion: 1.0.0\n")
+	b.writeFile(filepath.Join(dir, "chart", "values.yaml"), "extraEnv: []\n")
 	for _, tenant := range tenants {
 		for _, app := range apps {
 			b.writeFile(filepath.Join(dir, "tenants", tenant, app+".yaml"), fmt.Sprintf(chartValues, app))

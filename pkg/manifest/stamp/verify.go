@@ -9,9 +9,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
 )
 
 // errVerificationFailed is wrapped by the error for a build that does not differ by exactly the injection.
@@ -158,81 +156,4 @@ func (v *verification) forEachBuild(step func(build *sourceBuild, pending []*app
 			plan.err = cmp.Or(plan.err, panics[i], errs[i][j])
 		}
 	}
-}
-
-func (v *verification) checkBuild(
-	ctx context.Context,
-	build *sourceBuild,
-	result buildResult,
-	plans []*appPlan,
-) []error {
-	name := appdir.FormatRelative(v.scratch.repo.Root(), build.path)
-	after, err := result.manifests, result.err
-	if err != nil {
-		return slices.Repeat(
-			[]error{usererror.New("%w: the build fails with the injection: %w", errVerificationFailed, err)},
-			len(plans),
-		)
-	}
-	errs := make([]error, len(plans))
-	requests := make([]workload.Request, len(plans))
-	for i, plan := range plans {
-		requests[i] = build.newRequest(plan, v.builds)
-		if build.isHostOf(plan) {
-			plan.edit.KeepsBuild = plan.isUpToDate() && after.Equal(build.current)
-		}
-		if err := render.CheckInjected(after, requests[i]); errors.Is(err, render.ErrNotInjected) {
-			errs[i] = usererror.New("%w: in the build of %s, %w", errVerificationFailed, name, err).
-				Hint("%s", plan.formatFixHint(build))
-		} else if err != nil {
-			errs[i] = err
-		} else if plan.method == methodValues {
-			errs[i] = plan.describeChart(after.Inventory())
-		}
-	}
-	if err := cmp.Or(errs...); err != nil {
-		for i := range errs {
-			errs[i] = cmp.Or[error](errs[i], siblingError{err})
-		}
-		return errs
-	}
-	differences, err := v.listDifferences(ctx, build, after, requests)
-	if err == nil && len(differences) > 0 {
-		err = usererror.New("%w: the injection also changes %s of %s in the build of %s", errVerificationFailed, differences[0].Path, differences[0].Object, name).
-			Hint("%s", plans[0].formatFixHint(build))
-	}
-	return slices.Repeat([]error{err}, len(plans))
-}
-
-// listDifferences ignores the fields that a chart generates randomly, which it detects with one more build.
-func (v *verification) listDifferences(
-	ctx context.Context,
-	build *sourceBuild,
-	after render.Manifests,
-	requests []workload.Request,
-) ([]render.Difference, error) {
-	differences, err := render.ListDifferences(build.before, after, requests)
-	usesHelm := build.source.Kind == appdir.KindHelm || slices.Contains(build.options.KustomizeFlags, "--enable-helm")
-	if err != nil || len(differences) == 0 || !usesHelm {
-		return differences, err
-	}
-	repeated, err := build.run(ctx, v.builder, v.scratch)
-	if err != nil {
-		return nil, err
-	}
-	return render.OmitRandomFields(differences, after, repeated)
-}
-
-func (p *appPlan) formatFixHint(build *sourceBuild) string {
-	switch {
-	case !p.request.HasConfig():
-		return "remove the variable and the hash from the base or the template that adds them"
-	case p.method == methodValues:
-		return "make the values that carry the injection reach only the app's pod template, or " + usePluginHint
-	case build.isHostOf(p):
-		return usePluginHint
-	}
-	return "inject in the outermost kustomization, with `appPath: \"" + p.app.FormatPathPattern(
-		build.path,
-	) + "\"` and apps in tiersecret.yaml, or " + usePluginHint
 }

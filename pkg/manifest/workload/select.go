@@ -25,13 +25,7 @@ func (r Request) selectTargets(workloads []Workload) ([]Workload, error) {
 	if len(named) == 0 && index >= 0 && !slices.ContainsFunc(candidates, r.requestsInjection) {
 		return nil, newUnknownKindError(unknown[index])
 	}
-	isDefault := len(candidates) == 1 && r.Selector.Workload == "" && !r.Selector.SharesManifests
-	targets := filter(candidates, func(w Workload) bool {
-		return isDefault || len(named) == 1 && r.isMainByName(w) || r.requestsInjection(w)
-	})
-	if len(targets) == 0 && len(named) == 0 {
-		targets = filter(candidates, func(w Workload) bool { return len(r.listPreviousContainers(w)) > 0 })
-	}
+	targets := r.filterTargets(candidates, named)
 	switch {
 	case len(targets) > 0 && (r.Selector.Workload == "" || len(named) == 1):
 		return targets, nil
@@ -43,6 +37,18 @@ func (r Request) selectTargets(workloads []Workload) ([]Workload, error) {
 		return nil, newUnknownKindError(unknown[0])
 	}
 	return nil, nil
+}
+
+// filterTargets returns the targets among candidates, of which named have the main workload's name.
+func (r Request) filterTargets(candidates, named []Workload) []Workload {
+	isDefault := len(candidates) == 1 && r.Selector.Workload == "" && !r.Selector.SharesManifests
+	targets := filter(candidates, func(w Workload) bool {
+		return isDefault || len(named) == 1 && r.isMainByName(w) || r.requestsInjection(w)
+	})
+	if len(targets) == 0 && len(named) == 0 {
+		return filter(candidates, func(w Workload) bool { return len(r.listPreviousContainers(w)) > 0 })
+	}
+	return targets
 }
 
 // requestsInjection reports whether w is annotated for injection or is already injected.
