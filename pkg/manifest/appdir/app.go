@@ -1,10 +1,12 @@
 package appdir
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"strings"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/suggestion"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
@@ -92,6 +94,25 @@ func (a App) FormatPathPattern(path string) string {
 		}
 	}
 	return strings.Join(components, "/")
+}
+
+// WithSettings returns the app with the settings that a hint suggests.
+func (a App) WithSettings(settings suggestion.Settings) App {
+	a.Selector = a.Selector.WithSettings(settings)
+	if settings.Path != "" {
+		a.Path = settings.Path
+		a.Selector.SharesManifests = !strings.Contains(a.FormatPathPattern(a.Path), appPlaceholder)
+	}
+	return a
+}
+
+// FormatPathSettings returns the config that gives the app this path.
+func (a App) FormatPathSettings(path string) string {
+	pattern := a.FormatPathPattern(path)
+	if strings.Contains(pattern, appPlaceholder) {
+		return fmt.Sprintf("`appPath: %q`", pattern)
+	}
+	return fmt.Sprintf("`appPath: %q` with %s in apps", pattern, a.Name)
 }
 
 // GetReleaseName returns the Helm release name for a build: the app's name, or the tenant's if apps share the release.

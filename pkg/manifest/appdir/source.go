@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/suggestion"
 )
 
 // Source is what is built to get an app's manifests.
@@ -163,8 +164,10 @@ func newOverlayChoiceError(app App, overlays []string) error {
 	for _, dir := range overlays[:min(len(overlays), 8)] {
 		names = append(names, FormatRelative(app.Path, dir))
 	}
-	return usererror.New("%s has no overlay named %s, only %s", app.Path, app.tenant, strings.Join(names, ", ")).
-		Hint("create the tenant's overlay, or select an existing one in tiersecret.yaml, as in `appPath: %q`", app.FormatPathPattern(overlays[0]))
+	const hint = "create the tenant's overlay, or select an existing one in tiersecret.yaml"
+	err := usererror.New("%s has no overlay named %s, only %s", app.Path, app.tenant, strings.Join(names, ", ")).
+		Hint("%s, as in %s", hint, app.FormatPathSettings(overlays[0]))
+	return suggestion.Attach(err, suggestion.Settings{Path: overlays[0]}, hint)
 }
 
 // findAggregator returns the kustomization in the parent directory of appPath if it lists sourcePath or a path below

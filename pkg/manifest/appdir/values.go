@@ -121,8 +121,8 @@ func (a App) detectValuesFile(appPath, chart string) (files []string, editErr er
 		variants, _ := fs.Glob(os.DirFS(dir), `values[\-.]*.yaml`) // the pattern is valid
 		if last := files[len(files)-1]; filepath.Base(last) == DefaultValuesFile && len(variants) > 0 {
 			return files, usererror.New("%s may be shared: %s exists, and no values file is named after tenant %s", last, variants[0], a.tenant).
-				Hint("create %s and add it to the Application's valueFiles, or name the files in tiersecret.yaml, as in `helm: {valuesFiles: [%s]}`",
-					filepath.Join(dir, a.expand("values-{tenant}.yaml")), variants[0])
+				Hint("create %s and add it to the Application's valueFiles, or list the tenant's files in helm.valuesFiles",
+					filepath.Join(dir, a.expand("values-{tenant}.yaml")))
 		}
 		return files, nil
 	}

@@ -3,6 +3,7 @@ package chartprobe
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/helmvalues"
@@ -11,7 +12,7 @@ import (
 )
 
 // maxBuildsPerRound limits the search for the candidates that break a build.
-const maxBuildsPerRound = 40
+const maxBuildsPerRound = 24
 
 // probe is the builds of one chart with one app's values. It normally takes two: the chart as it is, and one in
 // which every candidate has a marker.
@@ -20,6 +21,8 @@ type probe struct {
 	build    render.ChartBuild
 	baseline render.Manifests
 	rounds   [][]helmvalues.Key
+	// knownEffects are those of candidates that an earlier probe has built.
+	knownEffects []helmvalues.Effect
 	// effects has the result of each of rounds that was needed.
 	effects parallel.Memo[int, []helmvalues.Effect]
 }
@@ -37,6 +40,22 @@ func (p *Prober) newProbe(ctx context.Context, app App) (*probe, error) {
 	return &probe{app: app, build: build, baseline: baseline, rounds: app.Values.ListCandidates(loaded.templates)}, nil
 }
 
+// concludeFor returns a probe without rounds, for any app of the same release. It has the effects of all of p's rounds.
+func (p *probe) concludeFor(ctx context.Context, app App) *probe {
+	concluded := &probe{app: app, build: p.build, baseline: p.baseline, knownEffects: p.knownEffects}
+	for round := range p.rounds {
+		found, _ := p.getEffects(ctx, round) // bind has reported an error
+		concluded.knownEffects = slices.Concat(concluded.knownEffects, found)
+	}
+	return concluded
+}
+
+func (p *probe) getEffects(ctx context.Context, round int) ([]helmvalues.Effect, error) {
+	return p.effects.Get(round, func() ([]helmvalues.Effect, error) {
+		return p.findEffects(ctx, p.rounds[round])
+	})
+}
+
 // bind selects the values for the containers that request selects in the probe's build.
 func (p *probe) bind(
 	ctx context.Context,
@@ -47,12 +66,10 @@ func (p *probe) bind(
 	if err != nil {
 		return nil, nil, err
 	}
-	binding, gap := values.Bind(nil, targets)
-	var effects []helmvalues.Effect
-	for round, candidates := range p.rounds {
-		found, err := p.effects.Get(round, func() ([]helmvalues.Effect, error) {
-			return p.findEffects(ctx, candidates, new(maxBuildsPerRound))
-		})
+	effects := p.knownEffects
+	binding, gap := values.Bind(effects, targets)
+	for round := range p.rounds {
+		found, err := p.getEffects(ctx, round)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -86,38 +103,53 @@ func (p *probe) listTargets(request workload.Request) ([]workload.Container, err
 }
 
 // findEffects builds with all candidates at once. A value of the wrong type can break the build or rename a workload,
-// so it then bisects them.
-func (p *probe) findEffects(
-	ctx context.Context,
-	candidates []helmvalues.Key,
-	remainingBuilds *int,
-) ([]helmvalues.Effect, error) {
-	if len(candidates) == 0 || *remainingBuilds == 0 {
-		return nil, nil
+// so it then bisects them, breadth first.
+func (p *probe) findEffects(ctx context.Context, candidates []helmvalues.Key) ([]helmvalues.Effect, error) {
+	var effects []helmvalues.Effect
+	queue := [][]helmvalues.Key{slices.SortedStableFunc(slices.Values(candidates), compareNames)}
+	for index := 0; index < min(len(queue), maxBuildsPerRound); index++ {
+		group, build := queue[index], p.build
+		var err error
+		build.Options.Values, err = helmvalues.FormatMarkers(group)
+		if err != nil {
+			return nil, err
+		}
+		manifests, err := build.Run(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err == nil && p.hasSameWorkloads(manifests):
+			effects = append(effects, helmvalues.ListEffects(group, manifests, p.app.Values.Request.Scheme)...)
+		case len(group) > 1:
+			middle := findSplitIndex(group)
+			queue = append(queue, group[:middle], group[middle:])
+		}
 	}
-	*remainingBuilds--
-	build := p.build
-	var err error
-	build.Options.Values, err = helmvalues.FormatMarkers(candidates)
-	if err != nil {
-		return nil, err
-	}
-	manifests, err := build.Run(ctx)
-	hasSameWorkloads := slices.EqualFunc(
+	return effects, nil
+}
+
+func (p *probe) hasSameWorkloads(manifests render.Manifests) bool {
+	return slices.EqualFunc(
 		p.baseline.Inventory().Workloads,
 		manifests.Inventory().Workloads,
 		func(a, b workload.Workload) bool { return a.Kind == b.Kind && a.Name == b.Name },
 	)
-	switch {
-	case err == nil && hasSameWorkloads:
-		return helmvalues.ListEffects(candidates, manifests, p.app.Values.Request.Scheme), nil
-	case len(candidates) == 1 || ctx.Err() != nil:
-		return nil, ctx.Err()
+}
+
+func compareNames(a, b helmvalues.Key) int {
+	return strings.Compare(a.Path[len(a.Path)-1], b.Path[len(b.Path)-1])
+}
+
+// findSplitIndex separates different names first, because values with one name tend to break each subchart alike.
+func findSplitIndex(sorted []helmvalues.Key) int {
+	var starts []int
+	for index := 1; index < len(sorted); index++ {
+		if compareNames(sorted[index-1], sorted[index]) != 0 {
+			starts = append(starts, index)
+		}
 	}
-	first, err := p.findEffects(ctx, candidates[:len(candidates)/2], remainingBuilds)
-	if err != nil {
-		return nil, err
+	if len(starts) == 0 {
+		return len(sorted) / 2
 	}
-	second, err := p.findEffects(ctx, candidates[len(candidates)/2:], remainingBuilds)
-	return slices.Concat(first, second), err
+	return starts[len(starts)/2]
 }

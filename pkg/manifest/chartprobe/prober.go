@@ -20,8 +20,9 @@ import (
 type Prober struct {
 	builder *render.Builder
 	charts  parallel.Memo[chartKey, *loadedChart]
-	// probes has the probe of the first app of each chart, and gaps the error of the first app that it did not suit.
+	// probes has the probe of each chart's first app, and of each release that has needed its own.
 	probes parallel.Memo[string, *probe]
+	// gaps has the result for the first app whose container a shared probe has no value for.
 	gaps   parallel.Memo[string, helmvalues.Binding]
 }
 
@@ -59,7 +60,7 @@ func (p *Prober) BindShared(ctx context.Context, app App) (helmvalues.Binding, e
 	if err != nil {
 		return nil, err
 	}
-	shared, err := p.probes.Get(key, func() (*probe, error) { return p.newProbe(ctx, app) })
+	shared, err := p.probes.Get(key, func() (*probe, error) { return p.getOwnProbe(ctx, app) })
 	if err != nil {
 		return p.Bind(ctx, app)
 	}
@@ -82,15 +83,25 @@ func (p *Prober) BindShared(ctx context.Context, app App) (helmvalues.Binding, e
 // Bind returns the values that carry the app's injection. The error is a *NoValueError or a *NoTargetError, if it is
 // not that of a build or of the selection of the workload.
 func (p *Prober) Bind(ctx context.Context, app App) (helmvalues.Binding, error) {
-	own, err := p.newProbe(ctx, app)
+	own, err := p.getOwnProbe(ctx, app)
 	if err != nil {
 		return nil, err
 	}
 	binding, gap, err := own.bind(ctx, app.Values, app.Values.Request)
 	if gap != nil {
-		return nil, own.newNoValueError(ctx, *gap)
+		return nil, own.concludeFor(ctx, app).newNoValueError(ctx, *gap)
 	}
 	return binding, err
+}
+
+// getOwnProbe returns the probe with the app's values files, which the other apps of its release share.
+func (p *Prober) getOwnProbe(ctx context.Context, app App) (*probe, error) {
+	key, err := formatProbeKey(app)
+	if err != nil {
+		return nil, err
+	}
+	key += fmt.Sprintf("%q %q %q", app.Source.FormatKey(), app.Options.ReleaseName, app.Options.Namespace)
+	return p.probes.Get(key, func() (*probe, error) { return p.newProbe(ctx, app) })
 }
 
 // formatProbeKey returns a string that is equal for apps with the same chart and the same candidates.

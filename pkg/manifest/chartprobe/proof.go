@@ -14,13 +14,16 @@ import (
 // provePatch reports whether the patched chart builds as before, and then carries the app's injection.
 func (p *probe) provePatch(ctx context.Context, patch Patch) bool {
 	values := p.app.Values
-	patched := &probe{app: p.app, build: p.build, baseline: p.baseline}
+	patched := p.concludeFor(ctx, p.app)
 	patched.build.Chart = p.build.Chart.WithTemplates(map[string][]byte{patch.Path: patch.After})
 	if checkDifferences(ctx, p.baseline, patched.build, nil) != nil {
 		return false
 	}
-	// The first round has the new values in their right forms. The others have been built without the patch.
-	patched.rounds = values.ListCandidates(listTemplates(patched.build.Chart))[:1]
+	// The first round has the new values in their right forms.
+	candidates := values.ListCandidates(listTemplates(patched.build.Chart))[0]
+	patched.rounds = [][]helmvalues.Key{slices.DeleteFunc(candidates, func(key helmvalues.Key) bool {
+		return !slices.Contains(key.Path, helmvalues.ReservedKey)
+	})}
 	binding, gap, err := patched.bind(ctx, values, values.Request)
 	if err != nil || gap != nil {
 		return false

@@ -5,18 +5,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
-const (
-	appPlaceholder    = "{app}"
-	tenantPlaceholder = "{tenant}"
-)
+const maxAlternatives = 5
 
 // candidate is a value for appPath, with the units of one tenant that it matches.
 type candidate struct {
-	pattern string
+	pattern pattern
 	// tenant is the value of {tenant} in units, or "".
 	tenant string
 	units  []unit
@@ -26,10 +21,9 @@ type candidate struct {
 func rankCandidates(units []unit, tenant string) []*candidate {
 	candidatesByKey := map[string]*candidate{}
 	add := func(components []string, tenant string, u unit) {
-		pattern := strings.Join(components, "/")
-		key := pattern + "\x00" + tenant
+		key := string(joinPattern(components)) + "\x00" + tenant
 		if candidatesByKey[key] == nil {
-			candidatesByKey[key] = &candidate{pattern: pattern, tenant: tenant}
+			candidatesByKey[key] = &candidate{pattern: joinPattern(components), tenant: tenant}
 		}
 		candidatesByKey[key].units = append(candidatesByKey[key].units, u)
 	}
@@ -45,35 +39,47 @@ func rankCandidates(units []unit, tenant string) []*candidate {
 		} else if tenantIndex >= 0 && hasTenantUnit {
 			continue
 		}
-		if len(listServices(u.workloads)) > 0 || len(u.workloads) == 0 {
+		if len(u.services) > 0 || u.chart != nil {
 			add(components, unitTenant, u)
 		}
 		for i, name := range components {
-			if i != tenantIndex && naming.ValidateName("an app", name) == nil {
+			if i != tenantIndex && isValidName(name) {
 				add(slices.Concat(components[:i], []string{appPlaceholder}, components[i+1:]), unitTenant, u)
 			}
 		}
 	}
+	scores := map[*candidate]int{}
+	for _, c := range candidatesByKey {
+		scores[c] = c.computeScore(tenant)
+	}
 	return slices.SortedFunc(maps.Values(candidatesByKey), func(a, b *candidate) int {
-		return cmp.Or(
-			b.computeScore(tenant)-a.computeScore(tenant),
-			cmp.Compare(a.pattern, b.pattern),
-			cmp.Compare(a.tenant, b.tenant),
-		)
+		return cmp.Or(scores[b]-scores[a], cmp.Compare(a.pattern, b.pattern), cmp.Compare(a.tenant, b.tenant))
 	})
 }
 
-// findTenantIndex returns the index of the path component that names a tenant, or -1.
-func findTenantIndex(components []string, tenant string) int {
-	if index := slices.Index(components, tenant); index >= 0 {
-		return index
+// countApps skips a unit with a service that an earlier one has, because it is a variant of that, such as for another
+// cluster. A unit with several services counts as that many apps only among enough units with one, because it is
+// otherwise the whole system, beside unrelated directories.
+func (c *candidate) countApps() int {
+	if !c.pattern.hasApp() {
+		return max(len(c.units[0].services), c.units[0].workloadTemplateCount)
 	}
-	for i, name := range components[:len(components)-1] {
-		if slices.Contains([]string{"overlays", "envs", "environments", "tenants", "customers", "clusters"}, name) {
-			return i + 1
+	const minSingleCount = 3
+	var seen []string
+	var unitCount, singleCount, serviceCount int
+	for _, u := range c.units {
+		isVariant := slices.ContainsFunc(u.services, func(name string) bool { return slices.Contains(seen, name) })
+		if len(u.services) > 0 && !isVariant {
+			unitCount++
+			singleCount += countTrue(len(u.services) == 1)
+			serviceCount += len(u.services)
 		}
+		seen = append(seen, u.services...)
 	}
-	return -1
+	if singleCount < minSingleCount || 3*singleCount < serviceCount {
+		return unitCount
+	}
+	return serviceCount
 }
 
 // computeScore ranks by the number of apps. Among equals, it prefers a directory per tenant, then a conventional apps
@@ -81,14 +87,15 @@ func findTenantIndex(components []string, tenant string) int {
 // more workloads.
 func (c *candidate) computeScore(requestedTenant string) int {
 	const appWeight, tenantWeight = 8, 4
-	parent, _, hasApp := strings.Cut(c.pattern, appPlaceholder)
-	score := appWeight * len(c.units)
+	parent, _, hasApp := strings.Cut(string(c.pattern), appPlaceholder)
+	count := c.countApps()
+	score := appWeight * count
 	switch {
 	case !hasApp:
-		score = appWeight*len(listSharingApps(c.units[0])) + 1
+		score++
 	case parent == "apps/" || strings.HasSuffix(parent, "/apps/"):
 		score = score*appWeight + 2
-	case len(c.units) > 1:
+	case count > 1:
 		score += 2
 	}
 	switch c.tenant {
@@ -107,4 +114,17 @@ func (c *candidate) overlaps(other *candidate) bool {
 		slices.ContainsFunc(other.units, func(u unit) bool {
 			return slices.ContainsFunc(c.units, func(own unit) bool { return own.path == u.path })
 		})
+}
+
+// listAlternatives returns the best patterns of others that match different units than c.
+func (c *candidate) listAlternatives(others []*candidate) []string {
+	var alternatives []string
+	for _, other := range others {
+		isDistinct := !c.overlaps(other) && !slices.Contains(alternatives, string(other.pattern))
+		isPlausible := other.countApps() > 1 || !other.pattern.hasApp()
+		if isDistinct && isPlausible && len(alternatives) < maxAlternatives {
+			alternatives = append(alternatives, string(other.pattern))
+		}
+	}
+	return alternatives
 }

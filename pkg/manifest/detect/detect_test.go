@@ -22,7 +22,7 @@ func newDeployment(name, image string) string {
 	)
 }
 
-func TestInspectProposesAConfigThatLoads(t *testing.T) {
+func TestProposeReturnsAConfigThatLoads(t *testing.T) {
 	t.Setenv("PATH", "") // the proposal does not depend on a build
 	web := newDeployment("web", "web")
 	api := newDeployment("api", "api")
@@ -71,6 +71,46 @@ func TestInspectProposesAConfigThatLoads(t *testing.T) {
 			files:    testtree.Files{"apps/web.yaml": web, "apps/api.yaml": api, "apps/mesh.yaml": newDeployment("mesh, namespace: mesh", "mesh")},
 			expected: `appPath: "apps/{app}"`, apps: "api mesh web",
 		},
+		"infrastructure beside the apps": {
+			files: testtree.Files{
+				"apps/web.yaml": web, "apps/consumer.yaml": newDeployment("consumer", "shop/kafka-consumer"),
+				"apps/graph.yaml": newDeployment("graph", "'neo4j:5'"), "apps/broker.yaml": newDeployment("broker", "confluentinc/cp-kafka"),
+				"apps/charts.yaml": newDeployment("charts", "grafana/grafana"), "apps/metrics.yaml": newDeployment("metrics", "prom/prometheus"),
+			},
+			expected: `appPath: "apps/{app}"; excludeApps: [broker, charts, graph, metrics]`, apps: "broker charts consumer graph metrics web",
+		},
+		"workload with the app's name inside its own": {
+			files: testtree.Files{
+				"apps/web.yaml":       web,
+				"apps/discovery.yaml": newDeployment("cache-deployment", "cache") + newDeployment("x-discovery-deployment", "x"),
+			},
+			expected: `appPath: "apps/{app}"; appOverrides:;   discovery: {workload: x-discovery-deployment}`, apps: "discovery web",
+		},
+		"sidecar before the app's container": {
+			files:    testtree.Files{"apps/api.yaml": api, "apps/web.yaml": strings.Replace(web, "[", "[{name: proxy, image: envoyproxy/envoy}, ", 1)},
+			expected: `appPath: "apps/{app}"; appOverrides:;   web: {container: main}`, apps: "api web",
+		},
+		"directory with several services": {
+			files:    testtree.Files{"apps/blog.yaml": newDeployment("blog", "blog"), "apps/shop.yaml": web + api},
+			expected: `appPath: "apps/{app}"; excludeApps: [shop]; appOverrides:;   api: {path: apps/shop.yaml};   web: {path: apps/shop.yaml}`, apps: "api blog shop web",
+		},
+		"one overlay for each cluster": {
+			files: testtree.Files{
+				"base/kustomization.yaml": "resources: [w.yaml]", "base/w.yaml": web,
+				"clusters/a/overlays/t/kustomization.yaml": "resources: [../../../../base]", "clusters/b/overlays/t/kustomization.yaml": "resources: [../../../../base]",
+			},
+			expected: `appPath: "clusters/a/overlays/{tenant}"; apps: [web]`, apps: "web",
+		},
+		"apps at different depths": {
+			files: testtree.Files{
+				"src/web/k8s/t/w.yaml": web, "src/blog/k8s/t/w.yaml": newDeployment("blog", "blog"), "src/team/api/k8s/t/w.yaml": api,
+			},
+			tenant: "t", expected: `appPath: "src/{app}/k8s/{tenant}"; appOverrides:;   api: {path: "src/team/api/k8s/{tenant}"}`, apps: "api blog web",
+		},
+		"entries that cannot be apps": {
+			files:    testtree.Files{"apps/web.yaml": web, "apps/api.yaml": api, "apps/_shared/a.txt": "", "apps/Chart.skeleton.yaml": "name: {{ name }}"},
+			expected: `appPath: "apps/{app}"; excludeApps: [Chart.skeleton, _shared]`, apps: "api web",
+		},
 		"sole chart": {files: testtree.Files{"charts/web/Chart.yaml": ""}, expected: `appPath: charts/web; apps: [web]`, apps: "web"},
 		"chart per app": {
 			files:    testtree.Files{"src/web/chart/Chart.yaml": "", "src/api/chart/Chart.yaml": ""},
@@ -79,21 +119,60 @@ func TestInspectProposesAConfigThatLoads(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			testtree.CreateAndChdir(t, test.files)
-			proposal, err := detect.Inspect(t.Context(), ".", test.tenant, nil)
-			if err != nil {
-				t.Fatal(err)
+			proposal := propose(t, test.tenant, test.expected)
+			if actual := discoverApps(t, proposal.FormatConfig()); actual != test.apps {
+				t.Errorf("got the apps %q, expected %q", actual, test.apps)
 			}
-			text := proposal.FormatConfig()
-			settings := slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool {
-				return line == "" || line[0] == '#'
-			})
-			if diff := cmp.Diff(test.expected, strings.Join(settings, "; ")); diff != "" {
-				t.Error(diff)
-			}
-			actual := discoverApps(t, text)
-			if actual != test.apps || len(proposal.Results) != len(strings.Fields(test.apps)) {
-				t.Errorf("got the apps %q and %d results, expected %q", actual, len(proposal.Results), test.apps)
-			}
+		})
+	}
+}
+
+// propose compares the lines of the config that are not comments with expected, in which semicolons separate them.
+func propose(t *testing.T, tenant, expected string) *detect.Proposal {
+	t.Helper()
+	proposal, err := detect.Propose(t.Context(), ".", tenant, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings := slices.DeleteFunc(strings.Split(string(proposal.FormatConfig()), "\n"), func(line string) bool {
+		return line == "" || line[0] == '#'
+	})
+	if diff := cmp.Diff(expected, strings.Join(settings, "; ")); diff != "" {
+		t.Error(diff)
+	}
+	return proposal
+}
+
+// newOverlays returns a base with the app web, and an overlay for each tenant, which sets its namespace.
+func newOverlays(namespaces map[string]string) testtree.Files {
+	files := testtree.Files{
+		"apps/web/base/kustomization.yaml": "resources: [w.yaml]", "apps/web/base/w.yaml": newDeployment("web", "web"),
+	}
+	for tenant, namespace := range namespaces {
+		files["apps/web/overlays/"+tenant+"/kustomization.yaml"] = "resources: [../../base]\nnamespace: " + namespace
+	}
+	return files
+}
+
+func TestProposeFitsTheNamespacesOfAllTenants(t *testing.T) {
+	const appPath = `appPath: "apps/{app}/overlays/{tenant}"`
+	for expected, namespaces := range map[string]map[string]string{
+		`namespace: "products-{tenant}"; `: {"prod": "products-prod", "dev": "products-dev"},
+		`namespace: "{tenant}-products"; `: {"prod": "prod-products"},
+		`namespace: "shop{tenant}"; `:      {"prod": "shopprod", "test": "shoptest"},
+		`namespace: shop; `:                {"prod": "shop", "dev": "shop"},
+		``:                                 {"prod": "prod", "dev": "dev"},
+		`tenants:; - {name: prod, namespace: products}; `: {"prod": "products"},
+		`namespace: "a-{tenant}"; tenants:; - {name: prod}; - {name: dev}; - {name: qa, namespace: b}; `: {
+			"prod": "a-prod", "dev": "a-dev", "qa": "b",
+		},
+		`tenants:; - {name: prod, namespace: live}; - {name: eu, namespace: live}; - {name: qa, namespace: b}; `: {
+			"prod": "live", "eu": "live", "qa": "b",
+		},
+	} {
+		t.Run(expected, func(t *testing.T) {
+			testtree.CreateAndChdir(t, newOverlays(namespaces))
+			propose(t, "prod", expected+appPath)
 		})
 	}
 }
@@ -122,9 +201,9 @@ func discoverApps(t *testing.T, text []byte) string {
 	return strings.Join(names, " ")
 }
 
-func TestInspectRejectsARepositoryWithoutWorkloads(t *testing.T) {
+func TestProposeRejectsARepositoryWithoutWorkloads(t *testing.T) {
 	testtree.CreateAndChdir(t, testtree.Files{"apps/web/service.yaml": "apiVersion: v1\nkind: Service"})
-	_, err := detect.Inspect(t.Context(), ".", "", nil)
+	_, err := detect.Propose(t.Context(), ".", "", nil)
 	if err == nil || !strings.Contains(err.Error(), "found no workload") {
 		t.Errorf("got %v", err)
 	}

@@ -1,89 +1,168 @@
 package detect
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/chart"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/stamp"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
+
+var serviceKindPattern = regexp.MustCompile(`(?m)^kind: *(Deployment|Rollout)\b`)
 
 // unit is a chart, a kustomization or a plain directory that can be deployed and may have workloads.
 type unit struct {
 	// path is relative to the repository, with forward slashes.
 	path string
-	// workloads is empty for a chart, and may be incomplete for a kustomization with remote resources.
-	workloads []workload.Workload
+	kind appdir.Kind
+	// services are the sorted names of the workloads or subcharts that may be apps, as far as is known without a build.
+	services []string
+	// workloadTemplateCount estimates the services of a chart that has no other chart beside it.
+	workloadTemplateCount int
+	// chart is nil unless the unit is a chart that can be read.
+	chart *chart.Chart
 }
 
-// findUnits returns the units of the repository in lexical order. It omits bases, and directories that cannot be read.
-func findUnits(repo *appdir.Repo) []unit {
-	var units []unit
-	isIncluded := map[string]bool{}
+// survey is what a walk of the repository finds.
+type survey struct {
+	repo *appdir.Repo
+	// units are in lexical order, without bases and dependencies.
+	units []unit
+	// isIncluded has the paths of the bases, of the libraries, and of the charts that others depend on.
+	isIncluded map[string]bool
+	// yamlFiles are the paths of the YAML files outside templates, among which a chart's values can be.
+	yamlFiles []string
+}
+
+// surveyRepository skips the directories that cannot be read.
+func surveyRepository(repo *appdir.Repo) *survey {
+	s := &survey{repo: repo, isIncluded: map[string]bool{}}
 	// The callback returns no error.
-	_ = filepath.WalkDir(repo.Root(), func(dir string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
+	_ = filepath.WalkDir(repo.Root(), func(location string, entry fs.DirEntry, err error) error {
+		if err != nil {
 			return nil //nolint:nilerr // an unreadable directory has no units
+		}
+		relative := appdir.FormatRelative(repo.Root(), location)
+		if !entry.IsDir() {
+			if extension := path.Ext(relative); extension == ".yaml" || extension == ".yml" {
+				s.yamlFiles = append(s.yamlFiles, relative)
+			}
+			return nil
 		}
 		isIgnored := strings.HasPrefix(entry.Name(), ".") ||
 			slices.Contains([]string{"node_modules", "vendor", "testdata", "test", "tests"}, entry.Name())
-		if isIgnored && dir != repo.Root() {
+		isTenant := isTenantsDirectory(path.Base(path.Dir(relative)))
+		if isIgnored && !isTenant && location != repo.Root() {
 			return fs.SkipDir
 		}
-		current := unit{path: appdir.FormatRelative(repo.Root(), dir)}
-		if entry.Name() == "apps" && appdir.DetectKind(dir) != appdir.KindHelm {
-			units = append(units, listFileUnits(repo, dir)...)
-			return nil
-		}
-		switch appdir.DetectKind(dir) {
-		case appdir.KindHelm:
-			units = append(units, current)
-			return fs.SkipDir
-		case appdir.KindKustomize:
-			kustomization, err := repo.ReadKustomization(dir)
-			if err != nil || kustomization.Fields.Get("kind").Is("Component") {
-				return fs.SkipDir
-			}
-			for _, base := range listBases(kustomization) {
-				isIncluded[appdir.FormatRelative(repo.Root(), base)] = true
-			}
-			current.workloads = listWorkloads(repo, appdir.KindKustomize, dir)
-			if len(current.workloads) > 0 || kustomization.IsIncomplete {
-				units = append(units, current)
-			}
-		default:
-			files, _, _ := appdir.ListEntries(dir)
-			current.workloads = listWorkloads(repo, appdir.KindPlain, files...)
-			if len(current.workloads) > 0 {
-				units = append(units, current)
-			}
-		}
-		return nil
+		return s.addDirectory(location, relative)
 	})
-	return slices.DeleteFunc(units, func(u unit) bool { return isIncluded[u.path] })
-}
-
-// listFileUnits returns a unit for each file <app>.yaml of an apps directory that has a workload.
-func listFileUnits(repo *appdir.Repo, dir string) []unit {
-	var units []unit
-	files, _, _ := appdir.ListEntries(dir) // an unreadable directory has no units
-	for _, file := range files {
-		if workloads := listWorkloads(repo, appdir.KindPlain, file); len(workloads) > 0 {
-			units = append(
-				units,
-				unit{
-					path:      appdir.FormatRelative(repo.Root(), strings.TrimSuffix(file, filepath.Ext(file))),
-					workloads: workloads,
-				},
-			)
+	s.units = slices.DeleteFunc(s.units, func(u unit) bool { return s.isIncluded[u.path] })
+	for index, u := range s.units {
+		isSibling := func(other unit) bool {
+			return other.kind == appdir.KindHelm && other.path != u.path && path.Dir(other.path) == path.Dir(u.path)
+		}
+		if u.chart != nil && len(u.services) > 0 && !slices.ContainsFunc(s.units, isSibling) {
+			s.units[index].workloadTemplateCount = countWorkloadTemplates(u.chart)
 		}
 	}
-	return units
+	return s
+}
+
+// addDirectory returns fs.SkipDir or nil.
+func (s *survey) addDirectory(directory, relative string) error {
+	current := unit{path: relative, kind: appdir.DetectKind(directory)}
+	isInChart := slices.ContainsFunc(s.units, func(u unit) bool {
+		return u.kind == appdir.KindHelm && appdir.Contains(u.path, relative)
+	})
+	switch {
+	case isInChart && slices.Contains([]string{"templates", "charts", "crds", "ci"}, path.Base(relative)):
+		return fs.SkipDir
+	case isInChart:
+	case current.kind == appdir.KindHelm:
+		s.addChart(directory, current)
+	case path.Base(relative) == "apps":
+		files, _, _ := appdir.ListEntries(directory)
+		for _, file := range files {
+			current.path = appdir.FormatRelative(s.repo.Root(), strings.TrimSuffix(file, filepath.Ext(file)))
+			s.addIfHasWorkloads(current, appdir.KindPlain, file)
+		}
+	case current.kind == appdir.KindKustomize:
+		kustomization, err := s.repo.ReadKustomization(directory)
+		if err != nil || kustomization.Fields.Get("kind").Is("Component") {
+			return fs.SkipDir
+		}
+		for _, base := range listBases(kustomization) {
+			s.isIncluded[appdir.FormatRelative(s.repo.Root(), base)] = true
+		}
+		if !s.addIfHasWorkloads(current, appdir.KindKustomize, directory) && kustomization.IsIncomplete {
+			current.services = []string{relative}
+			s.units = append(s.units, current)
+		}
+	default:
+		files, _, _ := appdir.ListEntries(directory)
+		s.addIfHasWorkloads(current, appdir.KindPlain, files...)
+	}
+	return nil
+}
+
+func (s *survey) addIfHasWorkloads(current unit, kind appdir.Kind, paths ...string) (isAdded bool) {
+	var workloads []workload.Workload
+	for _, location := range paths {
+		found, _ := stamp.ListWorkloads(s.repo, appdir.Source{Kind: kind, Path: location}) // the trial reports an error
+		workloads = append(workloads, found...)
+	}
+	workloads = slices.DeleteFunc(workloads, workload.Workload.HasUnknownKind)
+	if len(workloads) == 0 {
+		return false
+	}
+	for _, service := range listServices(workloads, kind) {
+		current.services = append(current.services, service.Name)
+	}
+	slices.Sort(current.services)
+	current.kind = kind
+	s.units = append(s.units, current)
+	return true
+}
+
+func (s *survey) addChart(directory string, current unit) {
+	loaded, err := chart.Load(s.repo, directory)
+	if err != nil { // the trial reports it
+		current.services = []string{current.path}
+		s.units = append(s.units, current)
+		return
+	}
+	current.chart = loaded
+	s.isIncluded[current.path] = s.isIncluded[current.path] || loaded.IsLibrary
+	for scope := range loaded.IterateScopes() {
+		if len(scope.Prefix) > 0 && scope.Directory != "" {
+			s.isIncluded[appdir.FormatRelative(s.repo.Root(), scope.Directory)] = true
+		}
+		if len(scope.Prefix) == 1 && !scope.IsLibrary && !isInfrastructureName(scope.Name) {
+			current.services = append(current.services, scope.Prefix[0])
+		}
+	}
+	// A chart with a single subchart only configures that, so its own name identifies the app.
+	if len(current.services) <= 1 {
+		current.services = slices.DeleteFunc([]string{cmp.Or(loaded.Name, current.path)}, isInfrastructureName)
+	}
+	slices.Sort(current.services)
+	s.units = append(s.units, current)
+}
+
+func countWorkloadTemplates(loaded *chart.Chart) int {
+	count := 0
+	for _, text := range loaded.Templates {
+		count += countTrue(serviceKindPattern.Match(text))
+	}
+	return count
 }
 
 // listBases returns the other directories that a kustomization includes. Its own subdirectories
@@ -96,67 +175,4 @@ func listBases(kustomization appdir.Kustomization) []string {
 	return slices.DeleteFunc(directories, func(dir string) bool {
 		return dir == kustomization.Dir() || filepath.Dir(dir) == kustomization.Dir() && filepath.Base(dir) != "base"
 	})
-}
-
-// listWorkloads skips a source that cannot be read, and objects of unknown kinds.
-func listWorkloads(repo *appdir.Repo, kind appdir.Kind, paths ...string) []workload.Workload {
-	var workloads []workload.Workload
-	for _, path := range paths {
-		found, _ := stamp.ListWorkloads(repo, appdir.Source{Kind: kind, Path: path})
-		workloads = append(workloads, found...)
-	}
-	return slices.DeleteFunc(workloads, workload.Workload.HasUnknownKind)
-}
-
-// listServices returns the workloads that are neither Jobs nor infrastructure.
-func listServices(workloads []workload.Workload) []workload.Workload {
-	return slices.DeleteFunc(slices.Clone(workloads), func(w workload.Workload) bool {
-		return w.HasUnknownKind() || strings.HasSuffix(w.Kind, "Job") || isInfrastructure(w)
-	})
-}
-
-// isInfrastructure reports whether the first container runs a well-known server, which reads no tenant's settings.
-func isInfrastructure(w workload.Workload) bool {
-	images := w.ListImages()
-	return len(images) > 0 && slices.Contains([]string{
-		"cassandra",
-		"elasticsearch",
-		"etcd",
-		"haproxy",
-		"kafka",
-		"mariadb",
-		"memcached",
-		"minio",
-		"mongo",
-		"mongodb",
-		"mysql",
-		"nats",
-		"nginx",
-		"opensearch",
-		"postgres",
-		"postgresql",
-		"rabbitmq",
-		"redis",
-		"valkey",
-		"zookeeper",
-	}, path.Base(images[0]))
-}
-
-// listSharingApps returns the apps of a unit that all of them share: one per service, or one named after its directory.
-func listSharingApps(u unit) []string {
-	var names []string
-	for _, w := range listServices(u.workloads) {
-		if naming.ValidateName("an app", w.Name) == nil {
-			names = append(names, w.Name)
-		}
-	}
-	switch directoryName := path.Base(u.path); {
-	case len(names) > 0:
-	case naming.ValidateName("an app", directoryName) == nil:
-		return []string{directoryName}
-	default:
-		return []string{"app"}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

@@ -33,7 +33,7 @@ func (b *Builder) LoadChart(ctx context.Context, repo *appdir.Repo, directory st
 			)
 		}
 		archives[index], err = b.archives.Get(dependency, func() ([]byte, error) {
-			return fetchDependency(ctx, dependency)
+			return fetchDependency(ctx, directory, dependency)
 		})
 		if err != nil {
 			return nil, usererror.New("%w, and cannot be fetched: %w", cause, err).Hint("run `%s`", command)
@@ -42,8 +42,9 @@ func (b *Builder) LoadChart(ctx context.Context, repo *appdir.Repo, directory st
 	return loaded.WithArchives(archives)
 }
 
-// fetchDependency returns a packaged chart. It uses the user's Helm repositories, which have the credentials.
-func fetchDependency(ctx context.Context, dependency chart.Dependency) ([]byte, error) {
+// fetchDependency returns a packaged chart for the chart in the directory dependent, which it does not change.
+// It uses the user's Helm repositories, which have the credentials.
+func fetchDependency(ctx context.Context, dependent string, dependency chart.Dependency) ([]byte, error) {
 	directory, err := tempdir.Create()
 	if err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func fetchDependency(ctx context.Context, dependency chart.Dependency) ([]byte, 
 	if err := os.WriteFile(filepath.Join(directory.Path, appdir.ChartFile), metadata, 0o600); err != nil {
 		return nil, err
 	}
-	if _, err := (program{name: "helm", dir: "."}).run(ctx, "dependency", "update", directory.Path); err != nil {
+	if _, err := (program{name: "helm", dir: dependent}).run(ctx, "dependency", "update", directory.Path); err != nil {
 		return nil, err
 	}
 	charts := filepath.Join(directory.Path, "charts")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/suggestion"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
 )
@@ -73,7 +74,7 @@ func Read(r io.Reader, name string) (Manifests, error) {
 func Inject(manifests Manifests, requests ...workload.Request) ([]byte, error) {
 	changes, err := workload.Plan(manifests.inventory, requests...)
 	if err != nil {
-		return nil, err
+		return nil, checkHint(manifests.inventory, requests, err)
 	}
 	edits := workload.GroupEditsByFile(slices.Concat(changes...))
 	var stream []byte
@@ -88,6 +89,20 @@ func Inject(manifests Manifests, requests ...workload.Request) ([]byte, error) {
 		stream = append(append(stream, separator+"\n"...), text...)
 	}
 	return stream, nil
+}
+
+// checkHint tries the settings that err's hint gives, for the first of requests that fails by itself.
+func checkHint(inventory workload.Inventory, requests []workload.Request, err error) error {
+	for _, request := range requests {
+		if _, ownErr := workload.Plan(inventory, request); ownErr != nil {
+			return suggestion.Check(ownErr, func(settings suggestion.Settings) error {
+				request.Selector = request.Selector.WithSettings(settings)
+				_, err := workload.Plan(inventory, request)
+				return err
+			})
+		}
+	}
+	return err
 }
 
 // readText returns UTF-8, in which U+FFFD replaces invalid bytes, as in kubectl and Argo CD.

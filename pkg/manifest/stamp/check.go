@@ -9,6 +9,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/suggestion"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
 )
 
@@ -35,8 +36,10 @@ func (v *verification) checkBuild(
 			plan.edit.KeepsBuild = plan.isUpToDate() && after.Equal(build.current)
 		}
 		if err := render.CheckInjected(after, requests[i]); errors.Is(err, render.ErrNotInjected) {
-			errs[i] = usererror.New("%w: in the build of %s, %w", errVerificationFailed, name, err).
-				Hint("%s", plan.formatFixHint(build))
+			errs[i] = plan.addFixHint(
+				usererror.New("%w: in the build of %s, %w", errVerificationFailed, name, err),
+				build,
+			)
 		} else if err != nil {
 			errs[i] = err
 		} else if plan.method == methodValues {
@@ -51,8 +54,11 @@ func (v *verification) checkBuild(
 	}
 	differences, err := v.listDifferences(ctx, build, after, requests)
 	if err == nil && len(differences) > 0 {
-		err = usererror.New("%w: the injection also changes %s of %s in the build of %s", errVerificationFailed, differences[0].Path, differences[0].Object, name).
-			Hint("%s", plans[0].formatFixHint(build))
+		cause := usererror.New(
+			"%w: the injection also changes %s of %s in the build of %s",
+			errVerificationFailed, differences[0].Path, differences[0].Object, name,
+		)
+		err = plans[0].addFixHint(cause, build)
 	}
 	return slices.Repeat([]error{err}, len(plans))
 }
@@ -76,16 +82,19 @@ func (v *verification) listDifferences(
 	return render.OmitRandomFields(differences, after, repeated)
 }
 
-func (p *appPlan) formatFixHint(build *sourceBuild) string {
+func (p *appPlan) addFixHint(cause *usererror.Error, build *sourceBuild) error {
 	switch {
 	case !p.request.HasConfig():
-		return "remove the variable and the hash from the base or the template that adds them"
+		return cause.Hint("remove the variable and the hash from the base or the template that adds them")
 	case p.method == methodValues:
-		return "make the values that carry the injection reach only the app's pod template, or " + usePluginHint
+		return cause.Hint(
+			"make the values that carry the injection reach only the app's pod template, or %s",
+			usePluginHint,
+		)
 	case build.isHostOf(p):
-		return usePluginHint
+		return cause.Hint(usePluginHint)
 	}
-	return "inject in the outermost kustomization, with `appPath: \"" + p.app.FormatPathPattern(
-		build.path,
-	) + "\"` and apps in tiersecret.yaml, or " + usePluginHint
+	const hint = "inject in the outermost kustomization"
+	err := cause.Hint("%s, as in %s, or %s", hint, p.app.FormatPathSettings(build.path), usePluginHint)
+	return suggestion.Attach(err, suggestion.Settings{Path: build.path}, hint+", or "+usePluginHint)
 }

@@ -18,6 +18,9 @@ const (
 	ActionRemove Action = "unwire"
 )
 
+// NoWorkloadNote is the Note of an app that has config and no workload.
+const NoWorkloadNote = "nothing to inject: its manifests contain no workload"
+
 // Edit is the plan for one app.
 type Edit struct {
 	App    string

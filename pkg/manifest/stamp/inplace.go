@@ -89,7 +89,7 @@ func (p *appPlan) explainMissingTarget(inventory workload.Inventory) (note strin
 	case isFromFiles && p.scan.syntaxErr != nil:
 		return "", p.scan.syntaxErr
 	}
-	return "nothing to inject: its manifests contain no workload", inventory.CheckNoIndirectSource(p.app.Name)
+	return NoWorkloadNote, inventory.CheckNoIndirectSource(p.app.Name)
 }
 
 // checkDistinctWorkloads fails the apps of a shared source if two of them would edit the same workload.

@@ -93,6 +93,14 @@ type appPlan struct {
 // repository. It runs kustomize or helm only for apps whose files must change by more than the hash, or whose builds
 // have other inputs than when they last ran.
 func (p *Planner) Plan(ctx context.Context, requests []appdir.Request) ([]Edit, []error) {
+	edits, errs := p.planEdits(ctx, requests)
+	for index, err := range errs {
+		errs[index] = p.checkHint(ctx, requests[index], err)
+	}
+	return edits, errs
+}
+
+func (p *Planner) planEdits(ctx context.Context, requests []appdir.Request) ([]Edit, []error) {
 	plans := p.readApps(requests, (*appPlan).selectMethod)
 	checkDistinctWorkloads(plans)
 	bindCharts(ctx, plans)

@@ -231,7 +231,7 @@ func TestPlanRejectsUneditableApps(t *testing.T) {
 				"apps/web/base/kustomization.yaml": "resources: [w.yaml]", "apps/web/base/w.yaml": deployment,
 				"apps/web/overlays/prod/kustomization.yaml": "resources: [../../base]",
 			},
-			"no overlay named acme, only overlays/prod", `appPath: "apps/{app}/overlays/prod"`,
+			"no overlay named acme, only overlays/prod", "create the tenant's overlay",
 		},
 		"base of another tenant":    {withBase(testtree.Files{"envs/u/kustomization.yaml": "resources: [../../apps/web]"}), "the kustomization in envs/u includes it", "appPath"},
 		"base of another app":       {withBase(testtree.Files{"apps/api/kustomization.yaml": "namespace: acme\nresources: [../web]"}), "the kustomization in apps/api includes it", "appPath"},

@@ -2,6 +2,7 @@ package stamp
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/suggestion"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
 )
 
@@ -104,14 +106,20 @@ func (p *appPlan) addBuilds(path, resolved string) error {
 		top := includer.Chain[0]
 		isInSource := top == sourcePath || p.source.Kind == appdir.KindPlain && appdir.Contains(sourcePath, top)
 		if !isInSource && !p.isOwnIncluder(includer, sourcePath, resolved) {
-			relative := appdir.FormatRelative(p.repo.Root(), top)
-			return usererror.New("%s %w: the kustomization in %s includes it", path, errSharedFile, relative).
-				Hint("give %s its own overlay and select that, as in `appPath: %q`; if %s deploys only this tenant, set `namespace: %s` in it",
-					p.request.Tenant, p.app.FormatPathPattern(top), relative, p.request.Namespace)
+			return p.newIncludedError(path, top)
 		}
 		p.addBuild(top)
 	}
 	return nil
+}
+
+func (p *appPlan) newIncludedError(path, includer string) error {
+	relative := appdir.FormatRelative(p.repo.Root(), includer)
+	selection := fmt.Sprintf("give %s its own overlay and select that", p.request.Tenant)
+	alternative := fmt.Sprintf("if %s deploys only this tenant, set its namespace to %s", relative, p.request.Namespace)
+	err := usererror.New("%s %w: the kustomization in %s includes it", path, errSharedFile, relative).
+		Hint("%s, as in %s; %s", selection, p.app.FormatPathSettings(includer), alternative)
+	return suggestion.Attach(err, suggestion.Settings{Path: includer}, selection+" with appPath; "+alternative)
 }
 
 func (p *appPlan) addBuild(dir string) {

@@ -9,7 +9,9 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/suggest"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/suggestion"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
 // ErrConflict matches the error for a workload whose own entries conflict with the app's format or files.
@@ -55,45 +57,63 @@ func (r Request) newWorkloadChoiceError(candidates []Workload) error {
 	if related := filter(names, func(name string) bool { return ContainsName(name, r.App) }); len(related) > 0 {
 		names = related
 	}
-	suggestion := suggest.FindNearest(r.App, names)[0]
+	name := suggest.FindNearest(r.App, names)[0]
 	if r.isMainByName(candidates[0]) {
-		suggestion = candidates[0].formatID()
+		name = candidates[0].formatID()
 	}
-	hint := fmt.Sprintf(
-		"name it in tiersecret.yaml, as in `appOverrides: {%s: {workload: %s}}` (in Argo CD, the parameter workload)",
-		r.App,
-		suggestion,
-	)
+	alternative := fmt.Sprintf(`annotate each workload that needs the Secret with %s: "true"`, InjectAnnotation)
 	if r.Selector.SharesManifests {
-		return cause.Hint("%s, or list %s in excludeApps", hint, r.App)
+		alternative = fmt.Sprintf("list %s in excludeApps", r.App)
 	}
-	return cause.Hint(`%s, or annotate each workload that needs the Secret with %s: "true"`, hint, InjectAnnotation)
+	err := cause.Hint(
+		"name it in tiersecret.yaml, as in `appOverrides: {%s: {workload: %s}}` (in Argo CD, the parameter workload), or %s",
+		r.App,
+		name,
+		alternative,
+	)
+	return suggestion.Attach(err, suggestion.Settings{Workload: name}, "name it in appOverrides, or "+alternative)
 }
 
 func (r Request) newContainerChoiceError(w Workload) error {
-	var names []string
-	for _, container := range w.listContainers() {
-		names = append(names, container.Get("name").Text())
+	settings := suggestion.Settings{
+		Workload:  cmp.Or(r.Selector.Workload, w.Name),
+		Container: w.listContainers()[0].Get("name").Text(),
 	}
-	return usererror.New("%s: cannot select the container of %s in %s among %s", w.Object.Position(), r.App, w, formatContainers(w.listContainers())).
-		Hint("name it in tiersecret.yaml, as in `appOverrides: {%s: {workload: %s, container: %s}}` (in Argo CD, the parameter container), or annotate the workload with %s: NAME",
-			r.App, cmp.Or(r.Selector.Workload, w.Name), names[0], ContainerAnnotation)
+	alternative := fmt.Sprintf("annotate the workload with %s: NAME", ContainerAnnotation)
+	err := usererror.New(
+		"%s: cannot select the container of %s in %s among %s",
+		w.Object.Position(), r.App, w, formatContainers(w.listContainers()),
+	).Hint(
+		"name it in tiersecret.yaml, as in `appOverrides: {%s: {workload: %s, container: %s}}` "+
+			"(in Argo CD, the parameter container), or %s",
+		r.App, settings.Workload, settings.Container, alternative,
+	)
+	return suggestion.Attach(err, settings, "name it in appOverrides, or "+alternative)
 }
 
 func newUnknownKindError(w Workload) error {
 	cause := usererror.New("%s: %s has containers, but its kind is not a known workload kind", w.Object.Position(), w)
-	path := w.unknownTemplatePath
-	if len(w.listContainers()) == 0 || len(path) == 0 || slices.Contains(path, "") {
+	kind, isAddable := w.SuggestKind()
+	if !isAddable {
 		return cause.Hint(
 			"workloadKinds needs a pod template with metadata and spec at a fixed path, which it lacks; use a kind that has one, or list the app in excludeApps",
 		)
 	}
-	return cause.Hint(
+	err := cause.Hint(
 		"add `workloadKinds: [{group: %q, kind: %s, podTemplatePath: %s}]` to tiersecret.yaml (in Argo CD, the parameter workload-kinds)",
-		w.Group,
-		w.Kind,
-		strings.Join(path, "."),
+		kind.Group,
+		kind.Kind,
+		kind.PodTemplatePath,
 	)
+	settings := suggestion.Settings{Kinds: []naming.WorkloadKind{kind}}
+	return suggestion.Attach(err, settings, "add its kind to workloadKinds, or list the app in excludeApps")
+}
+
+// SuggestKind returns the entry of workloadKinds for a workload of an unknown kind, if its pod template allows one.
+func (w Workload) SuggestKind() (kind naming.WorkloadKind, isAddable bool) {
+	path := w.unknownTemplatePath
+	isAddable = len(w.listContainers()) > 0 && len(path) > 0 && !slices.Contains(path, "")
+	return naming.WorkloadKind{Group: w.Group, Kind: w.Kind, PodTemplatePath: strings.Join(path, ".")}, isAddable
 }
 
 func formatContainers(containers []*yamledit.Node) string {

@@ -1,8 +1,10 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/suggestion"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
@@ -22,6 +24,14 @@ type Selector struct {
 	PreviousTargets []Target
 	// Kinds are the workload kinds in addition to the built-in ones.
 	Kinds []naming.WorkloadKind
+}
+
+// WithSettings returns the selector with the settings that a hint suggests.
+func (s Selector) WithSettings(settings suggestion.Settings) Selector {
+	s.Workload = cmp.Or(settings.Workload, s.Workload)
+	s.Container = cmp.Or(settings.Container, s.Container)
+	s.Kinds = slices.Concat(s.Kinds, settings.Kinds)
+	return s
 }
 
 // Request is the desired injection of one app.
