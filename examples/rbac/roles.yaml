@@ -27,6 +27,8 @@ metadata:
   name: tiersecret-apply
 rules:
 - {apiGroups: [""], resources: [secrets], verbs: [get, list, create, update]}
+# With --argocd, so that an existing Job keeps its Secret.
+- {apiGroups: [batch], resources: [jobs], verbs: [list]}
 ---
 # prune, together with tiersecret-read. sync needs all three.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -21,7 +21,17 @@ type InjectionSpec struct {
 	Hash   string
 	// Projection is that of the payload with Hash.
 	Projection Projection
+	JobPins    JobPins
 }
+
+// JobPin is the Secret that a Job was created with, and keeps so that it does not run again.
+type JobPin struct {
+	Secret     string     `json:"secret"`
+	Projection Projection `json:"projection,omitzero"`
+}
+
+// JobPins has an app's pins by the name of the Job. A hook, or a Job that may run again, ignores its pin.
+type JobPins map[string]JobPin
 
 // GetInjection returns the spec's Secret and hash.
 func (s InjectionSpec) GetInjection() Injection { return Injection{Secret: s.Secret, Hash: s.Hash} }

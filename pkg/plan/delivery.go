@@ -46,6 +46,8 @@ type Publication struct {
 	Stored *corev1.ConfigMap
 	// NamespaceUID is empty if the tenant's namespace did not exist.
 	NamespaceUID string
+	// JobPins are those of the entries to publish, by app.
+	JobPins map[string]naming.JobPins
 }
 
 // DeliveryChange is one step of a delivery, for one app. The fields after Files are for display.

@@ -23,7 +23,7 @@ func Generate(ctx context.Context, client *cluster.Client, request Request, dire
 	}
 	requests := make([]workload.Request, len(request.Apps))
 	for i, app := range request.Apps {
-		requests[i] = workload.Request{Selector: app.Selector, Adopt: request.Adopt}
+		requests[i] = workload.Request{Selector: app.Selector, Adopt: request.Adopt, JobOrigin: workload.JobsAsPinned}
 		requests[i].InjectionSpec, err = configMap.GetInjectionSpec(app.Name, request.Namespace)
 		if err != nil {
 			return nil, err

@@ -41,6 +41,7 @@ type ConfigMap struct {
 type Entry struct {
 	naming.Injection
 	Projection naming.Projection `json:"projection,omitzero"`
+	JobPins    naming.JobPins    `json:"jobs,omitempty"`
 	// Pending stays set until Argo CD has rendered the entry for each of the app's Applications, and may sync them.
 	Pending bool `json:"pending,omitempty"`
 }
@@ -148,6 +149,7 @@ func (c ConfigMap) GetInjectionSpec(app, destinationNamespace string) (naming.In
 			Secret:     entry.Secret,
 			Hash:       entry.Hash,
 			Projection: entry.Projection,
+			JobPins:    entry.JobPins,
 		}, nil
 	}
 }

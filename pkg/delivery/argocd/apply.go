@@ -7,6 +7,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 )
 
@@ -85,7 +86,8 @@ func (p *publication) publish(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	p.current, err = p.writeConfigMap(ctx, p.applyChanges(p.before, namespaceUID, written), written, p.job.Log)
+	next := p.applyChanges(p.before, namespaceUID, written, p.job.Plan.Publication.JobPins)
+	p.current, err = p.writeConfigMap(ctx, next, written, p.job.Log)
 	return err
 }
 
@@ -94,8 +96,15 @@ func (l location) applyChanges(
 	configMap published.ConfigMap,
 	namespaceUID string,
 	changes []plan.DeliveryChange,
+	pinsByApp map[string]naming.JobPins,
 ) published.ConfigMap {
 	next := configMap.Clone()
+	if next.NamespaceUID != namespaceUID { // a new namespace has neither the Jobs nor their Secrets
+		for app, entry := range next.Apps {
+			entry.JobPins = nil
+			next.Apps[app] = entry
+		}
+	}
 	next.Tenant, next.Names = l.tenant.Name, l.tenant.Names
 	next.Namespace, next.NamespaceUID = l.tenant.Namespace, namespaceUID
 	for _, change := range changes {
@@ -103,6 +112,7 @@ func (l location) applyChanges(
 			next.Apps[change.ID.Name] = published.Entry{
 				Injection:  change.Injection,
 				Projection: change.Projection,
+				JobPins:    pinsByApp[change.ID.Name],
 				Pending:    true,
 			}
 		}

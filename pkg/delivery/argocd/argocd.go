@@ -90,8 +90,12 @@ func (s *session) ListReferences(ctx context.Context, job delivery.Job, _ []stri
 			job.Plan.Removals,
 			func(removal plan.DeliveryChange) bool { return isRemovalOf(removal, app, entry) },
 		)
-		if entry.Secret != "" && !isRemoved {
-			users[entry.Secret] = "the published entry of " + app
+		if entry.Secret == "" || isRemoved {
+			continue
+		}
+		users[entry.Secret] = "the published entry of " + app
+		for _, pin := range entry.JobPins {
+			users[pin.Secret] = users[entry.Secret]
 		}
 	}
 	return users, err

@@ -15,6 +15,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
 type observation struct {
@@ -22,6 +23,8 @@ type observation struct {
 	session      *session
 	namespaceUID string
 	configMap    published.ConfigMap
+	// listObjects reads the tenant's cluster.
+	listObjects func(ctx context.Context, namespace string, kinds ...string) ([]workloadstate.Object, error)
 }
 
 func (s *session) Read(ctx context.Context, tenant config.Tenant) (delivery.Observation, error) {
@@ -32,7 +35,7 @@ func (s *session) Read(ctx context.Context, tenant config.Tenant) (delivery.Obse
 	if err != nil {
 		return nil, err
 	}
-	o := &observation{location: at, session: s}
+	o := &observation{location: at, session: s, listObjects: at.tenantClient.ListObjects}
 	err = parallel.Do(func() (err error) {
 		o.configMap, err = at.readConfigMap(ctx)
 		return err

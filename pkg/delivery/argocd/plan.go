@@ -37,9 +37,13 @@ func (o *observation) Plan(ctx context.Context, request delivery.Request) (plan.
 		o.planEntries(&planned, request)
 	}
 	if len(planned.Changes) > 0 {
-		planned.Publication = &plan.Publication{Stored: o.configMap.GetStored(), NamespaceUID: o.namespaceUID}
+		pins, err := o.readJobPins(ctx, request, planned.Changes)
+		if err != nil {
+			return planned, err
+		}
+		planned.Publication = &plan.Publication{Stored: o.configMap.GetStored(), NamespaceUID: o.namespaceUID, JobPins: pins}
 		// The API server would reject it only after the Secrets are written.
-		if err := o.applyChanges(o.configMap, o.namespaceUID, planned.Changes).ValidateSize(); err != nil {
+		if err := o.applyChanges(o.configMap, o.namespaceUID, planned.Changes, pins).ValidateSize(); err != nil {
 			return planned, err
 		}
 	}

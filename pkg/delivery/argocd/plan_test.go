@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"context"
 	"encoding/json/v2"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
 type entryMap = map[string]published.Entry
@@ -41,6 +43,7 @@ func newObservation(t *testing.T, kind operation.Kind, entries entryMap) *observ
 	}
 	o := &observation{tenant: tenant, client: &cluster.Client{Server: "hub"}, namespaceUID: "uid"}
 	o.session = &session{operation: operation.Operation{Kind: kind}}
+	o.listObjects = func(context.Context, string, ...string) ([]workloadstate.Object, error) { return nil, nil }
 	index := applicationIndex{}
 	index.add(parseApplication(t, "a-web", `"source":{"path":"apps/web","plugin":{"name":"tiersecret"}}`))
 	_, err := o.session.applications.Get(

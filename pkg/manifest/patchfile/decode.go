@@ -49,6 +49,10 @@ func Decode(name string, data []byte, spec naming.InjectionSpec) (Content, error
 			}
 		}
 	}
+	current := naming.JobPin{Secret: content.Injection.Secret, Projection: spec.Projection}
+	if content.JobPins, err = readJobPins(file.Documents(), current); err != nil {
+		return Content{}, usererror.New("%s has a malformed %s", name, jobsAnnotation).Hint("restore the file from Git")
+	}
 	return content, nil
 }
 

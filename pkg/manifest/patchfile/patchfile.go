@@ -41,6 +41,7 @@ type Content struct {
 	// Digest is the result of ComputeDigest when the file was generated.
 	Digest  string
 	Targets []workload.Target
+	JobPins naming.JobPins
 }
 
 // ComputeDigest identifies what a patch must edit, as far as that is known without a build from inventory, which has
@@ -79,7 +80,14 @@ func Encode(request workload.Request, digest string, inventory workload.Inventor
 		newField(digestAnnotation, digest),
 		newField(targetsAnnotation, formatTargets(request.DescribeTargets(inventory))),
 	}
-	if recorded.Injection.Secret == "" {
+	pins, err := formatJobPins(programs)
+	if err != nil {
+		return nil, err
+	}
+	if pins != "" {
+		annotations = append(annotations, newField(jobsAnnotation, pins))
+	}
+	if recorded.Injection.Secret != masked.Secret {
 		annotations = append(annotations, newField(secretAnnotation, masked.Secret))
 	}
 	if recorded.Injection.Hash == "" {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
 const (
@@ -23,6 +24,7 @@ const (
 type program struct {
 	request  workload.Request
 	workload workload.Workload
+	pin      naming.JobPin
 	// slots are in the order in which they are copied back, so a container follows the field that contains it.
 	slots []slot
 	// mappings and lists receive an entry. They may be missing or null in the base, now or later.
@@ -74,7 +76,10 @@ func compilePrograms(request workload.Request, inventory workload.Inventory) ([]
 		if err != nil {
 			return nil, err
 		}
-		compiled := &program{request: request, workload: change.Workload}
+		compiled := &program{request: request, workload: change.Workload, pin: change.Pin}
+		if change.Pin.Secret != "" {
+			compiled.request.Secret, compiled.request.Projection = change.Pin.Secret, change.Pin.Projection
+		}
 		compiled.addSlot("spec", change.Workload.Object.Get("spec"))
 		for _, operation := range operations {
 			compiled.addOperation(operation)

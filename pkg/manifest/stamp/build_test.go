@@ -153,7 +153,7 @@ func TestKustomizeLayouts(t *testing.T) {
 		},
 		"name prefix and a database": {files: newOverlays(redis+"---\n"+deployment, "namePrefix: eu-\nnameSuffix: .v1\n"), paths: overlayFiles, build: buildOverlay},
 		"worker and Job in the base": {
-			files: newOverlays(deployment+"---\n"+worker+"---\n"+job, ""), paths: overlayFiles, build: buildOverlay, hashCount: 2, parts: []string{"Force=true"},
+			files: newOverlays(deployment+"---\n"+worker+"---\n"+job, ""), paths: overlayFiles, build: buildOverlay, hashCount: 2,
 		},
 		"patch replaces annotations": {
 			files: newOverlays(deployment, formatPatch("{op: add, path: /spec/template/metadata/annotations, value: {a: b}}")),

@@ -82,6 +82,7 @@ func (p *appPlan) selectPatch() error {
 		// The base lacks the injection, so only the patch shows what was adopted and selected.
 		p.request.Adopt = true
 		p.request.Selector.PreviousTargets = current.Targets
+		p.request.JobPins = current.JobPins
 		p.patch.file.After = patchfile.ReplaceInjection(
 			p.patch.file.Before,
 			current.Injection,

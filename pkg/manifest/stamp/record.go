@@ -69,7 +69,7 @@ func (f File) acceptsRecord() bool {
 // isRecorded reports whether the app's edit has been verified with the same inputs, but for the hash.
 // files are the edited files of all apps.
 func (p *appPlan) isRecorded(files map[string]File) bool {
-	if !p.request.HasConfig() || len(p.edit.Files) == 0 {
+	if !p.request.HasConfig() || len(p.edit.Files) == 0 || p.patch.content.PinsCurrentSecret() {
 		return false
 	}
 	recorded := readRecord(p.edit.Files[0].Before, p.app.Name)

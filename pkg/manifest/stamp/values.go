@@ -68,6 +68,7 @@ func (p *appPlan) selectValues() error {
 		return err
 	}
 	p.request.IsChanged = p.request.HasConfig()
+	p.request.JobOrigin = workload.JobsFromValues
 	p.builds = []appdir.Source{p.source}
 	p.setMethod(methodValues, p.edit.Observed.Injection.Secret == "")
 	return nil

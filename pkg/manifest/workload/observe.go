@@ -79,13 +79,15 @@ func (w Workload) ListImages() []string {
 }
 
 // DescribeSkipped names the workloads outside changes that may need the Secret: those that run
-// the image of an injected container, and those of an unknown kind. It returns "" if there is none.
+// the image of an injected container, and those of an unknown kind. It also names each Job that may reject
+// its edit. It returns "" if there is none.
 // If the app shares its manifests with sharingApps, only a Job or CronJob that belongs to none of them counts.
 func (r Request) DescribeSkipped(inventory Inventory, changes []Change, sharingApps []string) string {
 	if len(changes) == 0 || !r.HasConfig() {
 		return ""
 	}
-	var images, notes []string
+	var images []string
+	notes := r.describeEditedJobs(changes)
 	for _, change := range filter(changes, func(change Change) bool { return change.IsTarget }) {
 		containers, _ := r.selectContainers(change.Workload) // Plan has succeeded, so the selection does too
 		for _, container := range containers {

@@ -18,6 +18,8 @@ type Change struct {
 	IsTarget bool
 	// IsFirstInjection is true if a target gains its first injected entry or the hash annotation.
 	IsFirstInjection bool
+	// Pin is set for a Job that is to keep the Secret that Edits give it.
+	Pin naming.JobPin
 }
 
 func (c *Change) setText(node *yamledit.Node, text string) {
@@ -83,7 +85,7 @@ func (r planner) planTargets(inventory Inventory) ([]Change, error) {
 	}
 	changes := make([]Change, len(targets))
 	for i, target := range targets {
-		changes[i], err = r.planTarget(target, inventory.envSources)
+		changes[i], err = r.applyPin(target).planTarget(target, inventory.envSources)
 		if err != nil {
 			return nil, err
 		}
@@ -100,6 +102,9 @@ func (r planner) planTarget(w Workload, envSources []envSource) (Change, error) 
 		return Change{}, err
 	}
 	change := Change{Workload: w, IsTarget: true}
+	if r.keepsManifest(w) {
+		return change, nil
+	}
 	existing := r.findInjection(w)
 	if err := existing.checkNotForeign(); err != nil {
 		return Change{}, err
@@ -123,7 +128,7 @@ func (r planner) planTarget(w Workload, envSources []envSource) (Change, error) 
 	if err := cmp.Or(append(errs, existing.setVolume(&change))...); err != nil {
 		return Change{}, err
 	}
-	r.planRecreation(&change)
+	r.completeJob(&change)
 	return change, nil
 }
 
@@ -138,6 +143,10 @@ func (r planner) planReferences(inventory Inventory, owners map[*yamledit.Node]s
 			continue
 		}
 		change := Change{Workload: w}
+		if r.keepsManifest(w) {
+			changes = append(changes, change)
+			continue
+		}
 		isEditable := !w.HasUnknownKind() && !w.hasImmutableTemplate() && !w.isOptedOut()
 		acceptsHash := owners[w.Object] == "" && isEditable &&
 			!slices.ContainsFunc(w.listAllContainers(), r.setsVariable)
@@ -146,19 +155,12 @@ func (r planner) planReferences(inventory Inventory, owners map[*yamledit.Node]s
 			r.setAnnotations(&change, r.Hash, naming.Format(getAnnotation(w.template, naming.FormatAnnotation).Text()))
 		}
 		for _, reference := range references {
-			if err := r.updateReference(&change, reference); err != nil {
+			if err := r.applyPin(w).updateReference(&change, reference); err != nil {
 				return nil, err
 			}
 		}
-		r.planRecreation(&change)
+		r.applyPin(w).completeJob(&change)
 		changes = append(changes, change)
 	}
 	return changes, nil
-}
-
-func (r planner) planRecreation(change *Change) {
-	hasNewName := r.IsChanged && r.Secret != r.Scheme.FormatFixedName(r.Tenant, r.App)
-	if w := change.Workload; w.hasImmutableTemplate() && !w.isHook() && (len(change.Edits) > 0 || hasNewName) {
-		allowRecreation(change)
-	}
 }

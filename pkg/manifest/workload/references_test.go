@@ -79,22 +79,6 @@ func TestReferencesWithoutHash(t *testing.T) {
 	}
 }
 
-func TestJobIsRecreatedOnlyWhenItsTemplateChanges(t *testing.T) {
-	const options = "argocd.argoproj.io/sync-options: "
-	newJob := func(metadata, secret string) string {
-		return newObject("Job", metadata, "containers: [{name: c, env: ["+newEntry(secret)+"]}]")
-	}
-	assertResult(t, newJob("name: a", secret), newJob("name: a", secret), newRequest(secret, newHash))
-	for before, after := range map[string]string{
-		"name: a": `annotations: {` + options + `"Force=true,ServerSideApply=false"}, name: a`,
-		"annotations: {" + options + "Prune=false}":         `annotations: {` + options + `"Prune=false,Force=true,ServerSideApply=false"}`,
-		"annotations: {" + options + "Replace=true}":        `annotations: {` + options + `"Replace=true,Force=true"}`,
-		"name: a, annotations: {helm.sh/hook: pre-upgrade}": "name: a, annotations: {helm.sh/hook: pre-upgrade}",
-	} {
-		assertResult(t, newJob(before, secret), newJob(after, immutableSecret), newRequest(immutableSecret, newHash))
-	}
-}
-
 func TestFormerSchemeIsReplaced(t *testing.T) {
 	current := newMain(secret, hash)
 	for name, former := range map[string]naming.Scheme{

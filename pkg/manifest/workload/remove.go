@@ -17,7 +17,7 @@ func (r planner) planRemoval(inventory Inventory) ([]Change, error) {
 	for _, w := range candidates {
 		hasReferenceHash := len(r.listReferences(w)) > 0 && len(r.listHashes(w)) > 0 &&
 			!slices.ContainsFunc(w.listAllContainers(), r.setsVariable)
-		if !r.isInjected(w) && !hasReferenceHash {
+		if !r.isInjected(w) && !hasReferenceHash || r.keepsManifest(w) {
 			continue
 		}
 		if err := r.checkNamespace(w); err != nil {
@@ -36,7 +36,7 @@ func (r planner) planRemoval(inventory Inventory) ([]Change, error) {
 		if err := existing.setVolume(&change); err != nil {
 			return nil, err
 		}
-		r.planRecreation(&change)
+		r.completeJob(&change)
 		changes = append(changes, change)
 	}
 	return changes, nil

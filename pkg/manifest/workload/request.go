@@ -32,6 +32,7 @@ type Request struct {
 	Adopt bool
 	// IsChanged treats the Secret name and the hash as new, even if the manifests already contain them.
 	IsChanged bool
+	JobOrigin JobOrigin
 }
 
 // listWorkloads returns the workloads within the selector's scope, with its kinds applied and workloadRefs merged.
