@@ -2,22 +2,14 @@ package patchfile
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
 
-// jobsAnnotation has Content.JobPins as JSON. A file that patches a Job lacks it only if an earlier release wrote it.
+// jobsAnnotation has the pins as JSON. A file that patches a Job lacks it only if an earlier release wrote it.
 const jobsAnnotation = "tiersecret/jobs"
-
-// PinsCurrentSecret reports whether a Job keeps the file's Secret, so that ReplaceInjection cannot update the file.
-func (c Content) PinsCurrentSecret() bool {
-	isCurrent := func(pin naming.JobPin) bool { return pin.Secret == c.Injection.Secret }
-	return slices.ContainsFunc(slices.Collect(maps.Values(c.JobPins)), isCurrent)
-}
 
 // formatJobPins returns "" if no program is that of a Job.
 func formatJobPins(programs []*program) (string, error) {
@@ -35,20 +27,25 @@ func formatJobPins(programs []*program) (string, error) {
 	return string(text), err
 }
 
-// readJobPins returns the recorded pins or, if the file records none, one with current for each Job that it patches.
-func readJobPins(documents []*yamledit.Node, current naming.JobPin) (naming.JobPins, error) {
-	var pins naming.JobPins
-	for _, document := range documents {
-		if recorded := document.GetPath("metadata", "annotations", jobsAnnotation); recorded.Exists() {
-			err := json.Unmarshal([]byte(recorded.Text()), &pins)
-			return pins, err
-		}
-		if target := document.Get("target"); target.Get("kind").Is("Job") && current.Secret != "" {
-			if pins == nil {
-				pins = naming.JobPins{}
-			}
-			pins[strings.ReplaceAll(target.Get("name").Text(), `\`, "")] = current // the name is a quoted pattern
-		}
+func (c *Content) addJobs(document *yamledit.Node) error {
+	if target := document.Get("target"); target.Get("kind").Is("Job") {
+		name := strings.ReplaceAll(target.Get("name").Text(), `\`, "") // it is a quoted pattern
+		c.patchedJobs = append(c.patchedJobs, name)
 	}
-	return pins, nil
+	if recorded := document.GetPath("metadata", "annotations", jobsAnnotation); recorded.Exists() {
+		return json.Unmarshal([]byte(recorded.Text()), &c.jobPins)
+	}
+	return nil
+}
+
+// ListJobPins returns the recorded pins. If the file records none, each Job that it edits has the file's Secret.
+func (c Content) ListJobPins(spec naming.InjectionSpec) naming.JobPins {
+	if c.jobPins != nil {
+		return c.jobPins
+	}
+	pins := naming.JobPins{}
+	for _, name := range c.patchedJobs {
+		pins[name] = naming.JobPin{Secret: c.FindInjection(spec).Secret, Projection: spec.Projection}
+	}
+	return pins
 }
