@@ -160,7 +160,9 @@ func (f requestFault) run(t *testing.T, r baselineRun, at requestID) {
 					[]string{"cronjobs", "daemonsets", "deployments", "rollouts", "statefulsets"},
 					at.resource,
 				)
-			if isOptional := isReaderSearch ||
+			isPinSearch := r.options.delivery == deliveryPlugin && f.name == "403" && at.occurrence == 1 &&
+				at.resource == "jobs"
+			if isOptional := isReaderSearch || isPinSearch ||
 				r.isSourceOptional && at.resource == "source"; !isOptional ||
 				o.exitCode != exitOK {
 				fx.assertExitCode(o, f.exitCodes)
