@@ -41,7 +41,11 @@ func (o *observation) Plan(ctx context.Context, request delivery.Request) (plan.
 		if err != nil {
 			return planned, err
 		}
-		planned.Publication = &plan.Publication{Stored: o.configMap.GetStored(), NamespaceUID: o.namespaceUID, JobPins: pins}
+		planned.Publication = &plan.Publication{
+			Stored:       o.configMap.GetStored(),
+			NamespaceUID: o.namespaceUID,
+			JobPins:      pins,
+		}
 		// The API server would reject it only after the Secrets are written.
 		if err := o.applyChanges(o.configMap, o.namespaceUID, planned.Changes, pins).ValidateSize(); err != nil {
 			return planned, err

@@ -47,7 +47,8 @@ func Decode(name string, data []byte) (Content, error) {
 			content.addScalars("", annotations)
 		}
 		if err := content.addJobs(document); err != nil {
-			return Content{}, usererror.New("%s has a malformed %s", name, jobsAnnotation).Hint("restore the file from Git")
+			return Content{}, usererror.New("%s has a malformed %s", name, jobsAnnotation).
+				Hint("restore the file from Git")
 		}
 		if err := content.addPatch(name, document.Get("patch").Text()); err != nil {
 			return Content{}, usererror.New("%w", err).Hint(regenerateHint)

@@ -131,7 +131,10 @@ func (r Request) describeEditedJobs(changes []Change) []string {
 		`with %s: "true" to run it for each value`
 	var notes []string
 	for _, change := range changes {
-		if _, isPinned := r.findPin(change.Workload); r.runsOnce(change.Workload) && !isPinned && len(change.Edits) > 0 {
+		if _, isPinned := r.findPin(
+			change.Workload,
+		); r.runsOnce(change.Workload) && !isPinned &&
+			len(change.Edits) > 0 {
 			notes = append(notes, fmt.Sprintf(format, change.Workload, RerunAnnotation))
 		}
 	}

@@ -46,7 +46,12 @@ func TestInjectedJobKeepsItsSecret(t *testing.T) {
 		newJob(stampedOptions, secret),
 		strings.Replace(newJob("", earlierSecret), "name: SPRING_APPLICATION_JSON", "name: OWN", 1),
 	} {
-		assertResult(t, newMain(secret, hash)+job, newMain(immutableSecret, newHash)+job, newRequest(immutableSecret, newHash))
+		assertResult(
+			t,
+			newMain(secret, hash)+job,
+			newMain(immutableSecret, newHash)+job,
+			newRequest(immutableSecret, newHash),
+		)
 		assertResult(t, job, job, newRequest("", ""))
 	}
 	assertResult(t, newJob("", earlierSecret), newJob("", earlierSecret), otherFormat)
