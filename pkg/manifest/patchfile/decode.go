@@ -21,6 +21,9 @@ type Content struct {
 	Targets []workload.Target
 	// scalars are all that the file sets or records.
 	scalars []scalar
+	// jobPins is nil if the file records none. patchedJobs are the names of the Jobs that it edits.
+	jobPins     naming.JobPins
+	patchedJobs []string
 }
 
 type scalar struct{ key, text string }
@@ -42,6 +45,10 @@ func Decode(name string, data []byte) (Content, error) {
 			content.Digest = annotations.Get(digestAnnotation).Text()
 			content.Targets = parseTargets(annotations.Get(targetsAnnotation).Text())
 			content.addScalars("", annotations)
+		}
+		if err := content.addJobs(document); err != nil {
+			return Content{}, usererror.New("%s has a malformed %s", name, jobsAnnotation).
+				Hint("restore the file from Git")
 		}
 		if err := content.addPatch(name, document.Get("patch").Text()); err != nil {
 			return Content{}, usererror.New("%w", err).Hint(regenerateHint)

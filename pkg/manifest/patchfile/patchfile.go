@@ -71,8 +71,15 @@ func Encode(request workload.Request, digest string, inventory workload.Inventor
 		newField(digestAnnotation, digest),
 		newField(targetsAnnotation, formatTargets(request.DescribeTargets(inventory))),
 	}
+	pins, err := formatJobPins(programs)
+	if err != nil {
+		return nil, err
+	}
+	if pins != "" {
+		annotations = append(annotations, newField(jobsAnnotation, pins))
+	}
 	recorded := content.FindInjection(masked.InjectionSpec)
-	if recorded.Secret == "" {
+	if recorded.Secret != masked.Secret {
 		annotations = append(annotations, newField(secretAnnotation, masked.Secret))
 	}
 	if recorded.Hash == "" {

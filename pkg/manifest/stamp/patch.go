@@ -2,6 +2,7 @@ package stamp
 
 import (
 	"bytes"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,6 +28,12 @@ type patchState struct {
 }
 
 func (s patchState) exists() bool { return s.file.Before != nil || s.isListed }
+
+// pinsCurrentSecret reports whether a Job keeps the patch's Secret, so that its name cannot be replaced in the text.
+func (p *appPlan) pinsCurrentSecret() bool {
+	isCurrent := func(pin naming.JobPin) bool { return pin.Secret == p.patch.injection.Secret }
+	return slices.ContainsFunc(slices.Collect(maps.Values(p.request.JobPins)), isCurrent)
+}
 
 // readPatch selects the host: the one that has the patch, else an aggregator whose patches run last, else the app's
 // own.
@@ -78,6 +85,7 @@ func (p *appPlan) selectPatch() error {
 		// The base lacks the injection, so only the patch shows what was adopted and selected.
 		p.request.Adopt = true
 		p.request.Selector.PreviousTargets = p.patch.content.Targets
+		p.request.JobPins = p.patch.content.ListJobPins(p.request.InjectionSpec)
 		p.patch.file.After = patchfile.ReplaceInjection(
 			p.patch.file.Before,
 			p.patch.injection,

@@ -5,7 +5,7 @@ import "bytes"
 // isRecorded reports whether the app's edit has been verified with the same inputs, but for the hash.
 // files are the edited files of all apps.
 func (p *appPlan) isRecorded(files map[string]File) bool {
-	if !p.request.HasConfig() || len(p.edit.Files) == 0 {
+	if !p.request.HasConfig() || len(p.edit.Files) == 0 || p.pinsCurrentSecret() {
 		return false
 	}
 	recorded := readRecord(p.edit.Files[0].Before, p.app.Name)

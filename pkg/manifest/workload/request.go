@@ -42,6 +42,7 @@ type Request struct {
 	Adopt bool
 	// IsChanged treats the Secret name and the hash as new, even if the manifests already contain them.
 	IsChanged bool
+	JobOrigin JobOrigin
 	// AcceptsEquivalents accepts another form of the injection that has the same effect, because the values of a chart
 	// may not allow the usual one.
 	AcceptsEquivalents bool
