@@ -119,6 +119,11 @@ func completeImport(p *pass, desired *evaluation) {
 			imported.Apps[app] = naming.Injection{} // the Secret has outlived the app's config
 		}
 	}
+	for _, app := range p.snapshot.Apps {
+		if !imported.HasApp(app) && desired.values[app].Hash == "" { // an app without config has no Secret to import
+			imported.Apps[app] = naming.Injection{}
+		}
+	}
 	imported.RotatingKeys = state.GroupByApp(rotating)
 	p.result.Baseline = p.result.Baseline.ReplaceRevision(imported)
 }
