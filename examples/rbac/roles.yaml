@@ -27,6 +27,8 @@ metadata:
   name: tiersecret-apply
 rules:
 - {apiGroups: [""], resources: [secrets], verbs: [get, list, create, update]}
+# Optional: without it, no Events are recorded.
+- {apiGroups: [""], resources: [events], verbs: [create]}
 # With --argocd, so that an existing Job keeps its Secret.
 - {apiGroups: [batch], resources: [jobs], verbs: [list]}
 ---
@@ -37,3 +39,4 @@ metadata:
   name: tiersecret-prune
 rules:
 - {apiGroups: [""], resources: [secrets], verbs: [delete]}
+- {apiGroups: [""], resources: [events], verbs: [create]}

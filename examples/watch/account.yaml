@@ -8,10 +8,3 @@ metadata:
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: tiersecret, namespace: tiersecret-watch}
----
-# Optional: without it, the loop logs one warning for each tenant and creates no Events.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: tiersecret-events}
-rules:
-- {apiGroups: [""], resources: [events], verbs: [create]}

@@ -19,10 +19,3 @@ metadata: {name: tiersecret-watch-prune, namespace: tenant-a}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tiersecret-prune}
 subjects:
 - {kind: ServiceAccount, name: tiersecret, namespace: tiersecret-watch}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: tiersecret-watch-events, namespace: tenant-a}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tiersecret-events}
-subjects:
-- {kind: ServiceAccount, name: tiersecret, namespace: tiersecret-watch}

@@ -34,6 +34,7 @@ func renderReference(root *cobra.Command) string {
 		conventions,
 	)
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	all.AddFlagSet(root.PersistentFlags())
 	var homonyms []*pflag.Flag
 	for _, command := range listLeafCommands(root) {
 		usage := strings.TrimSuffix(strings.TrimPrefix(command.UseLine(), root.CommandPath()+" "), " [flags]")
@@ -42,7 +43,6 @@ func renderReference(root *cobra.Command) string {
 		homonyms = append(homonyms, listHomonyms(command, all)...)
 	}
 	text.WriteString("\n## Flags\n\n| flag | meaning |\n|---|---|\n")
-	all.AddFlagSet(root.PersistentFlags())
 	all.VisitAll(func(flag *pflag.Flag) {
 		if !flag.Hidden {
 			text.WriteString(formatFlagRow(flag))

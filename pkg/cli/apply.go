@@ -64,6 +64,7 @@ Running it again completes an interrupted run.`,
 		o.addGitFlags,
 		o.addPlanFlag,
 		o.addWaitFlags,
+		o.addReasonFlag,
 	)
 	command.Flags().BoolVar(&o.prune, "prune", false, "then delete the orphans that nothing uses")
 	addWatchFlags(command, o, &o.deployOptions)

@@ -10,6 +10,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/argocd"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/notify"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/planfile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
@@ -89,18 +90,23 @@ func (o *deployOptions) Validate() error {
 	}
 }
 
-func (o *deployOptions) Run(ctx context.Context) error { return o.printRollouts(o.deploy(ctx)) }
+func (o *deployOptions) Run(ctx context.Context) error {
+	publisher := o.newPublisher()
+	defer publisher.Close()
+	return o.printRollouts(o.deploy(ctx, publisher))
+}
 
-func (o *deployOptions) deploy(ctx context.Context) ([]rollout.Result, error) {
+func (o *deployOptions) deploy(ctx context.Context, publisher *notify.Publisher) ([]rollout.Result, error) {
 	request := o.newRequest()
 	request.ValidateTenants = o.validateDeployChecks
 	if o.savedPlan != nil {
 		request.TenantOptions, request.Review = o.savedPlan.ListTenantOptions(), o.savedPlan.Review
 	}
 	runner := rollout.Runner{
-		Reconciler:     o.newReconciler(),
+		Reconciler:     o.newReconciler(publisher),
 		Verifier:       o.newVerifier(),
 		ReportProgress: o.console.PrintWave,
+		ReportResults:  func(results []rollout.Result) { publisher.PublishVerdicts(ctx, results) },
 	}
 	return runner.Run(ctx, request, o.newRolloutOptions())
 }

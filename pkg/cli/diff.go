@@ -55,7 +55,9 @@ Exit 1 if a value differs, a hash is not delivered yet, or a removed app's Secre
 }
 
 func (o *diffOptions) Run(ctx context.Context) error {
-	results, err := o.deploy(ctx)
+	publisher := o.newPublisher()
+	defer publisher.Close()
+	results, err := o.deploy(ctx, publisher)
 	if o.outPath != "" {
 		err = errors.Join(err, o.savePlan(results, err == nil))
 	}

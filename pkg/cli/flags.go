@@ -57,10 +57,6 @@ func (o *tenantOptions) addFlags(command *cobra.Command, groups ...func(*cobra.C
 	flags.StringVar(
 		&o.settings.ArgoCD.PublishAs, "publish-as", "", "the name of the published ConfigMap (default: the tenant's)",
 	)
-	// A command that reads no cluster accepts these too, so that one set of flags serves all commands.
-	for name := range strings.FieldsSeq(clusterFlagNames) {
-		flags.Lookup(name).Hidden = o.operation.Offline
-	}
 
 	if o.command != report.Render {
 		flags.StringVarP(&o.output, "output", "o", o.outputFormats[0], strings.Join(o.outputFormats, " or "))

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/notify"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
@@ -18,6 +21,9 @@ const (
 	dryRunClient = "client"
 	dryRunServer = "server"
 )
+
+// maxReasonBytes keeps the reasons of a tenant's revisions a small part of its state.
+const maxReasonBytes = 500
 
 // reconcileOptions is the part of the options that the commands with a plan share.
 type reconcileOptions struct {
@@ -65,29 +71,34 @@ func (o *reconcileOptions) Validate() error {
 	case o.operation.MaxRollouts != nil && *o.operation.MaxRollouts < 0:
 		return usererror.New("--max-rollouts is %d, and must not be negative", *o.operation.MaxRollouts).
 			Hint("omit it for no limit")
+	case len(o.operation.Reason) > maxReasonBytes || !utf8.ValidString(o.operation.Reason):
+		return usererror.New("--reason must be UTF-8 text of at most %d bytes", maxReasonBytes).
+			Hint("shorten it, or refer to a ticket")
 	default:
-		return o.tenantOptions.Validate()
+		return cmp.Or(o.tenantOptions.Validate(), o.validateWebhooks())
 	}
 }
 
 func (o *reconcileOptions) Run(ctx context.Context) error {
-	results, err := o.newReconciler().Reconcile(ctx, o.newRequest())
+	publisher := o.newPublisher()
+	defer publisher.Close()
+	results, err := o.newReconciler(publisher).Reconcile(ctx, o.newRequest())
 	result := report.Report{Operation: o.operation, Err: err}
 	result.AddResults(results)
 	return o.printReport(result)
 }
 
-func (o *reconcileOptions) newReconciler() *reconcile.Reconciler {
-	return reconcile.New(o.observer, o.checker, o.parallelism, o.console.PrintProgress)
+func (o *reconcileOptions) newReconciler(publisher *notify.Publisher) notify.Reconciler {
+	reconciler := reconcile.New(o.observer, o.checker, o.parallelism, o.console.PrintProgress)
+	return notify.Reconciler{Reconciler: reconciler, Publisher: publisher}
 }
 
 func (o *reconcileOptions) newRequest() reconcile.Request {
-	return reconcile.Request{
-		Tenants:         o.newSelector(),
-		Operation:       o.operation,
-		Deliveries:      o.listDeliveries(o.git),
-		ValidateTenants: validateChecks,
+	request := reconcile.Request{Tenants: o.newSelector(), Operation: o.operation, ValidateTenants: validateChecks}
+	if !o.operation.Kind.ReadsOnlyState() {
+		request.Deliveries = o.listDeliveries(o.git)
 	}
+	return request
 }
 
 // addFlags adds the flags of every command with a plan, and then the further groups.
@@ -109,6 +120,10 @@ func (o *reconcileOptions) addDryRunFlag(command *cobra.Command) {
 		"dry-run",
 		cobra.FixedCompletions([]string{dryRunClient, dryRunServer}, cobra.ShellCompDirectiveNoFileComp),
 	)
+}
+
+func (o *reconcileOptions) addReasonFlag(command *cobra.Command) {
+	command.Flags().StringVar(&o.operation.Reason, "reason", "", "why, for the record; it must contain no secret")
 }
 
 func (o *reconcileOptions) addNoPushFlag(command *cobra.Command) {

@@ -35,6 +35,7 @@ Nothing rolls out. Use it after a cluster was rebuilt, or to move a tenant to an
 		o.addCreateNamespaceFlag,
 		o.addDryRunFlag,
 		o.addGitFlags,
+		o.addReasonFlag,
 	)
 	return command
 }

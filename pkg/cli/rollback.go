@@ -56,6 +56,7 @@ Exit 1 if the change added an app, which has no earlier value and keeps its own.
 		o.addNoPushFlag,
 		o.addCreateBranchFlag,
 		o.addWaitFlags,
+		o.addReasonFlag,
 	)
 	flags, changes := command.Flags(), &o.operation.Changes
 	flags.IntVar(

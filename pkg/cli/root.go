@@ -54,9 +54,13 @@ Exit 0: done, or no difference. Exit 1: a difference, or an invalid document. Ex
 	addGroup(root, "Secrets:", newDiffCommand(f), newApplyCommand(f), newPruneCommand(f))
 	addGroup(root, "Delivery:", newStampCommand(f), newSyncCommand(f), newRenderCommand(f), cmpCommand)
 	addGroup(root, "Revisions:", newRollbackCommand(f), newResumeCommand(f), newRestoreCommand(f), newHistoryCommand(f))
+	addGroup(root, "Freezes:", newFreezeCommand(f), newUnfreezeCommand(f))
 	addGroup(root, "Inspection:", newStatusCommand(f), newExplainCommand(f), newValidateCommand(f))
 	addGroup(root, "Fleet:", newCompareCommand(f), newSchemaCommand(f))
 	root.AddCommand(newInitCommand(environment), newVersionCommand(environment))
+	for _, command := range root.Commands() {
+		hideIneffectiveFlags(command, root.PersistentFlags())
+	}
 	return root
 }
 

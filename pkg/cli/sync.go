@@ -59,6 +59,7 @@ With rollout in the config, --all verifies each change, and delivers shared ones
 		o.addCreateBranchFlag,
 		o.addPlanFlag,
 		o.addWaitFlags,
+		o.addReasonFlag,
 	)
 	addWatchFlags(command, o, &o.deployOptions)
 	return command

@@ -85,6 +85,7 @@ func (o *tenantOptions) Complete(command *cobra.Command, args []string) (err err
 	o.settings.ArgoCD.Enabled = getOptionalFlag(flags, "argocd", flags.GetBool)
 	o.settings.Apps, o.operation.Only = trimNames(o.settings.Apps), trimNames(o.operation.Only)
 	o.isFleet = o.selection.All
+	o.operation.Reason = strings.TrimSpace(o.operation.Reason)
 	if o.onlyCrashing {
 		o.operation.Kind = operation.Heal
 	}
@@ -161,7 +162,7 @@ func (o *tenantOptions) runInspection(
 
 // printReport prints the report, and returns the exit code that it calls for.
 func (o *tenantOptions) printReport(result report.Report) (err error) {
-	result.Command, result.Operation = o.command, o.operation
+	result.Command, result.Operation, result.IsFleet = o.command, o.operation, o.isFleet
 	switch {
 	case o.output == jsonOutput:
 		err = result.WriteJSON(o.Streams.Out)

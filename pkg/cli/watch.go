@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
@@ -28,7 +27,7 @@ const (
 
 	watchOnlyFlagNames = "interval sqs-queue-url metrics-address"
 	// singleRunFlagNames lift a guard, or describe one run. In a loop they would apply to every future change.
-	singleRunFlagNames = "adopt reconfigure allow allow-removals allow-empty version-id version-stage dry-run no-push plan create-branch wait"
+	singleRunFlagNames = "adopt reconfigure allow allow-removals allow-empty version-id version-stage dry-run no-push plan create-branch wait reason"
 )
 
 // watchOptions extends the options of apply or sync with --watch.
@@ -114,6 +113,7 @@ func (o *watchOptions) Run(ctx context.Context) error {
 		Interval:         o.interval,
 		MetricsAddress:   o.metricsAddress,
 		Logger:           o.newLogger(),
+		ListWebhooks:     base.listWebhooks,
 		NewClients:       o.newClients,
 	}
 	options.Rollout.RollbackOnFailure = new(base.rollbackOnFailure || !o.flags.Changed("rollback-on-failure"))
@@ -139,16 +139,10 @@ func (o *watchOptions) newClients() watch.Clients {
 	// Complete has reported the only error, an invalid --request-timeout.
 	base.observer, base.aws, _ = base.newObserver(base.awsProfile, base.newSelector)
 	clients := watch.Clients{
-		Reconciler: reconcile.New(base.observer, base.checker, base.parallelism, nil),
-		Verifier:   base.newVerifier(),
-		Deliveries: base.listDeliveries(base.git),
-		CreateEvent: func(ctx context.Context, contextName string, event cluster.Event) error {
-			client, err := base.observer.Clusters.GetClient(contextName)
-			if err != nil {
-				return err
-			}
-			return client.CreateEvent(ctx, event)
-		},
+		Reconciler:  reconcile.New(base.observer, base.checker, base.parallelism, nil),
+		Verifier:    base.newVerifier(),
+		Deliveries:  base.listDeliveries(base.git),
+		CreateEvent: base.observer.Clusters.CreateEvent,
 	}
 	if o.queueURL != "" {
 		clients.Queue = base.aws.NewQueue(o.queue)

@@ -54,3 +54,12 @@ func (c *Client) CreateEvent(ctx context.Context, event Event) error {
 	}
 	return nil
 }
+
+// CreateEvent creates the Event in the cluster of a context.
+func (p *Pool) CreateEvent(ctx context.Context, contextName string, event Event) error {
+	client, err := p.GetClient(contextName)
+	if err != nil {
+		return err
+	}
+	return client.CreateEvent(ctx, event)
+}

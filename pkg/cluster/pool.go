@@ -55,6 +55,7 @@ type Client struct {
 	inFlight     *semaphore.Weighted
 	discoverer   Discoverer
 	discovery    discoveryCache
+	user         userCache
 }
 
 // GetClient returns the client of a context; "" is the current context.

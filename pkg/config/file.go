@@ -16,7 +16,8 @@ type File struct {
 	Tenants                []TenantEntry `yaml:"tenants"`
 	TenantDirectoryPattern string        `yaml:"tenantFolders"`
 	// Rollout is nil if the file has no such section.
-	Rollout *RolloutEntry `yaml:"rollout"`
+	Rollout       *RolloutEntry  `yaml:"rollout"`
+	Notifications []Notification `yaml:"notifications"`
 
 	path string // empty if there is no file
 }

@@ -88,13 +88,13 @@ func (f *File) decodeRoot(root *yaml.Node) error {
 	if err := make(shapeChecker).checkShape(root, reflect.TypeFor[File](), "the config"); err != nil {
 		return err
 	}
-	return withSyntaxHint(root.Decode(f))
+	if err := root.Decode(f); err != nil {
+		return withSyntaxHint(err)
+	}
+	return validateNotifications(f.Notifications)
 }
 
 func withSyntaxHint(err error) error {
-	if err == nil {
-		return nil
-	}
 	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
 		err = errors.New(
 			mismatch.Errors[0],

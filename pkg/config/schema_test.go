@@ -33,6 +33,7 @@ func TestSchemaMatchesStructKeys(t *testing.T) {
 		"rollout": reflect.TypeFor[RolloutEntry](), "wave": reflect.TypeFor[WaveEntry](), "mountedFile": reflect.TypeFor[FileEntry](),
 		"healthCheck": reflect.TypeFor[HealthCheckEntry](), "prometheusCheck": reflect.TypeFor[PrometheusCheck](),
 		"appOverride": reflect.TypeFor[AppOverride](), "helm": reflect.TypeFor[appdir.Helm](), "workloadKind": reflect.TypeFor[naming.WorkloadKind](),
+		"notification": reflect.TypeFor[Notification](),
 	} {
 		var part schema
 		err := json.Unmarshal(root.Definitions[name], &part)

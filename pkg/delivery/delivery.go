@@ -91,6 +91,8 @@ type Request struct {
 type Job struct {
 	Tenant  config.Tenant
 	Subject plan.Subject
+	// Revision is the tenant's latest, which the job delivers.
+	Revision state.Revision
 	// Plan was made by an Observation of the Session that gets the job.
 	Plan plan.Delivery
 	// BlockedApps must not be delivered, because their Secrets do not hold their values.

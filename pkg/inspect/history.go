@@ -43,8 +43,12 @@ type AppDifference struct {
 	document.Difference
 }
 
-// Page selects a range of source versions, counted from the newest.
-type Page struct{ Skip, Limit int }
+// Page selects a range of source versions, counted from the newest. Since, unless it is zero, omits the older versions
+// and revisions.
+type Page struct {
+	Skip, Limit int
+	Since       time.Time
+}
 
 type tierVersion struct {
 	source.HistoryEntry
@@ -74,10 +78,14 @@ func (i *Inspector) History(
 			return usererror.New("%s has no source with versions, and no revisions", tenant.Name).
 				Hint("source versions need an aws-sm:// or aws-ssm:// source")
 		}
-		if err := i.describeRevisions(ctx, run.Snapshot, result); err != nil {
+		if err := i.describeRevisions(ctx, run.Snapshot, RevisionFilter{Since: page.Since}, result); err != nil {
 			return err
 		}
 		liveVersions := findLiveVersions(run.Snapshot, decision.Resolution, result)
+		versions = slices.DeleteFunc(
+			versions,
+			func(listed tierVersion) bool { return listed.CreatedAt.Before(page.Since) },
+		)
 		result.Details.OlderVersionCount = max(len(versions)-page.Skip-page.Limit, 0)
 		versions = versions[min(page.Skip, len(versions)):min(page.Skip+page.Limit, len(versions))]
 		comparer := versionComparer{loader: request.Loader, snapshot: run.Snapshot, operation: op}

@@ -19,6 +19,7 @@ type Tenant struct {
 	UnappliedSince time.Time
 	// IsRejected reports an invalid document or a guard, and IsFailing any other error.
 	IsRejected, IsFailing bool
+	IsFrozen              bool
 	HoldCount             int
 	Revision              int
 	// Verdict is the result of state.State.GetVerdict.
@@ -63,6 +64,10 @@ func NewCollector(listTenants func() []Tenant) prometheus.Collector {
 		{
 			describe("change_unverified", "1 if the pods were not seen to run a change or a rollback."),
 			func(t Tenant) float64 { return ConvertBool(t.Verdict == state.VerdictUnverified) },
+		},
+		{
+			describe("frozen", "1 if a freeze makes the tenant's edits and shared changes wait."),
+			func(t Tenant) float64 { return ConvertBool(t.IsFrozen) },
 		},
 		{
 			describe("holds", "Number of holds that keep a rollback in effect."),

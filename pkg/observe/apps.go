@@ -18,7 +18,7 @@ const MaxApps = 2000
 
 func (c *Connection) readApps(ctx context.Context, s *snapshot.Snapshot) (err error) {
 	op := c.Operation
-	if op.Kind == operation.Offboard || op.Kind == operation.RecordVerdict {
+	if op.Kind == operation.Offboard || op.Kind.ReadsOnlyState() {
 		return nil
 	}
 	s.Apps, s.AppsFrom, err = c.listApps(ctx, s)

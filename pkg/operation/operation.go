@@ -40,6 +40,11 @@ const (
 	Resume Kind = "resume"
 	// RecordVerdict records in the state what a verification has found.
 	RecordVerdict Kind = "record-verdict"
+	// RecordNotified records in the state which notifications have been sent.
+	RecordNotified Kind = "record-notified"
+	// Freeze records a freeze in the state, and Unfreeze removes it.
+	Freeze   Kind = "freeze"
+	Unfreeze Kind = "unfreeze"
 )
 
 func (k Kind) isOneOf(kinds ...Kind) bool { return slices.Contains(kinds, k) }
@@ -59,7 +64,12 @@ func (k Kind) Prunes() bool { return k.isOneOf(Sync, Prune, Offboard) }
 func (k Kind) RequiresCurrentSecrets() bool { return k.isOneOf(Stamp, Render) }
 
 // UpdatesOnlyState reports whether no app's value is involved.
-func (k Kind) UpdatesOnlyState() bool { return k.isOneOf(Resume, RecordVerdict) }
+func (k Kind) UpdatesOnlyState() bool { return k == Resume || k.ReadsOnlyState() }
+
+// ReadsOnlyState reports whether neither the sources, the apps nor the deliveries are needed.
+func (k Kind) ReadsOnlyState() bool {
+	return k.isOneOf(RecordVerdict, RecordNotified, Freeze, Unfreeze)
+}
 
 // Mode says what becomes of a plan.
 type Mode int
@@ -125,6 +135,13 @@ type Operation struct {
 	Admission Admission
 	// Conclusion is what RecordVerdict records.
 	Conclusion state.Conclusion
+	// Notified is what RecordNotified records, and Freeze what Freeze does.
+	Notified state.Notified
+	Freeze   state.Freeze
+	// Reason is recorded in a new revision.
+	Reason string
+	// IsAutomatic marks a rollback that a failed verification has started.
+	IsAutomatic bool
 	// MaxRollouts rejects a run in which more apps would roll out. It is nil for no limit.
 	MaxRollouts *int
 

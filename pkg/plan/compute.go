@@ -43,7 +43,11 @@ func Compute(in Input, draft Draft, deliveries []Delivery) (Plan, error) {
 	computed.ExpectedVersions = listExpectedVersions(in)
 	computed.MayOverwriteNewerVersion = slices.ContainsFunc(appChanges, p.mayOverwriteNewerVersion)
 	computed.State = planState(p, appChanges)
-	computed.Progress = describeProgress(in, computed.State)
+	next := in.Snapshot.State.State
+	if computed.State != nil {
+		next = computed.State.Next
+	}
+	computed.Latest, computed.Progress = next.Revisions.GetLatest(), describeProgress(in, next)
 	computed.Orphans = planOrphans(p, computed.Secrets, computed.State)
 	if in.Operation.Kind == operation.Offboard && !in.isPartial() {
 		computed.StateDeletion = in.Snapshot.State.Precondition

@@ -9,6 +9,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
 // Plan lists a tenant's changes in the order in which they are applied.
@@ -25,6 +26,8 @@ type Plan struct {
 	// StateDeletion is set when the tenant is offboarded. It applies only if no orphan is kept.
 	StateDeletion secret.Precondition `json:"stateDeletion,omitzero"`
 
+	// Latest is the latest revision once the plan is applied. It is zero if the plan involves no app's value.
+	Latest state.Revision `json:"-"`
 	// Rejection has the errors of the apps that the plan omits, because a delivery has rejected them.
 	Rejection error `json:"-"`
 	// Progress is the tenant's progress once the plan is applied.

@@ -23,12 +23,8 @@ type Progress struct {
 	IsProposed bool
 }
 
-// describeProgress takes the plan's change of the state, which may be nil.
-func describeProgress(in Input, change *StateChange) Progress {
-	next := in.Snapshot.State.State
-	if change != nil {
-		next = change.Next
-	}
+// describeProgress takes the state once the plan is applied.
+func describeProgress(in Input, next state.State) Progress {
 	latest := next.Revisions.GetLatest()
 	progress := Progress{
 		Staging:    in.Resolution.Staging,

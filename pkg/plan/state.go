@@ -25,10 +25,11 @@ type StateChange struct {
 	ChangesConfig   bool
 	ChangesHolds    bool
 	ChangesProgress bool
+	ChangesFreeze   bool
 }
 
 func (c *StateChange) changesSettings() bool {
-	return c.ChangesConfig || c.ChangesHolds || c.ChangesProgress
+	return c.ChangesConfig || c.ChangesHolds || c.ChangesProgress || c.ChangesFreeze
 }
 
 // BuildPendingState returns the state to record while deliveries are outstanding, or after the writes of failedApps
@@ -39,7 +40,7 @@ func (c *StateChange) BuildPendingState(failedApps map[string]bool) (state.State
 	}
 	revision := c.Next.Revisions.GetLatest()
 	revision.Pending, revision.Apps = true, maps.Clone(revision.Apps)
-	if revision.Cause != state.CauseUpdate { // its hold keeps the revision's values, so that a rerun converges on them
+	if !revision.Cause.IsUpdate() { // its hold keeps the revision's values, so that a rerun converges on them
 		return c.Next.ReplaceRevision(revision), true
 	}
 	for app := range failedApps {
@@ -55,8 +56,15 @@ func (c *StateChange) BuildPendingState(failedApps map[string]bool) (state.State
 func ComputeStateUpdate(in Input) Plan {
 	computed := Plan{Subject: NewSubject(in.Snapshot.Snapshot, in.Operation, in.Resolution)}
 	change := newStateChange(in)
-	if in.Operation.Kind == operation.RecordVerdict {
+	switch recorded := in.Snapshot.State; in.Operation.Kind {
+	case operation.RecordVerdict:
 		change.Next, change.ChangesProgress = change.Next.Conclude(in.Operation.Conclusion)
+	case operation.RecordNotified: // it leaves outdated revisions to a run that reads the sources
+		change = &StateChange{Precondition: recorded.Precondition, Next: recorded.State}
+		change.Next.Notified = recorded.Notified.Merge(in.Operation.Notified)
+		change.ChangesProgress = !maps.Equal(change.Next.Notified, recorded.Notified)
+	default:
+		change.ChangesFreeze = change.Next.Freeze != recorded.Freeze
 	}
 	if change.changesSettings() && in.Snapshot.State.IsValid {
 		computed.State = change
@@ -193,6 +201,7 @@ func newRevision(p planner, changes []SecretChange) state.Revision {
 	revision := p.Resolution.Revision
 	parent, _ := p.Resolution.Baseline.Revisions.Find(revision.Parent)
 	revision.Time = secret.NextTimestamp(p.getLatest().Time, p.Snapshot.Now)
+	revision.User, revision.Reason = "", p.Operation.Reason
 	revision.Apps, revision.Deliveries, revision.Branches, revision.Pending = state.Injections{}, nil, nil, false
 	for app, injection := range parent.Apps {
 		hasLeft := p.Resolution.DeliversEdits && p.selects(app) && !p.Snapshot.HasApp(app)

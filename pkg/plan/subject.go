@@ -32,6 +32,8 @@ type Subject struct {
 	AppCount   int      `json:"appCount"`
 	AppsFrom   string   `json:"appsFrom,omitempty"`
 	Holds      []Hold   `json:"holds,omitempty"`
+	// Freeze is nil unless the tenant was frozen before the run.
+	Freeze *Freeze `json:"freeze,omitempty"`
 	// UnrevertedApps are new in a change that a rollback takes back, and keep their value.
 	UnrevertedApps []string `json:"unrevertedApps,omitempty"`
 	// Wave is the tenant's wave in a run with waves. AwaitsWave reports that only such a run can bring it up to date.
@@ -41,6 +43,10 @@ type Subject struct {
 	Verdict state.Verdict `json:"-"`
 	// SavedAt is when the newest of the sources' current versions was created. It is zero for files.
 	SavedAt time.Time `json:"-"`
+	// ConfiguredContext is config.Tenant.Context, of which Context is the display name.
+	ConfiguredContext string `json:"-"`
+	// Notified is that of the state before the run.
+	Notified state.Notified `json:"-"`
 }
 
 // Source is one tier as it is reported. Version is empty for an optional source that does not exist.
@@ -72,15 +78,18 @@ const HoldEnd = "until one of these keys is edited again, or until resume"
 // NewSubject describes a tenant as far as it was read and resolved. resolution may be zero.
 func NewSubject(s *snapshot.Snapshot, op operation.Operation, resolution resolve.Resolution) Subject {
 	subject := Subject{
-		Tenant:         s.Tenant.Name,
-		Context:        s.Context,
-		Namespace:      s.Tenant.Namespace,
-		Revision:       s.State.Revisions.GetLatest().Number,
-		AppCount:       len(s.Apps),
-		AppsFrom:       s.AppsFrom,
-		UnrevertedApps: resolution.UnrevertedApps,
-		AwaitsWave:     resolution.AwaitsWave,
-		Verdict:        s.State.GetVerdict(),
+		Tenant:            s.Tenant.Name,
+		Context:           s.Context,
+		Namespace:         s.Tenant.Namespace,
+		Revision:          s.State.Revisions.GetLatest().Number,
+		AppCount:          len(s.Apps),
+		AppsFrom:          s.AppsFrom,
+		UnrevertedApps:    resolution.UnrevertedApps,
+		AwaitsWave:        resolution.AwaitsWave,
+		Verdict:           s.State.GetVerdict(),
+		Freeze:            describeFreeze(s.State.Freeze, s.Now, resolution.Waiting),
+		ConfiguredContext: s.Tenant.Context,
+		Notified:          s.State.Notified,
 	}
 	if subject.Sources = DescribeTiers(resolution.Tiers); resolution.Tiers == nil {
 		subject.Sources = DescribeSources(resolution.Revision.Sources)

@@ -88,10 +88,10 @@ func compareTarget(saved, computed plan.Plan) string {
 func compareRevision(saved plan.Plan, in plan.Input) string {
 	before, revisions := saved.Subject.Revision, in.Snapshot.State.Revisions
 	isWrittenByOtherRun := func(revision state.Revision) bool {
-		switch revision.Cause {
-		case state.CauseImport, state.CauseRevert:
+		switch cause := revision.Cause; {
+		case cause.IsExternal():
 			return false
-		case state.CauseUpdate, state.CausePin:
+		case cause.IsUpdate(), cause == state.CausePin:
 			return revision.Number > before && !revision.IsRotation() && !hasPlanVersions(revision, in.Resolution.Tiers)
 		default:
 			return revision.Number > before
@@ -128,7 +128,7 @@ func compareApps(saved, computed plan.Plan, in plan.Input) string {
 		}
 		accepted := []naming.Injection{change.Injection, reviewed.Injection}
 		for _, revision := range in.Snapshot.State.Revisions {
-			if revision.Number > saved.Subject.Revision && revision.Cause == state.CauseUpdate {
+			if revision.Number > saved.Subject.Revision && revision.Cause.IsUpdate() {
 				accepted = append(accepted, revision.Apps[app])
 			}
 		}

@@ -170,6 +170,7 @@ func (e *execution) newJob(sessionIndex int) delivery.Job {
 	return delivery.Job{
 		Tenant:      e.Tenant,
 		Subject:     e.Plan.Subject,
+		Revision:    e.Plan.Latest,
 		Plan:        e.Plan.Deliveries[sessionIndex],
 		BlockedApps: e.blockedApps,
 		Log:         &e.log,

@@ -161,6 +161,8 @@ func (r *recorder) ReadVersionIDs(_ context.Context, tenant config.Tenant, _ []s
 	return []string{version}, err
 }
 
+func (*recorder) GetUserName(context.Context) (string, error) { return "operator", nil }
+
 func (r *recorder) GetNamespaceUID(_ context.Context, name string) (string, error) {
 	return "", r.record("get namespace %s", name)
 }

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -63,6 +64,8 @@ func (r *Reconciler) planPass(ctx context.Context, request Request, earlier hist
 			op.Changes.Revisions = options.Revisions
 			op.Changes.OnlyShared = options.OnlyShared
 			op.Conclusion = options.Conclusion
+			op.Notified = options.Notified
+			op.Reason = cmp.Or(options.Reason, op.Reason)
 			op.FailingChecks = options.failingChecks
 			op.Retry = earlier.describeRetry(tenant.Name)
 			*planned = r.Planner.PlanTenant(ctx, observe.Request{

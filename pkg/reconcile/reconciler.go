@@ -42,6 +42,7 @@ type VersionReader interface {
 
 // Cluster performs conditional writes. *cluster.Client implements it.
 type Cluster interface {
+	GetUserName(ctx context.Context) (string, error)
 	GetNamespaceUID(ctx context.Context, name string) (string, error)
 	CreateNamespace(ctx context.Context, name string, dryRun bool) (string, error)
 	WriteSecret(
@@ -79,6 +80,9 @@ type TenantOptions struct {
 	Revisions     []int
 	OnlyShared    bool
 	Conclusion    state.Conclusion
+	Notified      state.Notified
+	// Reason replaces the Operation's, unless it is empty.
+	Reason string
 	// KnownValues are those of Attempt.Overwritten.
 	KnownValues map[string]payload.Payload
 

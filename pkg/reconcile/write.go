@@ -18,8 +18,19 @@ func (e *execution) writeSecretsAndState(ctx context.Context) error {
 	if err != nil || !namespaceExists || !e.sendsWrites() {
 		return err // the server cannot validate a write to a namespace that a dry run did not create
 	}
-	if err := e.writeSecrets(ctx); err != nil {
+	var user string
+	tasks := []func() error{func() error { return e.writeSecrets(ctx) }}
+	if e.Plan.RecordsUser(e.blockedApps) && !e.isDryRun() {
+		tasks = append(tasks, func() error {
+			user, _ = e.cluster.GetUserName(ctx) // a cluster that names no user is no reason to stop
+			return nil
+		})
+	}
+	if err := parallel.Do(tasks...); err != nil {
 		return err
+	}
+	if user != "" {
+		e.Plan = e.Plan.WithUser(user)
 	}
 	return e.recordRevision(ctx)
 }

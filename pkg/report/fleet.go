@@ -106,6 +106,9 @@ func (r Report) formatFleetSummary() string {
 	if totals.Unverified > 0 {
 		text += fmt.Sprintf("; %d unverified", totals.Unverified)
 	}
+	if totals.Frozen > 0 && !r.Operation.Kind.ReadsOnlyState() {
+		text += fmt.Sprintf("; %d frozen", totals.Frozen)
+	}
 	if totals.Rolling > 0 {
 		text += "; " + formatCount(totals.Rolling, "app") + " " + r.describeRollout(r.Tenants...)
 	}

@@ -1,49 +1,76 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 )
 
 func printRevisions(w *textWriter, tenant TenantReport) {
 	if len(tenant.Revisions) == 0 {
 		return
 	}
-	rows := [][]string{{"REVISION", "TIME", "CAUSE", "VERSIONS", "CHANGED", "STATUS", "KEYS"}}
+	rows := [][]string{{"REVISION", "TIME", "CAUSE", "USER", "APPS", "STATUS", "LIVE"}}
 	for _, revision := range tenant.Revisions {
-		var versions []string
-		for _, read := range revision.Sources {
-			versions = append(versions, source.ShortenVersion(read.Version))
+		status := describeRevision(revision)
+		if revision.Running {
+			status += ", running"
 		}
 		rows = append(rows, []string{
 			strconv.Itoa(revision.Number),
 			revision.Time.Format(time.RFC3339),
 			describeRevisionCause(revision),
-			strings.Join(versions, ", "),
+			revision.User,
 			describeChangedApps(revision),
-			describeRevision(revision),
-			wording.FormatList(revision.Keys),
+			status,
+			string(revision.Liveness),
 		})
 	}
-	w.writeTable(rows, nil)
+	w.writeTable(rows, func(index int) {
+		if index > 0 {
+			printRevisionDetails(w, tenant.Revisions[index-1])
+		}
+	})
 	w.needsBlankLine = true
 }
 
-func describeRevisionCause(revision inspect.Revision) string {
-	switch {
-	case revision.RollbackTo > 0:
-		return fmt.Sprint(revision.Cause, " to ", revision.RollbackTo)
-	case revision.IsRotation:
-		return "rotation"
-	default:
-		return string(revision.Cause)
+// printRevisionDetails names the sources' versions, except for a rollback, whose content comes from earlier ones.
+func printRevisionDetails(w *textWriter, revision inspect.Revision) {
+	for _, change := range revision.Changes {
+		origin := cmp.Or(change.Source, "the config")
+		isOrigin := func(read plan.Source) bool { return read.URL == change.Source }
+		if index := slices.IndexFunc(revision.Sources, isOrigin); index >= 0 && revision.Cause.IsUpdate() {
+			origin = describeSource(revision.Sources[index])
+		}
+		w.writeLine("    keys from %s: %s", origin, w.formatKeys(change.Keys))
 	}
+	if len(revision.Changes) == 0 {
+		var sources []string
+		for _, read := range revision.Sources {
+			sources = append(sources, describeSource(read))
+		}
+		w.writeList("    sources:", sources, "")
+	}
+	printReason(w, revision.Reason)
+}
+
+func printReason(w *textWriter, reason string) {
+	if reason != "" {
+		w.writeLine("    reason: %s", reason)
+	}
+}
+
+func describeRevisionCause(revision inspect.Revision) string {
+	if revision.RollbackTo > 0 {
+		return fmt.Sprint(revision.Cause, " to ", revision.RollbackTo)
+	}
+	return string(revision.Cause)
 }
 
 func describeChangedApps(revision inspect.Revision) string {
@@ -65,9 +92,6 @@ func describeRevision(revision inspect.Revision) string {
 	}
 	if revision.Verdict != "" {
 		description += ", " + string(revision.Verdict)
-	}
-	if revision.Running {
-		description += ", running"
 	}
 	return description
 }

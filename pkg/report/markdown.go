@@ -93,7 +93,7 @@ func (r Report) listMarkdownSections(showAll bool) []markdownSection {
 		return sections
 	}
 	r.Tenants = slices.DeleteFunc(slices.Clone(r.Tenants), func(tenant TenantReport) bool {
-		return tenant.Err == nil && len(tenant.Holds) == 0 && !tenant.hasDifference()
+		return tenant.Err == nil && len(tenant.Holds) == 0 && tenant.Freeze == nil && !tenant.hasDifference()
 	})
 	for _, group := range r.groupTenants(textWriter{showAll: showAll}) {
 		w := &textWriter{showAll: showAll}

@@ -17,6 +17,7 @@ func (r Report) WritePrometheus(out io.Writer) error {
 		tenants[index] = metrics.Tenant{
 			Name:      tenant.Tenant,
 			IsFailing: tenant.Err != nil,
+			IsFrozen:  tenant.Freeze != nil,
 			HoldCount: len(tenant.Holds),
 			Revision:  tenant.Revision,
 			Verdict:   tenant.Verdict,

@@ -32,6 +32,8 @@ const (
 	Sync     Command = "sync"
 	Rollback Command = "rollback"
 	Resume   Command = "resume"
+	Freeze   Command = "freeze"
+	Unfreeze Command = "unfreeze"
 	Restore  Command = "restore"
 	Render   Command = "render"
 	Status   Command = "status"
@@ -46,6 +48,8 @@ const (
 type Report struct {
 	Command   Command
 	Operation operation.Operation
+	// IsFleet reports that the run is for all tenants, and names none.
+	IsFleet bool
 	// Key is the path that status --key asks about.
 	Key     string
 	Tenants []TenantReport
@@ -73,6 +77,8 @@ type Totals struct {
 	RolledBack int `json:"rolledBack,omitempty"`
 	Unverified int `json:"unverified,omitempty"`
 	NotStarted int `json:"notStarted,omitempty"`
+	// Frozen tenants were so before the run. They are also counted by what the run did.
+	Frozen int `json:"frozen,omitempty"`
 	// LackingKey counts the tenants in which no app has the key of status --key.
 	LackingKey int `json:"lackingKey,omitzero"`
 }
@@ -126,6 +132,9 @@ func (r Report) CountTotals() Totals {
 		if outcome == rollout.OutcomeUnverified || outcome == rollout.OutcomeRollingBack {
 			totals.Unverified++
 		}
+		if tenant.Freeze != nil {
+			totals.Frozen++
+		}
 		wasWatched := outcome != "" && outcome != rollout.OutcomeUnchanged
 		switch {
 		case tenant.Err != nil:
@@ -152,9 +161,16 @@ func (r Report) IsIncomplete() bool {
 	return r.Comparison.HasDifference() || slices.ContainsFunc(r.Tenants, func(tenant TenantReport) bool {
 		return r.Operation.IsPreview() && tenant.hasDifference() ||
 			tenant.isUnfinished() ||
+			r.isWithheldByFreeze(tenant) ||
 			len(tenant.UnrevertedApps) > 0 ||
 			isOffboarding && tenant.CountOrphans(plan.OutcomeKept) > 0
 	})
+}
+
+// isWithheldByFreeze is false in a run for all tenants, which would otherwise fail for as long as one is frozen.
+func (r Report) isWithheldByFreeze(tenant TenantReport) bool {
+	isAskedForChange := slices.Contains([]Command{Diff, Apply, Sync, Status}, r.Command) && r.Key == ""
+	return isAskedForChange && !r.IsFleet && tenant.Freeze.HasWaitingChange()
 }
 
 // isReadOnly reports that nothing was to be written.

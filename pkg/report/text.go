@@ -26,6 +26,8 @@ func (r Report) WriteText(out io.Writer, options TextOptions) error {
 	switch {
 	case r.Command == Compare:
 		printComparison(w, r.Comparison, r.Key != "")
+	case r.Command == History && (r.IsFleet || len(r.Tenants) > 1) && r.Err == nil:
+		r.printTimeline(w)
 	case len(r.Tenants) == 1:
 		r.printTenant(w, r.Tenants[0])
 	case len(r.Tenants) > 0 || r.Err == nil:
@@ -63,6 +65,11 @@ func (r Report) hasOnlyError(tenant TenantReport) bool {
 }
 
 func (r Report) printBody(w *textWriter, tenant TenantReport) {
+	if r.Command == Freeze || r.Command == Unfreeze {
+		r.printFreezeChange(w, tenant)
+		return
+	}
+	printFreeze(w, tenant.Freeze)
 	printHolds(w, tenant.Holds)
 	switch r.Command {
 	case Status:

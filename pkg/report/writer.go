@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/terminal"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
 )
 
 const (
@@ -59,6 +60,14 @@ func (w *textWriter) writeList(label string, names []string, suffix string) {
 	if len(names) > 0 {
 		w.writeLine("%s", text)
 	}
+}
+
+// formatKeys counts all but the first few keys, unless all are to be shown.
+func (w *textWriter) formatKeys(keys []string) string {
+	if w.showAll {
+		return strings.Join(keys, ", ")
+	}
+	return wording.FormatList(keys)
 }
 
 // writeTable writes rows in aligned columns. Unless afterRow is nil, it is called after each row.

@@ -2,7 +2,7 @@
 //
 // For an operation that follows the sources, the rule is:
 //
-//	next[key] = current[key]  if the key is held, or awaits its wave, or the tenant's edits are rejected
+//	next[key] = current[key]  if the key is held, or awaits its wave, or the tenant is frozen or its edits are rejected
 //	            desired[key]  otherwise, and always if the key rotates
 package resolve
 
@@ -46,6 +46,8 @@ type Resolution struct {
 	// WithheldKeys become those of state.Progress, unless SharedVersions is nil.
 	WithheldKeys state.ByApp[document.Key]
 	Staging
+	// Waiting is zero unless the tenant is frozen.
+	Waiting Waiting
 
 	// Tiers are the sources at the selected versions. It is nil if the operation does not follow the sources.
 	Tiers snapshot.Tiers
@@ -92,7 +94,10 @@ func (r *Resolver) newPass(reader *snapshot.Reader) *pass {
 
 // Resolve applies the rule of the operation's kind.
 func (r *Resolver) Resolve(reader *snapshot.Reader) (Resolution, error) {
-	if r.operation.Kind.FollowsSources() {
+	switch followsSources := r.operation.Kind.FollowsSources(); {
+	case followsSources && reader.State.Freeze.IsActive(reader.Now):
+		return r.resolveFrozen(reader)
+	case followsSources:
 		return r.resolveSources(reader)
 	}
 	p := r.newPass(reader)
@@ -104,6 +109,10 @@ func (r *Resolver) Resolve(reader *snapshot.Reader) (Resolution, error) {
 		err = resolveRestore(p)
 	case operation.Resume:
 		err = resolveResume(p)
+	case operation.Freeze:
+		err = resolveFreeze(p)
+	case operation.Unfreeze:
+		err = resolveUnfreeze(p)
 	default:
 	}
 	return p.result, err
@@ -113,7 +122,7 @@ func (r *Resolver) Resolve(reader *snapshot.Reader) (Resolution, error) {
 // It is the alternative to a Resolve whose edits were rejected.
 func (r *Resolver) ResolveRotations(reader *snapshot.Reader) (Resolution, error) {
 	p := r.newPass(reader)
-	err := resolveRotations(p)
+	err := resolveRotations(p, func(snapshot.Tier) bool { return false })
 	return p.result, err
 }
 

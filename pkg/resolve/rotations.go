@@ -12,7 +12,8 @@ import (
 )
 
 // resolveRotations keeps each app's current value, except at the keys that a rotating source has renewed.
-func resolveRotations(p *pass) error {
+// isPostponed selects the sources whose rotation the tenant does not get yet.
+func resolveRotations(p *pass, isPostponed func(snapshot.Tier) bool) error {
 	tiers, err := selectTiers(p)
 	if err = cmp.Or(err, holdReverts(p)); err != nil || p.snapshot.IsIncomplete() {
 		return err
@@ -28,17 +29,18 @@ func resolveRotations(p *pass) error {
 	if err = cmp.Or(err, p.values.requireRevisions(rotatingApps, latest)); err != nil || p.snapshot.IsIncomplete() {
 		return err
 	}
+	renewable := slices.DeleteFunc(slices.Clone(tiers), isPostponed)
 	for _, app := range rotatingApps {
 		next.rotating[app] = latest.RotatingKeys.List(app)
 		next.values[app] = renewRotatingKeys(
-			p, app, p.values.get(latest.Apps[app].Hash), next.rotating[app], tiers,
+			p, app, p.values.get(latest.Apps[app].Hash), next.rotating[app], renewable,
 		).Value
 	}
 	result.Tiers, result.Values = tiers, next.values
 	result.Revision = state.Revision{
 		Parent:                latest.Number,
-		Cause:                 state.CauseUpdate,
-		Sources:               renewVersions(latest.Sources, tiers),
+		Cause:                 state.CauseRotation,
+		Sources:               renewVersions(latest.Sources, renewable),
 		SourcesWithCommonKeys: latest.SourcesWithCommonKeys,
 		IsPinned:              latest.IsPinned || isPinned(tiers),
 		Formats:               latest.Formats,

@@ -21,7 +21,7 @@ func listReviewedRevisions(p *pass, savedTiers snapshot.Tiers) state.Revisions {
 		return tier.Config.Rotates && tier.Exists() && !latest.Sources.Contains(tier.Version)
 	}
 	isLaterUpdate := func(revision state.Revision) bool {
-		return revision.Number > versions.SavedRevision && revision.Cause == state.CauseUpdate
+		return revision.Number > versions.SavedRevision && revision.Cause.IsUpdate()
 	}
 	if versions.Saved == nil || !isLaterUpdate(latest) || !slices.ContainsFunc(savedTiers, isRotated) {
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
@@ -69,15 +70,21 @@ func newSharedChangeFinder(p *pass, desired *evaluation) sharedChangeFinder {
 		if !tier.Exists() {
 			continue
 		}
-		_, isKnown := recorded.FindTier(tier.Version.Source)
-		isCreatedByTenant := !isKnown && tier.Config.Optional && !tier.Config.Shared
-		isRecorded := slices.ContainsFunc(recorded.Tiers, buildTier(tier, "").HasSameKeys)
-		finder.reconfigured[index] = stagesConfig && !isRecorded && !isCreatedByTenant
+		finder.reconfigured[index] = stagesConfig && isReconfigured(p, tier)
 		version, hasVersion := findRecordedVersion(p, tier)
 		isNewVersion := !version.Equal(tier.Version) && (hasVersion || stagesConfig)
 		finder.hasNewInput = finder.hasNewInput || isSharedTier(tier) && isNewVersion
 	}
 	return finder
+}
+
+// isReconfigured reports whether the config has added or altered the tier since the last run.
+func isReconfigured(p *pass, tier snapshot.Tier) bool {
+	recorded := p.snapshot.State.Config
+	_, isKnown := recorded.FindTier(tier.Version.Source)
+	isCreatedByTenant := !isKnown && tier.Config.Optional && !tier.Config.Shared
+	isRecorded := slices.ContainsFunc(recorded.Tiers, buildTier(tier, "").HasSameKeys)
+	return !isRecorded && !isCreatedByTenant
 }
 
 func (f sharedChangeFinder) isShared(app string, key document.Key, isRotation bool, current document.KeyedValue) bool {

@@ -95,6 +95,9 @@ func deliverEdits(p *pass, desired *evaluation) error {
 		result.Revision.Changes = describeChanges(p, next, newAttributor(p, desired).findSource)
 		markSharedChanges(p)
 	}
+	if p.operation.Kind.WritesSecrets() && result.Revision.Cause.IsUpdate() {
+		result.Revision.Cause = classifyRevision(p, desired.tiers)
+	}
 	if p.operation.Kind == operation.Heal {
 		return selectCrashingApps(p)
 	}

@@ -13,6 +13,8 @@ import (
 
 // Staging is what a run in waves needs to know about a tenant. It is zero for a tenant without waves.
 type Staging struct {
+	// IsFrozen reports that the tenant is no canary, and gets no shared edit. It is set without waves too.
+	IsFrozen bool
 	// AwaitsWave reports that only a run in waves can bring the tenant up to date.
 	AwaitsWave bool
 	// SharedChanges are what the shared inputs would change now, whether or not the operation admits it.

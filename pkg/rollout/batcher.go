@@ -74,10 +74,11 @@ func (b *batcher) runJobs(ctx context.Context, origin reconcile.Request, jobs ma
 			Kind:         b.kind,
 			LiftedGuards: []operation.Guard{operation.GuardEmpty},
 			HintFlags:    origin.Operation.HintFlags,
+			IsAutomatic:  true,
 		},
 		TenantOptions: map[string]reconcile.TenantOptions{},
 	}
-	if !b.kind.UpdatesOnlyState() {
+	if !b.kind.ReadsOnlyState() {
 		request.Deliveries = origin.Deliveries
 	}
 	for tenant, queued := range jobs {

@@ -43,13 +43,15 @@ func (w *waves) rollBackWaves(ctx context.Context, label Progress, changes []Cha
 		}
 		return nil
 	})
+	var concluded []Result
 	for index, change := range changes {
 		isUnfinished := change.Progress.Shared.IsPending() && w.wasWatched[change.Tenant.Name]
 		if isRejected[index] || results[index].HasFailed() || isUnfinished {
 			outcomes[index].Err = errors.Join(outcomes[index].Err, errs[index])
-			w.addResult(outcomes[index])
+			concluded = append(concluded, outcomes[index])
 		}
 	}
+	w.addResults(concluded)
 }
 
 func hasReadyApp(apps verify.Result) bool {
@@ -63,7 +65,7 @@ func hasReadyApp(apps verify.Result) bool {
 func (w *waves) rollBackTenant(ctx context.Context, change Change, result *Result) {
 	selection := reconcile.TenantOptions{Revisions: change.listSharedRevisions()}
 	if result.Apps.HasFailed() {
-		w.reportResult(newResult(change, result.Apps, false))
+		w.reportFailure(change, result.Apps)
 	} else {
 		selection.Revisions, selection.OnlyShared = selection.Revisions[len(selection.Revisions)-1:], true
 	}

@@ -14,6 +14,7 @@ type record struct {
 	hasRevisions bool
 	names        naming.Scheme
 	progress     state.Progress
+	freeze       state.Freeze
 	// The digests are those of shared changes: the ones that the tenant has received, that have passed in an app, and
 	// that it holds.
 	receivedDigests, heldDigests map[string]bool
@@ -28,6 +29,7 @@ func newRecord(s state.State) record {
 		hasRevisions:    len(s.Revisions) > 0,
 		names:           s.Config.Names,
 		progress:        s.Progress,
+		freeze:          s.Freeze,
 		receivedDigests: map[string]bool{},
 		heldDigests:     map[string]bool{},
 		passedDigests:   map[appDigest]bool{},

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -56,6 +57,8 @@ type Result struct {
 	Delivery, Rollback reconcile.Result
 	// Apps has the verdicts about the change, and RollbackApps those about its rollback.
 	Apps, RollbackApps verify.Result
+	// AwaitsRollback marks a failure that is reported just before its rollback.
+	AwaitsRollback bool
 	// StopReason says why the tenant's wave did not start, if no error or verdict of the run does.
 	StopReason string
 	// Err is why the change failed, or could not be rolled back or recorded.
@@ -82,6 +85,7 @@ func newResult(change Change, apps verify.Result, willRollBack bool) Result {
 		Tenant:   change.Tenant.Name,
 		Revision: change.Progress.Revision,
 		Outcome:  GetOutcome(apps),
+		Delivery: change.Delivery,
 		Apps:     apps,
 		Err:      describeFailures(change, apps, willRollBack),
 	}
@@ -104,6 +108,27 @@ func describeFailures(change Change, apps verify.Result, willRollBack bool) erro
 		errs = append(errs, usererror.New("%s failed after the change: %s", app.App, app.Detail).Hint("%s", hint))
 	}
 	return errors.Join(errs...)
+}
+
+// IsReplaced reports whether a newer change has ended the verification, which then says nothing.
+func (r *Result) IsReplaced() bool {
+	return r.Apps.HasCause(verify.CauseReplaced) && !r.Apps.HasFailed()
+}
+
+// DescribeProblems returns, on one line, the first few apps that have not passed with the change or, if it has one, with
+// its rollback. The hint is the first app's.
+func (r *Result) DescribeProblems() (detail, hint string) {
+	apps, err := r.Apps, r.Err
+	if r.Outcome == OutcomeRollingBack {
+		apps, err = r.RollbackApps, nil
+	}
+	var errs []error
+	for _, app := range apps {
+		if app.IsUnverified() || app.HasFailed() {
+			errs, hint = append(errs, fmt.Errorf("%s: %s", app.App, app.Detail)), cmp.Or(hint, app.Hint)
+		}
+	}
+	return usererror.FormatLine(errors.Join(append(errs, err)...)), hint
 }
 
 // addDelivery keeps the attempts that acted, because a report merges their changes into the last one's.

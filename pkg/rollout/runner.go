@@ -23,10 +23,10 @@ import (
 type Runner struct {
 	Reconciler Reconciler
 	Verifier   verify.Verifier
-	// ReportProgress may be nil. ReportResult may be too. It gets a tenant's result at a failure, before the rollback,
-	// and at each conclusion. Both are called concurrently.
+	// ReportProgress may be nil. ReportResults may be too. It gets a tenant's result at a failure, before the
+	// rollback, and at each conclusion, where a wave's come together. Both are called concurrently.
 	ReportProgress func(Progress)
-	ReportResult   func(Result)
+	ReportResults  func([]Result)
 }
 
 // Reconciler is implemented by *reconcile.Reconciler.

@@ -60,7 +60,7 @@ func (w *waves) awaitOtherShards(ctx context.Context, label Progress, members []
 					Hint("correct the keys that status shows as held in that tenant, and run the command again")
 			}
 			isWaveReached[tenant.Rollout.Wave] = isWaveReached[tenant.Rollout.Wave] || awaited.hasReached(recorded)
-			if awaited.isAwaited(recorded) {
+			if awaited.isAwaited(recorded) && !recorded.freeze.IsActive(time.Now()) {
 				remaining = append(remaining, tenant)
 			}
 		}

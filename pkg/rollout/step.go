@@ -89,10 +89,11 @@ func (w *waves) recordStep(ctx context.Context, label Progress, changes []Change
 	errs := parallel.Each(len(changes), changes, func(index int, change Change) error {
 		return w.record(ctx, change, buildSharedConclusion(change, results[index]))
 	})
+	var concluded []Result
 	for index, apps := range results {
 		result := newResult(changes[index], apps, false)
 		result.Err = errs[index]
-		w.addResult(result)
+		concluded = append(concluded, result)
 		if result.Outcome == OutcomePassed {
 			passedCount++
 		}
@@ -100,6 +101,7 @@ func (w *waves) recordStep(ctx context.Context, label Progress, changes []Change
 		w.isInconclusive = w.isInconclusive || isBlocked || label.IsExtraCanary && !hasAnyPassed(apps)
 		mustStop = mustStop || result.Err != nil || apps.HasCause(verify.CauseAwaitsOperator, verify.CauseReplaced)
 	}
+	w.addResults(concluded)
 	w.report(label.at(StagePassed, passedCount, len(changes)))
 	if mustStop {
 		return errStopped
@@ -117,7 +119,10 @@ func buildSharedConclusion(change Change, apps verify.Result) state.Conclusion {
 	return conclusion
 }
 
-func (w *waves) addResult(result Result) {
-	w.results[result.Tenant].merge(result)
-	w.reportResult(result)
+func (w *waves) addResults(results []Result) {
+	for index, result := range results {
+		w.results[result.Tenant].merge(result)
+		results[index].Wave = w.results[result.Tenant].Wave
+	}
+	w.reportResults(results...)
 }

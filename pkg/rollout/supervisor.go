@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
@@ -45,7 +46,7 @@ func (r *Runner) NewSupervisor(options Options) *Supervisor {
 }
 
 // Start supervises, in the background, those of the change's apps that are unverified and that no earlier call watches.
-// The results go to ReportResult.
+// The results go to ReportResults.
 func (s *Supervisor) Start(ctx context.Context, group *sync.WaitGroup, change Change) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -67,7 +68,7 @@ func (s *Supervisor) Start(ctx context.Context, group *sync.WaitGroup, change Ch
 			return nil
 		})
 		if err != nil {
-			s.reportResult(Result{Tenant: change.Tenant.Name, Outcome: OutcomeUnverified, Err: err})
+			s.reportResults(Result{Tenant: change.Tenant.Name, Outcome: OutcomeUnverified, Err: err})
 		}
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
@@ -97,13 +98,13 @@ func (s *Supervisor) supervise(
 	willRollBack := s.options.rollsBack() && len(revisions) > 0
 	result := newResult(change, apps, willRollBack)
 	if willRollBack {
-		s.reportResult(newResult(change, apps, false))
+		s.reportFailure(change, apps)
 		counter.reportRollback()
 		s.rollBack(ctx, change, reconcile.TenantOptions{Revisions: revisions}, conclusion, &result)
 	} else {
 		result.Err = errors.Join(result.Err, s.record(ctx, change, conclusion))
 	}
-	s.reportResult(result)
+	s.reportResults(result)
 	return result
 }
 
@@ -141,6 +142,10 @@ func (s *Supervisor) rollBack(
 	result *Result,
 ) {
 	selection.KnownValues = change.listOverwritten()
+	selection.Reason = "automatic: the shared change failed in another tenant"
+	if len(conclusion.FailedApps) > 0 {
+		selection.Reason = "automatic: " + wording.FormatList(conclusion.FailedApps) + " failed"
+	}
 	rollback, err := s.rollbacks.reconcile(ctx, change, selection)
 	result.Err = errors.Join(result.Err, s.record(ctx, change, conclusion))
 	if err != nil {
@@ -179,8 +184,15 @@ func (r *Result) recordRollbackError(change Change, rollback reconcile.Result, e
 	r.Err = errors.Join(failures, usererror.New("the rollback failed: %w", err))
 }
 
-func (r *Runner) reportResult(result Result) {
-	if r.ReportResult != nil {
-		r.ReportResult(result)
+// reportFailure reports a failure that is about to be rolled back.
+func (r *Runner) reportFailure(change Change, apps verify.Result) {
+	result := newResult(change, apps, false)
+	result.AwaitsRollback = true
+	r.reportResults(result)
+}
+
+func (r *Runner) reportResults(results ...Result) {
+	if r.ReportResults != nil {
+		r.ReportResults(results)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -122,9 +123,14 @@ func (w *waves) deliverRotations(ctx context.Context, tenants []config.Tenant) (
 	if len(pending) == 0 {
 		return nil, nil
 	}
-	compareWaves := func(a, b config.Tenant) int { return a.Rollout.Wave - b.Rollout.Wave }
-	firstWave := slices.MinFunc(tenants, compareWaves).Rollout.Wave
-	isLater := func(tenant config.Tenant) bool { return tenant.Rollout.Wave > firstWave }
+	firstWave, isFrozen := math.MaxInt, map[string]bool{}
+	for _, tenant := range tenants {
+		isFrozen[tenant.Name] = w.progress[tenant.Name].IsFrozen
+		if !isFrozen[tenant.Name] {
+			firstWave = min(firstWave, tenant.Rollout.Wave)
+		}
+	}
+	isLater := func(tenant config.Tenant) bool { return tenant.Rollout.Wave > firstWave || isFrozen[tenant.Name] }
 	canaries := slices.DeleteFunc(slices.Clone(tenants), isLater)
 	if err := w.deliverStage(ctx, canaries, operation.StageRotations); err != nil {
 		return nil, err

@@ -10,24 +10,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source"
 )
 
-// Cause is the operation that created a revision or a hold.
-type Cause string
-
-// The causes.
-const (
-	CauseUpdate Cause = "update"
-	// CauseImport describes Secrets that existed before the state did.
-	CauseImport   Cause = "import"
-	CauseRollback Cause = "rollback"
-	CauseRevert   Cause = "revert"
-	CauseRestore  Cause = "restore"
-	// CausePin is a return to an earlier source version that a flag selected for one run.
-	CausePin Cause = "pin"
-)
-
-// IsReversal reports whether the cause takes a change back, so that a rollback must not undo it.
-func (c Cause) IsReversal() bool { return c == CauseRollback || c == CauseRevert || c == CausePin }
-
 // Revision is one set of values that a tenant was given.
 type Revision struct {
 	Number int `json:"number"`
@@ -35,6 +17,9 @@ type Revision struct {
 	Parent int       `json:"parent,omitzero"`
 	Time   time.Time `json:"time"`
 	Cause  Cause     `json:"cause"`
+	// User is the name under which the cluster knew the run, and Reason is what that run gave. Both may be empty.
+	User   string `json:"user,omitempty"`
+	Reason string `json:"reason,omitempty"`
 	// Sources has a version for each tier that exists, lowest first. A held key comes from an earlier one.
 	Sources source.Versions `json:"sources"`
 	// SourcesWithCommonKeys names the documents that have keys outside _perApp.
@@ -130,7 +115,7 @@ func (r Revision) IsRotation() bool {
 }
 
 func (r Revision) isRetryOf(earlier Revision) bool {
-	isSameChange := r.Cause == earlier.Cause && slices.Equal(r.Reverts, earlier.Reverts) &&
-		r.Sources.Equal(earlier.Sources)
+	isSameCause := r.Cause == earlier.Cause || r.Cause.IsUpdate() && earlier.Cause.IsUpdate()
+	isSameChange := isSameCause && slices.Equal(r.Reverts, earlier.Reverts) && r.Sources.Equal(earlier.Sources)
 	return earlier.Pending && isSameChange && r.Parent == earlier.Number && slices.Equal(r.Branches, earlier.Branches)
 }

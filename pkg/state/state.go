@@ -4,6 +4,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
@@ -26,7 +27,9 @@ type State struct {
 	// FormerApps have left the tenant, newest first. A _perApp block that names one is not a typo.
 	FormerApps []string  `json:"formerApps,omitempty"`
 	Holds      Holds     `json:"holds,omitempty"`
+	Freeze     Freeze    `json:"freeze,omitzero"`
 	Progress   Progress  `json:"progress,omitzero"`
+	Notified   Notified  `json:"notified,omitempty"`
 	Revisions  Revisions `json:"revisions,omitempty"`
 }
 
@@ -46,6 +49,7 @@ func (s State) AddRevision(revision Revision) State {
 	revision.Number = latest.Number + 1
 	if revision.isRetryOf(latest) {
 		revision.Number, revision.Parent = latest.Number, latest.Parent
+		revision.Cause, revision.Reason = latest.Cause, cmp.Or(revision.Reason, latest.Reason)
 		revision.Changes = slices.Concat(revision.Changes, latest.Changes)
 		kept = kept[:len(kept)-1]
 	}

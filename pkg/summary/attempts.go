@@ -23,6 +23,7 @@ func summarizeAttempt(attempt reconcile.Attempt, op operation.Operation) Summary
 	p, log := attempt.Plan, make(attemptLog, len(attempt.Events))
 	s := Summary{
 		Subject:    p.Subject,
+		Latest:     p.Latest,
 		Warnings:   slices.Clone(p.Warnings),
 		Err:        attempt.Err,
 		IsRejected: attempt.IsRejected,

@@ -61,12 +61,15 @@ type Commit struct {
 // StateRow is a change of the state Secret.
 type StateRow struct {
 	// Revision and Cause are set if the change adds a revision.
-	Revision      int          `json:"revision,omitempty"`
-	Cause         state.Cause  `json:"cause,omitempty"`
-	ChangesConfig bool         `json:"changesConfig,omitempty"`
-	ClearsHolds   bool         `json:"clearsHolds,omitempty"`
-	Deletes       bool         `json:"deletes,omitempty"`
-	Outcome       plan.Outcome `json:"outcome"`
+	Revision      int         `json:"revision,omitempty"`
+	Cause         state.Cause `json:"cause,omitempty"`
+	ChangesConfig bool        `json:"changesConfig,omitempty"`
+	ClearsHolds   bool        `json:"clearsHolds,omitempty"`
+	Deletes       bool        `json:"deletes,omitempty"`
+	// Freeze is set if the change makes one, and EndsFreeze if it removes one.
+	Freeze     state.Freeze `json:"freeze,omitzero"`
+	EndsFreeze bool         `json:"endsFreeze,omitempty"`
+	Outcome    plan.Outcome `json:"outcome"`
 	// IsRollback reports that the run recorded or completed a rollback, or a revert in Git.
 	IsRollback bool `json:"-"`
 }
@@ -163,6 +166,9 @@ func (l attemptLog) newStateRow(p plan.Plan) *StateRow {
 	}
 	next := p.State.Next
 	row := &StateRow{ChangesConfig: p.State.ChangesConfig, Outcome: l.getOutcome(plan.KindState, "")}
+	if p.State.ChangesFreeze {
+		row.Freeze, row.EndsFreeze = next.Freeze, next.Freeze == state.Freeze{}
+	}
 	row.ClearsHolds = p.State.ChangesHolds && len(next.Holds) == 0
 	_, row.IsRollback = next.Revisions.FindLast(func(revision state.Revision) bool {
 		isCompleted := revision.Number == next.Revisions.GetLatest().Number && p.HasChanges()

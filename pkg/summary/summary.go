@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
 // Summary is what was planned for one tenant, and what became of it. Its JSON form is part of the command-line
@@ -22,8 +23,23 @@ type Summary struct {
 	State           *StateRow    `json:"state,omitempty"`
 	Warnings        []string     `json:"warnings,omitempty"`
 	Err             error        `json:"-"`
+	// Latest is plan.Plan.Latest.
+	Latest state.Revision `json:"-"`
 	// IsRejected reports that Err is an invalid document or a guard, which no retry resolves.
 	IsRejected bool `json:"-"`
+}
+
+// AddRunError returns the summary with the error of the whole run, if that has kept its plan from being applied.
+func (s Summary) AddRunError(err error) Summary {
+	if err != nil && s.Err == nil && s.HasDifference() {
+		s.Err, s.IsRejected = err, true
+	}
+	return s
+}
+
+// HasFoundRevert reports whether a run that follows the sources has recorded a git revert, or completed a rollback.
+func (s Summary) HasFoundRevert() bool {
+	return s.HasWrittenState() && s.State.IsRollback && s.Err == nil
 }
 
 // HasOutcome reports whether any change has the outcome.

@@ -67,6 +67,17 @@ func (m Matcher) MaskLongerNames(text string) string {
 	return string(masked)
 }
 
+// Generalize replaces the tenant's name with {tenant}, so that equal text about several tenants becomes equal.
+func Generalize(text, tenant string) string {
+	var generalized strings.Builder
+	end := 0
+	Matcher{Name: tenant}.visitNames(text, func(start int, name string) {
+		generalized.WriteString(text[end:start] + "{tenant}")
+		end = start + len(name)
+	})
+	return generalized.String() + text[end:]
+}
+
 // visitNames calls visit with the offset and the normalized form of each name in text.
 func (m Matcher) visitNames(text string, visit func(start int, name string)) {
 	text = normalize(text)

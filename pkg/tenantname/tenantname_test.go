@@ -25,3 +25,17 @@ func TestCountMentions(t *testing.T) {
 		}
 	}
 }
+
+func TestGeneralizeReplacesOnlyWholeNames(t *testing.T) {
+	t.Parallel()
+	for text, expected := range map[string]string{
+		"aws-sm://a":       "aws-sm://{tenant}",
+		"aws-sm://rds-a/a": "aws-sm://rds-{tenant}/{tenant}",
+		"aws-sm://ab":      "aws-sm://ab",
+		"":                 "",
+	} {
+		if actual := tenantname.Generalize(text, "a"); actual != expected {
+			t.Errorf("%q: got %q, expected %q", text, actual, expected)
+		}
+	}
+}

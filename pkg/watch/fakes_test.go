@@ -16,6 +16,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/notify"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
@@ -52,9 +53,10 @@ func newFixture(t *testing.T) *fixture {
 			Path:      filepath.Join(t.TempDir(), "tiersecret.yaml"),
 			Selection: config.Selection{All: true},
 		},
-		Operation: operation.Operation{Kind: operation.Apply},
-		Interval:  interval,
-		Logger:    slog.New(slog.DiscardHandler),
+		Operation:    operation.Operation{Kind: operation.Apply},
+		Interval:     interval,
+		Logger:       slog.New(slog.DiscardHandler),
+		ListWebhooks: func() ([]notify.Webhook, error) { return nil, nil },
 		NewClients: func() watch.Clients {
 			return watch.Clients{
 				Reconciler:  f,

@@ -2,14 +2,10 @@ package watch
 
 import (
 	"log/slog"
-	"strings"
 	"sync/atomic"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
-
-// maxLoggedErrors limits the parts of one joined error that are reported. `diff` prints them all.
-const maxLoggedErrors = 5
 
 // errorLog logs the changes of one recurring operation's error. The zero value has seen no error.
 type errorLog struct{ lastText atomic.Pointer[string] }
@@ -32,20 +28,7 @@ func (e *errorLog) isFailing() bool { return e.lastText.Load() != nil }
 
 func listErrorAttributes(err error) []any {
 	if hint := usererror.GetHint(err); hint != "" {
-		return []any{"error", formatError(err), "hint", hint}
+		return []any{"error", usererror.FormatLine(err), "hint", hint}
 	}
-	return []any{"error", formatError(err)}
-}
-
-// formatError returns the first parts of a joined error on one line.
-func formatError(err error) string {
-	var texts []string
-	for index, part := range usererror.Split(err) {
-		if index == maxLoggedErrors {
-			texts = append(texts, "and more")
-			break
-		}
-		texts = append(texts, part.Error())
-	}
-	return strings.Join(texts, "; ")
+	return []any{"error", usererror.FormatLine(err)}
 }

@@ -22,7 +22,7 @@ func (l *loop) runPass(ctx context.Context, keys []string) {
 	isSelected, isFleetPass := l.newSelector(keys)
 	var results []reconcile.Result
 	err := usererror.Catch(func() (err error) {
-		results, err = clients.Reconciler.Reconcile(ctx, l.newRequest(clients, isSelected))
+		results, err = l.newReconciler(clients).Reconcile(ctx, l.newRequest(clients, isSelected))
 		return err
 	})
 	outcomes := make([]outcome, len(results))
@@ -38,7 +38,7 @@ func (l *loop) runPass(ctx context.Context, keys []string) {
 		l.useClients(ctx, clients) // a tenant has recovered with them
 	}
 	l.recordFleetError(err, isFleetPass)
-	l.reportOutcomes(ctx, clients, start, outcomes)
+	l.reportOutcomes(ctx, start, outcomes)
 	if err == nil {
 		l.startVerifications(ctx, results)
 		l.requestWaves(results)
@@ -84,7 +84,7 @@ func (l *loop) newRequest(clients *Clients, isSelected func(tenant string) bool)
 }
 
 // scheduleRetries backs off for the tenants that failed. A rejected tenant needs a fix, so it only remains in the
-// periodic pass.
+// periodic pass. A frozen one also gets a pass when its freeze expires.
 func (l *loop) scheduleRetries(keys []string, outcomes []outcome) {
 	isFailing := make(map[string]bool, len(outcomes))
 	for _, key := range keys { // a tenant that has left the configuration has no outcome
@@ -92,6 +92,9 @@ func (l *loop) scheduleRetries(keys []string, outcomes []outcome) {
 	}
 	for _, outcome := range outcomes {
 		isFailing[outcome.Tenant] = outcome.isFailure()
+		if freeze := outcome.Freeze; freeze != nil && !freeze.Until.IsZero() { // the interval can be long
+			l.followUps.keys.AddAfter(outcome.Tenant, max(time.Until(freeze.Until), baseBackoff))
+		}
 	}
 	for tenant, isFailing := range isFailing {
 		if isFailing {

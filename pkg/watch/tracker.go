@@ -40,8 +40,8 @@ type tenantRecord struct {
 
 // transition is the difference between an outcome and the tenant's previous one.
 type transition struct {
-	hasNewError, hasRecovered, hasNewHolds bool
-	newWarnings                            []string
+	hasNewError, hasRecovered, hasNewHolds, hasNewFreeze bool
+	newWarnings                                          []string
 }
 
 // record stores an outcome, unless the tenant has one from a pass that started later.
@@ -56,12 +56,13 @@ func (t *tracker) record(next outcome, passStart time.Time) transition {
 	if next.isFailure() && len(next.Sources) == 0 { // the tenant could not be read
 		next.Revision = max(next.Revision, previous.Revision)
 		next.Holds, next.Verdict = previous.Holds, previous.Verdict
-		next.Warnings = previous.Warnings
+		next.Warnings, next.Freeze = previous.Warnings, previous.Freeze
 	}
 	record.outcome, record.passStart = next.compact(), passStart
 	record.updateUnappliedSince()
 	change := compareOutcomes(previous, next)
 	change.hasRecovered = next.Err == nil && previous.Err != nil
+	change.hasNewFreeze = !reflect.DeepEqual(next.Freeze, previous.Freeze)
 	change.hasNewHolds = len(next.Holds)+len(previous.Holds) > 0 && !reflect.DeepEqual(next.Holds, previous.Holds)
 	return change
 }
@@ -136,9 +137,8 @@ func (t *tracker) retain(tenants []config.Tenant) {
 func (t *tracker) markEventFailure(tenant string) (isFirst bool) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if record := t.records[tenant]; record != nil {
-		isFirst, record.hasEventFailure = !record.hasEventFailure, true
-	}
+	record := t.ensureRecord(tenant)
+	isFirst, record.hasEventFailure = !record.hasEventFailure, true
 	return isFirst
 }
 
@@ -159,6 +159,7 @@ func (t *tracker) listGauges() []metrics.Tenant {
 		gauges = append(gauges, metrics.Tenant{
 			Name: name, UnappliedSince: record.unappliedSince, HoldCount: len(record.Holds), Revision: record.Revision,
 			Verdict:    record.Verdict,
+			IsFrozen:   record.Freeze != nil,
 			IsRejected: record.IsRejected || record.AwaitsWave && record.wave.IsRejected,
 			IsFailing:  record.isFailure() || record.AwaitsWave && record.wave.isFailure(),
 		})

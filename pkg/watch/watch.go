@@ -15,6 +15,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/notify"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/source/awssource"
@@ -44,6 +45,8 @@ type Options struct {
 	// MetricsAddress is empty for no HTTP server.
 	MetricsAddress string
 	Logger         *slog.Logger
+	// ListWebhooks is notify.Options.ListWebhooks.
+	ListWebhooks func() ([]notify.Webhook, error)
 
 	// NewClients returns clients that load their configuration and credentials anew. It is called again after failures.
 	NewClients func() Clients
@@ -77,6 +80,7 @@ type loop struct {
 	checkouts     *checkoutGuard
 	tracker       *tracker
 	counters      *counters
+	publisher     *notify.Publisher
 	// Each queue has its own worker, so no event waits for a pass over the fleet, the timeouts of a failing tenant, or
 	// a bake.
 	periodic, triggered, retries, followUps, waves *workQueue
@@ -128,6 +132,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	goroutines.Wait()
 	l.verifications.Wait()
+	l.publisher.Close()
 	l.Logger.Info("stopped")
 	return nil
 }
@@ -140,6 +145,7 @@ func newLoop(options Options) *loop {
 	l.inventory.reportChange = func() { l.periodic.add(allTenants) }
 	l.checkouts = newCheckoutGuard(l.inventory, options.UpdatesCheckouts)
 	l.tracker = &tracker{records: map[string]*tenantRecord{}}
+	l.publisher = l.newPublisher()
 	l.waveControl.rotations = map[string]bool{}
 	l.followUps = newWorkQueue(options.Interval)
 	l.lastFleetPass.Store(new(time.Now()))

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
@@ -83,21 +82,19 @@ func (l *loop) runWaves(ctx context.Context) {
 		return
 	}
 	l.waveControl.finish()
-	var events []cluster.Event
 	stopReason := ""
 	for _, result := range results {
 		stopReason = cmp.Or(stopReason, result.StopReason)
 		if len(result.Delivery.Attempts) > 0 {
 			o := newOutcome(result.Delivery, l.Operation, err)
 			o.Warnings = nil
-			events = append(events, l.reportTransition(o, l.tracker.recordWave(o))...)
+			l.reportTransition(ctx, o, l.tracker.recordWave(o))
 		}
 	}
 	if stopReason != "" {
 		err = cmp.Or(err, errors.New(stopReason))
 	}
 	l.waveError.record(l.Logger, err, "the waves stopped", "the waves no longer stop")
-	l.createEvents(ctx, clients, events)
 }
 
 // reportProgress logs each stage of a wave once. The deliveries are logged as writes.

@@ -62,6 +62,8 @@ type tenantFixture struct {
 	hasLostSecrets bool
 	// writeScope limits what the run under test may write for unchanged values.
 	writeScope writeScope
+	// notifications has the bodies that the webhook got, after subscribeWebhook.
+	notifications chan string
 }
 
 // newEmptyFixture returns a tenant with no cluster objects, source or files.

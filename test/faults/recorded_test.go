@@ -9,6 +9,7 @@ import (
 
 // recordedState is the part of the state Secret that does not depend on how many attempts a run took.
 type recordedState struct {
+	FreezeReason string
 	// Injections and Pending describe the latest revision. The Secret names are patterns, as they are stored.
 	Injections map[string]injection
 	Pending    bool
@@ -34,6 +35,7 @@ func (fx *tenantFixture) decodeRecordedState(object *corev1.Secret) recordedStat
 	fx.assertNoCanary("the state Secret", fmt.Sprintf("%s", object.Data))
 	var stored struct {
 		Holds     []recordedHold
+		Freeze    struct{ Reason string }
 		Revisions []struct {
 			Apps []struct {
 				injection
@@ -44,7 +46,11 @@ func (fx *tenantFixture) decodeRecordedState(object *corev1.Secret) recordedStat
 		}
 	}
 	fx.requireNoError(json.Unmarshal([]byte(fx.stripTenantPrefix(string(object.Data["state.json"]))), &stored))
-	recorded := recordedState{Injections: map[string]injection{}, Holds: stored.Holds}
+	recorded := recordedState{
+		Injections:   map[string]injection{},
+		Holds:        stored.Holds,
+		FreezeReason: stored.Freeze.Reason,
+	}
 	if len(stored.Revisions) == 0 {
 		return recorded
 	}

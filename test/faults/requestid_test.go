@@ -48,6 +48,11 @@ func (s requestID) String() string {
 
 func (s requestID) isWrite() bool { return s.verb != "GET" }
 
+// isAuxiliary reports whether the request asks for the user's name or creates an Event, which a run can do without.
+func (s requestID) isAuxiliary() bool {
+	return s.resource == "events" || s.resource == "authentication.k8s.io"
+}
+
 // isSameOrRetryOf reports whether s is the other request or a later occurrence of it.
 func (s requestID) isSameOrRetryOf(other requestID) bool {
 	return s.verb == other.verb && s.resource == other.resource && s.name == other.name &&

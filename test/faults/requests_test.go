@@ -136,8 +136,12 @@ func (r baselineRun) listRequestFaultCases() []sweepCase {
 	return cases
 }
 
-func (f requestFault) run(t *testing.T, r baselineRun, at requestID) {
+// run returns the fixture of the run that got the fault.
+func (f requestFault) run(t *testing.T, r baselineRun, at requestID) *tenantFixture {
 	t.Helper()
+	if at.isAuxiliary() && slices.Equal(f.exitCodes, []int{exitError}) {
+		f.exitCodes = []int{exitOK}
+	}
 	// On a loaded machine a short timeout can end a run before it reaches the fault, so retry with a longer one.
 	for timeout := 2 * time.Second; timeout < 2*time.Minute; timeout *= 2 {
 		var injected atomic.Bool
@@ -168,13 +172,14 @@ func (f requestFault) run(t *testing.T, r baselineRun, at requestID) {
 				fx.assertExitCode(o, f.exitCodes)
 			}
 			r.assertRerunConverges(fx, o, current)
-			return
+			return fx
 		}
 		if !f.needsTimeout {
 			break
 		}
 	}
-	t.Errorf("the run never sent %s", at)
+	t.Fatalf("the run never sent %s", at)
+	return nil
 }
 
 // assertExitCode treats nil exitCodes as exitOK or exitError.

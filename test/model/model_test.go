@@ -71,6 +71,7 @@ func listOperations() []operation {
 		{"git revert", 8, (*model).revertCommit},
 		{"resume", 4, (*model).resumeAll},
 		{"resume --key", 4, (*model).resumeKey},
+		{"freeze", 3, (*model).freezeTenant},
 		{"restore", 2, (*model).loseNamespace},
 	}
 }

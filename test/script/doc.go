@@ -36,6 +36,12 @@
 //	sqs send BODY
 //	sqs wait-count N                   polls until N messages are not deleted
 //
+// A receiver of notifications, whose URL contains CANARY:
+//
+//	webhook start VARIABLE             starts it, and sets the variable to its URL
+//	webhook respond CODE               responds with this HTTP status from now on, or not at all for 0
+//	webhook expect N                   polls until it has N bodies, then prints and clears them; more fail the script
+//
 // The binary in the background, with --watch. Each command but terminate-on prints the log or the metrics, and checks
 // them for CANARY:
 //

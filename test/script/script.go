@@ -41,8 +41,9 @@ type State struct {
 	// Context is canceled when the test ends.
 	Context context.Context //nolint:containedctx // testscript passes none to its commands
 
-	loops map[string]*testenv.Loop
-	queue *testenv.Queue
+	loops   map[string]*testenv.Loop
+	queue   *testenv.Queue
+	webhook *webhook
 }
 
 type stateKey struct{}
@@ -87,6 +88,7 @@ func (s *Suite) Run(t *testing.T, dir string, update bool) {
 		"limit-in-flight":  DisallowNegation(limitInFlight),
 		"sm":               DisallowNegation(runSecretsManagerCommand),
 		"sqs":              DisallowNegation(runSQSCommand),
+		"webhook":          DisallowNegation(runWebhookCommand),
 		"watch":            DisallowNegation(runWatchCommand),
 		"kube":             runKubeCommand,
 		"write-tenant":     DisallowNegation(writeTenant),

@@ -4,15 +4,20 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
 // maxSubjectApps is the number of apps that a subject line names.
 const maxSubjectApps = 3
 
-// formatMessage returns a commit message with each tenant, its source versions and its apps.
+// maxKeyCount is the number of keys that a message names for each source of a tenant.
+const maxKeyCount = 20
+
+// formatMessage returns a commit message with each tenant, its source versions, its keys and its apps.
 func formatMessage(kind operation.Kind, batch []tenantEdits) string {
 	var text strings.Builder
 	text.WriteString(formatSubject(kind, batch) + "\n")
@@ -23,6 +28,7 @@ func formatMessage(kind operation.Kind, batch []tenantEdits) string {
 				fmt.Fprintf(&text, "  source %q version %s\n", source.URL, source.Version)
 			}
 		}
+		text.WriteString(formatRevision(tenant.Revision))
 		appsByAction := map[string][]string{}
 		for _, edit := range tenant.edits {
 			appsByAction[edit.Action] = append(appsByAction[edit.Action], edit.ID.Name)
@@ -32,6 +38,37 @@ func formatMessage(kind operation.Kind, batch []tenantEdits) string {
 		}
 	}
 	return text.String()
+}
+
+func formatRevision(revision state.Revision) string {
+	if revision.Number == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("  revision %d, %s\n", revision.Number, revision.Cause)
+	if revision.Reason != "" {
+		text += "  reason " + quote(revision.Reason) + "\n"
+	}
+	for _, group := range revision.GroupKeysBySource() {
+		var keys []string
+		for _, key := range group.Keys[:min(len(group.Keys), maxKeyCount)] {
+			keys = append(keys, quote(key))
+		}
+		if len(group.Keys) > maxKeyCount {
+			keys = append(keys, fmt.Sprint(len(group.Keys)-maxKeyCount, " more"))
+		}
+		origin := "the config"
+		if group.Source != "" {
+			origin = quote(group.Source)
+		}
+		text += fmt.Sprintf("  keys %s from %s\n", strings.Join(keys, ", "), origin)
+	}
+	return text
+}
+
+// quote returns a Go string literal on one line. It also escapes what a Git host would act on: a mention, a reference
+// that closes an issue, and a directive such as [skip ci].
+func quote(text string) string {
+	return strings.NewReplacer("@", `\x40`, "#", `\x23`, "[", `\x5b`).Replace(strconv.Quote(text))
 }
 
 func formatSubject(kind operation.Kind, batch []tenantEdits) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Error is an error with an optional remediation hint.
@@ -56,4 +57,18 @@ func Split(err error) []error {
 	}
 	// Concurrent tasks with one cause return equal errors.
 	return slices.CompactFunc(all, func(a, b error) bool { return a.Error() == b.Error() })
+}
+
+// FormatLine returns the first few parts of a joined error on one line, or "" for nil.
+func FormatLine(err error) string {
+	const maxPartCount = 5
+	var texts []string
+	for index, part := range Split(err) {
+		if index == maxPartCount {
+			texts = append(texts, "and more")
+			break
+		}
+		texts = append(texts, part.Error())
+	}
+	return strings.Join(texts, "; ")
 }

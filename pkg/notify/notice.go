@@ -1,0 +1,84 @@
+// Package notify tells people what runs have done, through Kubernetes Events and webhooks. It derives a Notice from each
+// Summary and verdict, and publishes it in the background, so that no delivery or rollback waits for one.
+package notify
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
+)
+
+// Notice is one thing to tell about one tenant. It contains no secret value.
+type Notice struct {
+	Subject plan.Subject
+	// Reason is that of the Kubernetes Event, and Event that of the notification. Either is empty if there is none.
+	Reason Reason
+	Event  config.Event
+	// Topic has one occurrence at a time, which Identity identifies in every run and replica. A notice with an empty
+	// Identity says that the topic's condition has ended.
+	Topic, Identity string
+	// Group is equal for the notices that one notification may combine.
+	Group      string
+	Revision   int
+	Apps, Keys []string
+	// Headline follows the tenants' names. Text is one sentence about this tenant, and Cause what led to it.
+	Headline, Text, Cause string
+}
+
+// Reason is the reason of a Kubernetes Event.
+type Reason string
+
+// The reasons.
+const (
+	ReasonDelivered  Reason = "Delivered"
+	ReasonRejected   Reason = "Rejected"
+	ReasonFailed     Reason = "Failed"
+	ReasonUnverified Reason = "Unverified"
+	ReasonRolledBack Reason = "RolledBack"
+	ReasonRestored   Reason = "Restored"
+	ReasonResumed    Reason = "Resumed"
+	ReasonFrozen     Reason = "Frozen"
+	ReasonUnfrozen   Reason = "Unfrozen"
+	ReasonPruned     Reason = "Pruned"
+)
+
+// computeDigest returns the form of Identity that the tenant's state records.
+func (n Notice) computeDigest() string {
+	if n.Identity == "" {
+		return ""
+	}
+	digest := sha256.Sum256([]byte(n.Identity))
+	return hex.EncodeToString(digest[:8])
+}
+
+func (n Notice) buildKubernetesEvent() cluster.Event {
+	warnings := []Reason{ReasonRejected, ReasonFailed, ReasonUnverified, ReasonRolledBack}
+	return cluster.Event{
+		Namespace: n.Subject.Namespace,
+		Tenant:    n.Subject.Tenant,
+		IsWarning: slices.Contains(warnings, n.Reason),
+		Reason:    string(n.Reason),
+		Message:   n.Text,
+	}
+}
+
+// newNotice returns a notice about the tenant's latest revision. Its identity is that revision.
+func newNotice(s summary.Summary, topic string) Notice {
+	keys := s.Latest.ListKeys()
+	return Notice{
+		Subject:  s.Subject,
+		Topic:    topic,
+		Identity: strconv.Itoa(s.Latest.Number),
+		Group:    fmt.Sprintf("%q", keys),
+		Revision: s.Latest.Number,
+		Apps:     s.Latest.Changes.ListApps(),
+		Keys:     keys,
+	}
+}

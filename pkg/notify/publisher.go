@@ -1,0 +1,118 @@
+package notify
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
+)
+
+// batchWindow is how long a notification waits for others that it may be combined with.
+const batchWindow = time.Second
+
+// Options connect a Publisher. Its functions are called concurrently.
+type Options struct {
+	CreateEvent func(ctx context.Context, contextName string, event cluster.Event) error
+	// ListWebhooks is called for each batch, because the config can change during a run.
+	ListWebhooks func() ([]Webhook, error)
+	// RecordNotified merges each tenant's update into its state, and returns what each state had before.
+	// It omits a tenant whose state cannot be read or written.
+	RecordNotified func(ctx context.Context, updates map[string]state.Notified) map[string]state.Notified
+	// ReportEventError and ReportWebhookError get the failures, none of which affects a run.
+	ReportEventError   func(tenant string, err error)
+	ReportWebhookError func(err error)
+}
+
+// Publisher publishes notices in the background. It is safe for concurrent use, and must be closed.
+type Publisher struct {
+	options    Options
+	goroutines sync.WaitGroup
+	closing    chan struct{}
+
+	mutex sync.Mutex
+	// published has the digest of each topic's last notice in this process.
+	published map[tenantTopic]string
+	queue     []Notice
+	isSending bool
+}
+
+type tenantTopic struct{ tenant, topic string }
+
+// NewPublisher returns a Publisher that has published nothing.
+func NewPublisher(options Options) *Publisher {
+	return &Publisher{options: options, closing: make(chan struct{}), published: map[tenantTopic]string{}}
+}
+
+// Publish returns at once. It drops a notice that repeats the last one of its topic. What has happened is published
+// even if ctx is canceled.
+func (p *Publisher) Publish(ctx context.Context, notices ...Notice) {
+	ctx = context.WithoutCancel(ctx)
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	var events []Notice
+	for _, notice := range notices {
+		key, digest := tenantTopic{notice.Subject.Tenant, notice.Topic}, notice.computeDigest()
+		isRepeated := p.published[key] == digest
+		isRecorded := notice.Subject.Notified[notice.Topic] == digest
+		if !isRepeated {
+			p.published[key] = digest
+		}
+		if notice.Reason != "" && !isRepeated {
+			events = append(events, notice)
+		}
+		isEnded := digest == "" && (!isRepeated || !isRecorded)
+		if isEnded || notice.Event != "" && !isRepeated && !isRecorded {
+			p.queue = append(p.queue, notice)
+		}
+	}
+	if len(events) > 0 {
+		p.goroutines.Go(func() { p.createEvents(ctx, events) })
+	}
+	if len(p.queue) > 0 && !p.isSending {
+		p.isSending = true
+		p.goroutines.Go(func() { p.sendBatches(ctx) })
+	}
+}
+
+// Close publishes what is queued, and waits for it. Publish must not be called afterwards.
+func (p *Publisher) Close() {
+	close(p.closing)
+	p.goroutines.Wait()
+}
+
+func (p *Publisher) createEvents(ctx context.Context, notices []Notice) {
+	errs := parallel.Each(cluster.MaxInFlight, notices, func(_ int, notice Notice) error {
+		return p.options.CreateEvent(ctx, notice.Subject.ConfiguredContext, notice.buildKubernetesEvent())
+	})
+	for index, err := range errs {
+		if err != nil {
+			p.options.ReportEventError(notices[index].Subject.Tenant, err)
+		}
+	}
+}
+
+func (p *Publisher) sendBatches(ctx context.Context) {
+	for isSending := true; isSending; {
+		select {
+		case <-time.After(batchWindow):
+		case <-p.closing:
+		}
+		p.mutex.Lock()
+		batch := p.queue
+		p.queue = nil
+		p.mutex.Unlock()
+
+		if err := usererror.Catch(func() error { return p.sendBatch(ctx, batch) }); err != nil {
+			p.options.ReportWebhookError(err)
+		}
+
+		p.mutex.Lock()
+		isSending = len(p.queue) > 0
+		p.isSending = isSending
+		p.mutex.Unlock()
+	}
+}

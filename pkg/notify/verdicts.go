@@ -1,0 +1,77 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
+)
+
+// groupWave combines the tenants of a wave, whatever their pods have shown.
+const groupWave = "wave"
+
+// DescribeVerdict returns the notices about how a verification has ended.
+func DescribeVerdict(result rollout.Result) []Notice {
+	if len(result.Delivery.Attempts) == 0 || result.IsReplaced() || errors.Is(result.Err, context.Canceled) {
+		return nil
+	}
+	notice := describeOutcome(result)
+	if notice.Topic == "" {
+		return nil
+	}
+	if result.Wave > 0 {
+		notice.Subject.Wave, notice.Group = result.Wave, groupWave
+	} else {
+		notice.Subject.Wave = 0 // the tenant's own change
+	}
+	return []Notice{notice}
+}
+
+func describeOutcome(result rollout.Result) Notice {
+	s := summary.Summarize(result.Delivery, operation.Operation{})
+	rollback := summary.Summarize(result.Rollback, operation.Operation{Kind: operation.Rollback})
+	var notice Notice
+	switch outcome := result.Outcome; {
+	case outcome == rollout.OutcomeFailed:
+		notice = describeFailure(s, result)
+	case outcome == rollout.OutcomeRolledBack:
+		notice = describeRollback(rollback, "a change failed, and was rolled back")
+		notice.Cause = usererror.FormatLine(result.Err)
+	case outcome == rollout.OutcomeRollingBack:
+		notice = newNotice(rollback, string(outcome))
+		notice.Reason, notice.Event = ReasonUnverified, config.EventFailed
+		notice.Headline = "a change failed, and is not rolled back yet"
+		detail, _ := result.DescribeProblems()
+		notice.Text = fmt.Sprintf("Revision %d is not rolled back yet: %s", result.Revision, detail)
+		notice.Cause = usererror.FormatLine(result.Err)
+	case outcome == rollout.OutcomeUnverified:
+		notice = newNotice(s, string(config.EventUnverified))
+		notice.Reason, notice.Event, notice.Headline = ReasonUnverified, config.EventUnverified, "a change is unverified"
+		detail, _ := result.DescribeProblems()
+		notice.Text = fmt.Sprintf("Revision %d is unverified: %s", result.Revision, detail)
+	case outcome == rollout.OutcomePassed && s.Latest.Cause.IsReversal(): // the run that started it has ended
+		notice = describeRollback(s, "a change was rolled back")
+	case outcome == rollout.OutcomePassed:
+		notice = newNotice(s, string(config.EventPassed))
+		notice.Event, notice.Headline = config.EventPassed, "a change passed"
+		notice.Text = fmt.Sprintf("Revision %d passed", result.Revision)
+	}
+	return notice
+}
+
+// describeFailure leaves the notification to the rollback, if one follows.
+func describeFailure(s summary.Summary, result rollout.Result) Notice {
+	notice := newNotice(s, string(ReasonFailed))
+	notice.Reason = ReasonFailed
+	notice.Text = fmt.Sprintf("Revision %d failed: %s", result.Revision, usererror.FormatLine(result.Err))
+	if !result.AwaitsRollback {
+		notice.Event, notice.Topic = config.EventFailed, string(config.EventFailed)
+		notice.Headline = "a change failed, and is still live"
+	}
+	return notice
+}

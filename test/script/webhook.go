@@ -1,0 +1,83 @@
+package script
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tiersecret/kubectl-tiersecret/test/canary"
+	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
+)
+
+// webhook records the bodies of the notifications that it gets.
+type webhook struct {
+	mutex  sync.Mutex
+	bodies []string
+	// statusCode is 0 for no response.
+	statusCode int
+}
+
+func (w *webhook) ServeHTTP(response http.ResponseWriter, request *http.Request) {
+	body, _ := io.ReadAll(request.Body) // a partial body fails the script's assertion
+	w.mutex.Lock()
+	w.bodies = append(w.bodies, string(body))
+	statusCode := w.statusCode
+	w.mutex.Unlock()
+	if statusCode == 0 {
+		<-request.Context().Done()
+		return
+	}
+	response.WriteHeader(statusCode)
+}
+
+// drainBodies returns the recorded bodies and clears them, unless there are fewer than minCount.
+func (w *webhook) drainBodies(minCount int) ([]string, error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if len(w.bodies) < minCount {
+		return nil, fmt.Errorf("the webhook got %q, expected %d notifications", w.bodies, minCount)
+	}
+	bodies := w.bodies
+	w.bodies = nil
+	return bodies, nil
+}
+
+func runWebhookCommand(ts *testscript.TestScript, args []string) {
+	ValidateArgs(ts, args, "VERB ARGUMENT")
+	state := GetState(ts)
+	switch verb, argument := args[0], args[1]; verb {
+	case "start":
+		state.webhook = &webhook{statusCode: http.StatusOK}
+		server := httptest.NewServer(state.webhook)
+		ts.Defer(server.Close)
+		ts.Setenv(argument, server.URL+"/"+canary.Marker)
+	case "respond":
+		state.webhook.mutex.Lock()
+		defer state.webhook.mutex.Unlock()
+		state.webhook.statusCode = parseInt(ts, argument)
+	case "expect":
+		expectNotifications(ts, parseInt(ts, argument))
+	default:
+		ts.Fatalf("webhook has no verb %q", verb)
+	}
+}
+
+func expectNotifications(ts *testscript.TestScript, expectedCount int) {
+	state := GetState(ts)
+	var bodies []string
+	ts.Check(testenv.WaitUntil(state.Context, func(context.Context) (err error) {
+		bodies, err = state.webhook.drainBodies(expectedCount)
+		return err
+	}))
+	text := strings.Join(bodies, "\n")
+	fmt.Fprintln(ts.Stdout(), text)
+	if len(bodies) != expectedCount || strings.Contains(text, canary.Marker) {
+		ts.Fatalf("the webhook got %q, expected %d notifications without the canary", bodies, expectedCount)
+	}
+}
