@@ -54,7 +54,7 @@ func (b *bench) measureHealthChecks() {
 	server := httptest.NewServer(counter)
 	defer server.Close()
 	dir := b.createTenant("health", 1)
-	b.run(newShellJob(dir, "sed -i.bak '/^  namespace:/d' apps/*/*.yaml && rm apps/*/*.bak"))
+	b.run(newShellJob(dir, "sed -i.bak '/^  namespace:/d; s/replicas: 2/replicas: 1/' apps/*/*.yaml && rm apps/*/*.bak"))
 	b.recordError(b.cluster.CreateNamespace(b.ctx, "tiersecret"))
 	tenants := b.createTenants("tenant", fleetSize)
 	fleet := "argocd: true\ntenants: [" + strings.Join(tenants, ", ") + "]\n"
@@ -75,7 +75,7 @@ func (b *bench) measureHealthChecks() {
 	b.run(apply.withArgs("--wait", "--timeout=1s").allowingExitCode1())
 	b.printRow("200 tenants: queries before the change", counter.formatAndReset(), "at most 8 at once")
 	deploy(1)
-	b.run(apply.withArgs("--wait"))
+	b.run(apply.withArgs("--wait", "--timeout=2m"))
 	b.printRow("200 tenants: queries after it", counter.formatAndReset(), "at most 8 at once")
 
 	idle := apply.withArgs("--rollback-on-failure")
