@@ -80,8 +80,8 @@ func (b *bench) measureHealthChecks() {
 
 	idle := apply.withArgs("--rollback-on-failure")
 	counts := fmt.Sprint(b.countRequests(idle), " and ", b.countRequests(idle.withArgs("--config=plain.yaml")))
-	b.printRow("idle: requests with the check, and without", counts, "equal")
-	b.printRow("idle: queries", counter.formatAndReset(), "none")
+	b.printRow("no change: requests with the check, and without", counts, "equal")
+	b.printRow("no change: queries", counter.formatAndReset(), "none")
 }
 
 // markRolledOut stands in for the controllers, once the pod with the number has replaced the one before it.
