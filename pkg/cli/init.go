@@ -100,7 +100,7 @@ func (o *initOptions) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outcome.Results = proposal.ExcludeEmptyApps(outcome.Results)
+	outcome.Results = proposal.ExcludeUnrelatedApps(outcome.Results)
 	outcome.Proposal = proposal
 	if o.dryRun {
 		_, err := o.Streams.Out.Write(proposal.FormatConfig())

@@ -107,8 +107,9 @@ func (p *probe) listTargets(request workload.Request) ([]workload.Container, err
 func (p *probe) findEffects(ctx context.Context, candidates []helmvalues.Key) ([]helmvalues.Effect, error) {
 	var effects []helmvalues.Effect
 	queue := [][]helmvalues.Key{slices.SortedStableFunc(slices.Values(candidates), compareNames)}
-	for index := 0; index < min(len(queue), maxBuildsPerRound); index++ {
-		group, build := queue[index], p.build
+	for buildCount := 0; len(queue) > 0 && buildCount < maxBuildsPerRound; buildCount++ {
+		group, build := queue[0], p.build
+		queue = queue[1:]
 		var err error
 		build.Options.Values, err = helmvalues.FormatMarkers(group)
 		if err != nil {

@@ -1,5 +1,6 @@
 // Package chartprobe finds, by building a chart, the values that carry an app's injection to its pod template.
-// For a chart without such values it finds an edit of the templates that adds them. It writes nothing in the repository.
+// For a chart without such values it finds an edit of the templates that adds them.
+// It writes nothing in the repository.
 package chartprobe
 
 import (
@@ -23,7 +24,7 @@ type Prober struct {
 	// probes has the probe of each chart's first app, and of each release that has needed its own.
 	probes parallel.Memo[string, *probe]
 	// gaps has the result for the first app whose container a shared probe has no value for.
-	gaps   parallel.Memo[string, helmvalues.Binding]
+	gaps parallel.Memo[string, helmvalues.Binding]
 }
 
 // New returns a Prober that fetches dependencies through builder.

@@ -201,6 +201,27 @@ func discoverApps(t *testing.T, text []byte) string {
 	return strings.Join(names, " ")
 }
 
+func TestTrialExcludesAppsThatCannotUseTheSecret(t *testing.T) {
+	testtree.CreateAndChdir(t, testtree.Files{
+		"apps/web.yaml": newDeployment("web", "web"), "apps/api.yaml": newDeployment("api", "api"),
+		"apps/mesh.yaml": newDeployment("mesh, namespace: mesh", "mesh"), "apps/docs/README.md": "",
+		"apps/orders-db.yaml": newDeployment("orders-db", "shop/orders-db"),
+	})
+	proposal := propose(t, "t", `appPath: "apps/{app}"; excludeApps: [orders-db]`)
+	file, err := proposal.ParseConfig(".")
+	if err != nil {
+		t.Fatal(err)
+	}
+	results, err := detect.Trial{Root: ".", Config: file, Tenants: proposal.ListTenants()}.Run(t.Context())
+	results = proposal.ExcludeUnrelatedApps(results)
+	if text := string(
+		proposal.FormatConfig(),
+	); err != nil || len(results) != 2 ||
+		!strings.Contains(text, "[docs, mesh, orders-db]") {
+		t.Errorf("got %v and %v with\n%s", results, err, text)
+	}
+}
+
 func TestProposeRejectsARepositoryWithoutWorkloads(t *testing.T) {
 	testtree.CreateAndChdir(t, testtree.Files{"apps/web/service.yaml": "apiVersion: v1\nkind: Service"})
 	_, err := detect.Propose(t.Context(), ".", "", nil)

@@ -17,9 +17,10 @@ activemq akhq alertmanager alloy aws-dynamodb-local cassandra clickhouse-server 
 dynamodb-local elasticsearch etcd filebeat fluent-bit fluentd grafana grafana-loki grafana-oss grafana-tempo influxdb
 jaeger kafka kafka-exporter kafka-ui keycloak kibana kube-prometheus kube-prometheus-stack kube-state-metrics
 localstack logstash loki mailhog mariadb memcached minio mongo mongodb mongodb-exporter mongodb_exporter mysql
-mysqld-exporter nats neo4j node-exporter opensearch opentelemetry-collector opentelemetry-collector-contrib otel-lgtm
-pgadmin4 postgres postgres-exporter postgresql prometheus promtail rabbitmq rabbitmq-exporter redis redis-exporter
-redis_exporter schema-registry solr tempo traefik valkey vault zipkin zookeeper`
+mysqld-exporter nats neo4j nginx-ingress node-exporter opensearch opentelemetry-collector
+opentelemetry-collector-contrib otel-lgtm pgadmin4 postgres postgres-exporter postgresql prometheus promtail rabbitmq
+rabbitmq-exporter redis redis-exporter redis_exporter reloader schema-registry solr tempo traefik valkey vault zipkin
+zookeeper`
 
 const proxyNames = "cloud-sql-proxy envoy gce-proxy haproxy nginx nginx-unprivileged oauth2-proxy pgbouncer proxyv2"
 
@@ -41,15 +42,17 @@ func isInfrastructure(w workload.Workload, kind appdir.Kind) bool {
 		return false
 	}
 	name := path.Base(images[0])
-	if !isInfrastructureImage(images[0]) { // it may be a custom build of one, such as shop-mysql
-		return isInfrastructureName(w.Name) && workload.ContainsName(name, w.Name)
+	if !isInfrastructureImage(images[0]) { // it may be a custom build of one, such as shop-mysql or orders-db
+		isServerName := isInfrastructureName(w.Name) || strings.HasSuffix(w.Name, "-db")
+		return isServerName && workload.ContainsName(name, w.Name)
 	}
 	if name == "nginx" && kind == appdir.KindHelm && !workload.ContainsName(w.Name, name) {
 		return false // it is the default image in a chart from helm create
 	}
 	// A proxy can precede the app's container, whereas a database precedes its own sidecars.
 	mayBeSidecar := slices.Contains(strings.Fields(proxyNames), name)
-	return !mayBeSidecar || !slices.ContainsFunc(images, func(image string) bool { return !isInfrastructureImage(image) })
+	return !mayBeSidecar ||
+		!slices.ContainsFunc(images, func(image string) bool { return !isInfrastructureImage(image) })
 }
 
 // listServices returns the workloads that are neither Jobs nor infrastructure.

@@ -114,17 +114,3 @@ func JoinChartErrors(results []Result) error {
 	}
 	return errors.Join(errs...)
 }
-
-// ExcludeEmptyApps excludes each app that has no workload for any tenant, and returns the results of the others.
-func (p *Proposal) ExcludeEmptyApps(results []Result) []Result {
-	isUsed := map[string]bool{}
-	for _, result := range results {
-		isUsed[result.App] = isUsed[result.App] || result.Note != stamp.NoWorkloadNote
-	}
-	return slices.DeleteFunc(results, func(result Result) bool {
-		if !isUsed[result.App] {
-			p.Exclusions[result.App] = "it has no workload"
-		}
-		return !isUsed[result.App]
-	})
-}

@@ -138,6 +138,7 @@ func (v Values) compareEffects(a, b Effect) int {
 			len(effect.Readers),
 			countTrue(needsCopies),
 			int(key.Form),
+			len(key.Path),
 			countTrue(!containsAny(splitWords(key.Path[len(key.Path)-1]), "extra", "additional", "pod")),
 			countTrue(key.Path[0] == "global"),
 		}
@@ -150,6 +151,16 @@ func countTrue(condition bool) int {
 		return 1
 	}
 	return 0
+}
+
+// OmitAnnotations returns binding with a key for the hash that the chart does not read. It returns binding itself if
+// the pod template needs the annotations.
+func (v Values) OmitAnnotations(binding Binding) Binding {
+	others := slices.DeleteFunc(slices.Clone(binding), func(key Key) bool { return key.Form == FormAnnotations })
+	if len(others) == 0 || v.Request.NeedsAnnotations() {
+		return binding
+	}
+	return append(others, v.newHashKey(others[0]))
 }
 
 // newHashKey returns a key beside sibling that the chart does not read. It records the hash for a chart without pod

@@ -74,12 +74,6 @@ func (e Existing) ListSteps(binding Binding) []Step {
 }
 
 func (e Existing) listRemovalSteps(key Key) []Step {
-	switch key.Form {
-	case FormSecretName:
-		return []Step{newTextStep(key.Path, "")}
-	case FormAnnotations:
-		return e.listAnnotationSteps(key, naming.InjectionSpec{})
-	}
 	removeEntries := func(root *yamledit.Node) []yamledit.Edit {
 		node := root.GetPath(key.Path...)
 		entries := e.listEntries(node, key.Form)
@@ -88,7 +82,14 @@ func (e Existing) listRemovalSteps(key Key) []Step {
 		}
 		return yamledit.RemoveAll(entries, root)
 	}
-	return []Step{{ListEdits: removeEntries}}
+	switch key.Form {
+	case FormSecretName:
+		return []Step{newTextStep(key.Path, "")}
+	case FormAnnotations:
+		return e.listAnnotationSteps(key, naming.InjectionSpec{})
+	default:
+		return []Step{{ListEdits: removeEntries}}
+	}
 }
 
 // listAnnotationSteps sets the hash and the format of spec, and removes the hashes of former schemes.

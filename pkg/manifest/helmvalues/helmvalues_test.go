@@ -117,14 +117,20 @@ func TestCreatedListExtendsTheInheritedOne(t *testing.T) {
 	} {
 		values := newValues(t, test.before)
 		values.Inherited = helmvalues.Layers{{Root: parseValues(t, "extraEnv: "+test.inherited)}}
-		if diff := cmp.Diff(test.expected, applySteps(t, test.before, values.ReadExisting().ListSteps(binding))); diff != "" {
+		if diff := cmp.Diff(
+			test.expected,
+			applySteps(t, test.before, values.ReadExisting().ListSteps(binding)),
+		); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
 }
 
 func TestListCandidates(t *testing.T) {
-	values := newValues(t, "environment: prod\nextraEnvVars: []\nextraVolumes: []\nworker: {image: a}\nenvoy: []\nconfigSecret: {a: b}\n")
+	values := newValues(
+		t,
+		"environment: prod\nextraEnvVars: []\nextraVolumes: []\nworker: {image: a}\nenvoy: []\nconfigSecret: {a: b}\n",
+	)
 	templates := []helmvalues.Template{
 		{Text: []byte("{{ ($.Values.app).envFrom }} {{ $component.podAnnotations }} {{ .Values.environment.env }}")},
 		{Prefix: []string{"sub"}, Text: []byte("{{ .Values.env }} {{ .Values.extraEnvVarsSecret }}")},
@@ -163,7 +169,10 @@ func TestBindSelectsOnlyValuesOfTheApp(t *testing.T) {
 	} {
 		values := newValues(t, "envSecret: other")
 		values.Request.Selector.SharesManifests = test.sharesManifests
-		binding, gap := values.Bind(test.effects, []workload.Container{{Workload: web.Workload, Name: web.Name, Image: web.Image}})
+		binding, gap := values.Bind(
+			test.effects,
+			[]workload.Container{{Workload: web.Workload, Name: web.Name, Image: web.Image}},
+		)
 		if actual := fmt.Sprint(binding); actual != test.expected || (gap == nil) != (len(binding) > 0) {
 			t.Errorf("%s: got %s and %v, expected %s", name, actual, gap, test.expected)
 		}

@@ -21,10 +21,11 @@ import (
 type bindingOrigin int
 
 const (
-	originNone        bindingOrigin = iota
-	originFile                      // the values file has the keys, or the templates name the configured ones
-	originSharedProbe               // a probe of the chart with any app's values
-	originOwnProbe                  // a probe with the app's own values
+	originNone          bindingOrigin = iota
+	originFile                        // the values file has the keys, or the templates name the configured ones
+	originSharedProbe                 // a probe of the chart with any app's values
+	originOwnProbe                    // a probe with the app's own values
+	originNoAnnotations               // the same without the pod annotations, which can enable other fields
 )
 
 // bindCharts selects the keys for each of plans whose values file does not have them yet.
@@ -40,7 +41,7 @@ func (p *Planner) rebindCharts(ctx context.Context, plans []*appPlan) {
 	for {
 		failed := slices.DeleteFunc(slices.Clone(plans), func(plan *appPlan) bool {
 			hasAlternative := plan.method == methodValues && plan.request.HasConfig() &&
-				plan.values.origin < originOwnProbe
+				plan.values.origin < originNoAnnotations
 			return !hasAlternative || !errors.Is(plan.err, errVerificationFailed)
 		})
 		if len(failed) == 0 {
@@ -68,15 +69,17 @@ func (p *appPlan) selectNextBinding(ctx context.Context) error {
 	}
 	p.values.setValues(values)
 	var binding helmvalues.Binding
-	for binding == nil && err == nil && p.values.origin < originOwnProbe {
+	for binding == nil && err == nil && p.values.origin < originNoAnnotations {
 		p.values.origin++
 		switch p.values.origin {
 		case originFile:
 			binding, err = p.prober.GuessBinding(ctx, p.values.app)
 		case originSharedProbe:
 			binding, err = p.prober.BindShared(ctx, p.values.app)
-		default:
+		case originOwnProbe:
 			binding, err = p.prober.Bind(ctx, p.values.app)
+		default:
+			binding = values.OmitAnnotations(p.values.binding)
 		}
 	}
 	if noTarget, isNoTarget := errors.AsType[*chartprobe.NoTargetError](err); isNoTarget {

@@ -197,6 +197,10 @@ func TestChartWithItsOwnValues(t *testing.T) {
 			),
 			map[string]int{variable: 1, secondHash: 0},
 		},
+		"annotations that enable another field": {
+			newChartWith(formatField(8, "env", ".Values.extraEnv")+"        stdin: {{ empty .Values.podAnnotations }}\n", ""),
+			map[string]int{variable: 1, secondHash: 0, "stdin:true": 1},
+		},
 		"a candidate that breaks the build": {
 			newChartWith(formatField(8, "env", ".Values.extraEnv")+"        workingDir: {{ .Values.environment | default `a` | upper }}\n", ""),
 			map[string]int{variable: 1},

@@ -81,7 +81,7 @@ func TestHelmRejections(t *testing.T) {
 		expected, hint string
 	}{
 		"value changes another object": {
-			files:    newChart("apps/web", testtree.Files{"apps/web/templates/c.yaml": "{kind: ConfigMap, metadata: {name: c}, data: {a: {{ len .Values.podAnnotations }} }}"}),
+			files:    newChart("apps/web", testtree.Files{"apps/web/templates/c.yaml": "{kind: ConfigMap, metadata: {name: c}, data: {a: {{ empty .Values.configSecret }} }}"}),
 			expected: `also changes data.a of ConfigMap "c"`, hint: "only the app's pod template",
 		},
 		"shared key": {

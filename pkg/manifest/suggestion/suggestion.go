@@ -34,8 +34,8 @@ func Attach(err error, settings Settings, fallbackHint string) error {
 	return suggestionError{err, settings, fallbackHint}
 }
 
-// Check returns err, with its fallback hint if its settings do not work. try repeats the failed operation with settings,
-// in addition to those of its earlier calls. Settings that lead to another suggestion work if that one does.
+// Check returns err, with its fallback hint if its settings do not work. try repeats the failed operation with
+// settings, in addition to those of its earlier calls. Settings that lead to another suggestion work if that one does.
 func Check(err error, try func(Settings) error) error {
 	first, hasSuggestion := errors.AsType[suggestionError](err)
 	if !hasSuggestion {

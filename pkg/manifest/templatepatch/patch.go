@@ -107,7 +107,7 @@ func Apply(template []byte, insertions []Insertion) []byte {
 	return []byte(strings.Join(lines, ""))
 }
 
-// FormatDiff returns the insertions as a unified diff. It has no context lines, because those can contain secret values.
+// FormatDiff returns the insertions as a unified diff. It omits context lines, which can contain secret values.
 func FormatDiff(path string, insertions []Insertion) string {
 	lines := []string{"--- a/" + path, "+++ b/" + path}
 	addedCount := 0
