@@ -101,6 +101,10 @@ func TestProposalForChartsPassesItsTrial(t *testing.T) {
 			}),
 			expected: `appPath: chart; apps: [web]; helm:;   valuesFiles: [config/common.yaml, "config/envs/{tenant}-values.yaml"]`, injected: "t/web u/web",
 		},
+		"values in a directory of the chart": {
+			files:    mergeFiles(newChart("chart", "web", "web", "web"), apiValues("chart/values")),
+			expected: `appPath: chart; apps: [web]; helm:;   valuesFiles: ["chart/values/values-{tenant}.yaml"]`, injected: "t/web u/web",
+		},
 		"values for each tenant and app": {
 			files: mergeFiles(newChart("charts/spring", "spring", release, "app"), testtree.Files{
 				"envs/t/web.yaml": values, "envs/t/api.yaml": "", "envs/u/web.yaml": values,

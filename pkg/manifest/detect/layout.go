@@ -67,13 +67,8 @@ func (s *survey) listTenants(units []unit) []string {
 		if index := findTenantIndex(components, ""); index == len(components)-1 {
 			tenants = append(tenants, components[index])
 		}
-		for _, conventional := range listConventionalValuesPatterns(u.path) {
-			if u.kind != appdir.KindHelm {
-				break
-			}
-			for _, found := range conventional.listMatches(s.yamlFiles...) {
-				tenants = append(tenants, found.tenant)
-			}
+		if u.kind == appdir.KindHelm {
+			tenants = append(tenants, s.listConventionalTenants(u.path)...)
 		}
 	}
 	return tenants

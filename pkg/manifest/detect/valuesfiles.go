@@ -12,19 +12,24 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/chart"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/workload"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
 )
 
 // valuesNamePattern splits a file name such as values-prod.yaml or prod-values.yaml around the name that it contains.
 var valuesNamePattern = regexp.MustCompile(`^(values[-.])?(.+?)([-.]values)?(\.ya?ml)$`)
 
-// listConventionalValuesPatterns returns the tenant's values files that are found in a chart without any config.
-func listConventionalValuesPatterns(chartPath string) []pattern {
-	var patterns []pattern
+// listConventionalTenants returns the tenants whose values files are found in a chart without any config.
+func (s *survey) listConventionalTenants(chartPath string) []string {
+	var tenants []string
 	for _, name := range []string{"values-{tenant}.yaml", "values.{tenant}.yaml", "values/{tenant}.yaml"} {
-		patterns = append(patterns, pattern(path.Join(chartPath, name)))
+		for _, found := range pattern(path.Join(chartPath, name)).listMatches(s.yamlFiles...) {
+			if !workload.ContainsName(found.tenant, "values") { // as in values/values-prod.yaml
+				tenants = append(tenants, found.tenant)
+			}
+		}
 	}
-	return patterns
+	return tenants
 }
 
 // findValuesPatterns returns a value for helm.valuesFiles, or nil if the charts have no values files per tenant or app
@@ -33,10 +38,8 @@ func (s *survey) findValuesPatterns(charts []unit, tenant string) []pattern {
 	var names []string
 	for _, u := range charts {
 		names = append(names, path.Base(u.path))
-		for _, conventional := range listConventionalValuesPatterns(u.path) {
-			if len(conventional.listMatches(s.yamlFiles...)) > 0 {
-				return nil
-			}
+		if len(s.listConventionalTenants(u.path)) > 0 {
+			return nil
 		}
 	}
 	files := slices.DeleteFunc(
