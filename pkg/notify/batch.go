@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
+
+// outageWindow is how long after one tenant another can begin to fail from the same outage.
+const outageWindow = time.Minute
 
 // sendBatch sends each notification whose first tenant it can record it for. That write is conditional, so of two
 // replicas one succeeds. If the state cannot be written, a repetition is better than silence.
@@ -18,6 +22,7 @@ func (p *Publisher) sendBatch(ctx context.Context, notices []Notice) error {
 		isReceiver := func(webhook Webhook) bool { return webhook.selectEvent(notice.Event) != "" }
 		if notice.Identity == "" {
 			endings = append(endings, notice)
+			p.endOutage(notice)
 		} else if slices.ContainsFunc(webhooks, isReceiver) {
 			subscribed = append(subscribed, notice)
 		}
@@ -33,7 +38,8 @@ func (p *Publisher) sendBatch(ctx context.Context, notices []Notice) error {
 	for _, members := range groups {
 		first := members[0]
 		recorded, isWritable := earlier[first.Subject.Tenant]
-		if recorded[first.Topic] != first.computeDigest() {
+		isRecorded := recorded[first.Topic] == first.computeDigest()
+		if !p.joinOutage(first) && !isRecorded {
 			messages = append(messages, members.buildMessage())
 		}
 		if isWritable {
@@ -46,6 +52,25 @@ func (p *Publisher) sendBatch(ctx context.Context, notices []Notice) error {
 	})
 	p.recordNotices(ctx, slices.Concat(otherNotices, p.omitRecurred(endings, len(webhooks) > 0)))
 	return errors.Join(append(errs, err)...)
+}
+
+// joinOutage reports whether the notice is about an outage that an earlier batch has notified. Otherwise, a failure
+// starts one. An outage can begin during a pass, so that the remaining tenants fail only in the next.
+func (p *Publisher) joinOutage(notice Notice) bool {
+	if notice.Topic != topicError {
+		return false
+	}
+	isKnown := time.Since(p.outageStart) < outageWindow
+	if !isKnown {
+		p.outageStart = time.Now()
+	}
+	return isKnown
+}
+
+func (p *Publisher) endOutage(ending Notice) {
+	if ending.Topic == topicError {
+		p.outageStart = time.Time{}
+	}
 }
 
 // omitRecurred returns the endings that a state may have to record: not those of a condition that has begun again.

@@ -69,7 +69,7 @@ func (g group) buildMessage() Message {
 		message.Tenants = append(message.Tenants, notice.Subject.Tenant)
 		message.Apps = append(message.Apps, notice.Apps...)
 		message.Keys = append(message.Keys, notice.Keys...)
-		message.Wave = max(message.Wave, notice.Subject.Wave)
+		message.Wave = max(message.Wave, notice.Wave)
 	}
 	message.Tenants = listDistinct(message.Tenants)
 	message.Apps, message.Keys = listDistinct(message.Apps), listDistinct(message.Keys)

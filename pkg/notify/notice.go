@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
@@ -25,9 +26,14 @@ type Notice struct {
 	// Identity says that the topic's condition has ended.
 	Topic, Identity string
 	// Group is equal for the notices that one notification may combine.
-	Group      string
-	Revision   int
+	Group    string
+	Revision int
+	// Wave is 0 unless the notice is about the verdict of a wave.
+	Wave       int
 	Apps, Keys []string
+	// RollbackTime is set for a verdict about a rollback that another verification has started, at that time. That one
+	// has the fuller notice, with the cause and the whole wave.
+	RollbackTime time.Time
 	// Headline follows the tenants' names. Text is one sentence about this tenant, and Cause what led to it.
 	Headline, Text, Cause string
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
@@ -30,6 +31,7 @@ type Options struct {
 // Publisher publishes notices in the background. It is safe for concurrent use, and must be closed.
 type Publisher struct {
 	options    Options
+	start      time.Time
 	goroutines sync.WaitGroup
 	closing    chan struct{}
 
@@ -38,13 +40,16 @@ type Publisher struct {
 	published map[tenantTopic]string
 	queue     []Notice
 	isSending bool
+
+	// outageStart is when the last failure to deliver was notified. Only the goroutine that sends uses it.
+	outageStart time.Time
 }
 
 type tenantTopic struct{ tenant, topic string }
 
 // NewPublisher returns a Publisher that has published nothing.
 func NewPublisher(options Options) *Publisher {
-	return &Publisher{options: options, closing: make(chan struct{}), published: map[tenantTopic]string{}}
+	return &Publisher{options: options, start: time.Now(), closing: make(chan struct{}), published: map[tenantTopic]string{}}
 }
 
 // Publish returns at once. It drops a notice that repeats the last one of its topic. What has happened is published
@@ -55,6 +60,10 @@ func (p *Publisher) Publish(ctx context.Context, notices ...Notice) {
 	defer p.mutex.Unlock()
 	var events []Notice
 	for _, notice := range notices {
+		if notice.RollbackTime.After(p.start) { // its verification may still be running, here or in a replica
+			p.deferNotice(ctx, notice)
+			continue
+		}
 		key, digest := tenantTopic{notice.Subject.Tenant, notice.Topic}, notice.computeDigest()
 		isRepeated := p.published[key] == digest
 		isRecorded := notice.Subject.Notified[notice.Topic] == digest
@@ -76,6 +85,23 @@ func (p *Publisher) Publish(ctx context.Context, notices ...Notice) {
 		p.isSending = true
 		p.goroutines.Go(func() { p.sendBatches(ctx) })
 	}
+}
+
+// deferNotice publishes the notice once a verification would have timed out. By then it is a repetition, unless the
+// process that started the rollback has ended.
+func (p *Publisher) deferNotice(ctx context.Context, notice Notice) {
+	key := tenantTopic{notice.Subject.Tenant, "deferred " + notice.Topic}
+	if p.published[key] == notice.computeDigest() {
+		return
+	}
+	p.published[key], notice.RollbackTime = notice.computeDigest(), time.Time{}
+	p.goroutines.Go(func() {
+		select {
+		case <-time.After(config.DefaultRolloutTimeout):
+		case <-p.closing:
+		}
+		p.Publish(ctx, notice)
+	})
 }
 
 // Close publishes what is queued, and waits for it. Publish must not be called afterwards.

@@ -97,6 +97,8 @@ func TestPublishCombinesAndFiltersNotices(t *testing.T) {
 		distinct = append(distinct, newNotice(tenant, config.EventRejected, "1", tenant))
 	}
 	rollback := newNotice("a", config.EventRolledBack, "3", "wave")
+	secondary := newNotice("a", config.EventRolledBack, "3", "keys")
+	secondary.RollbackTime = time.Now().Add(time.Hour)
 	for name, test := range map[string]struct {
 		events   []config.Event
 		notices  []notify.Notice
@@ -106,8 +108,13 @@ func TestPublishCombinesAndFiltersNotices(t *testing.T) {
 			notices:  []notify.Notice{newNotice("b", config.EventRolledBack, "7", "wave"), rollback},
 			expected: "rolled-back [a b]",
 		},
-		"separate incidents":     {notices: distinct[:2], expected: "rejected [a]; rejected [b]"},
-		"too many to read":       {notices: distinct, expected: "rejected [a b c d e f g h i j k]"},
+		"separate incidents": {notices: distinct[:2], expected: "rejected [a]; rejected [b]"},
+		"too many to read":   {notices: distinct, expected: "rejected [a b c d e f g h i j k]"},
+		"a later verdict about a wave's rollback": {
+			notices:  []notify.Notice{secondary, newNotice("b", config.EventRolledBack, "7", "wave"), rollback},
+			expected: "rolled-back [a b]",
+		},
+		"the same, if the rollback's process has ended": {notices: []notify.Notice{secondary}, expected: "rolled-back [a]"},
 		"a repetition":           {notices: []notify.Notice{rollback, rollback}, expected: "rolled-back [a]"},
 		"not a default event":    {notices: []notify.Notice{newNotice("a", config.EventPassed, "1", "")}},
 		"a tenant with no state": {notices: []notify.Notice{newNotice("new", config.EventFailed, "1", "")}, expected: "failed [new]"},

@@ -25,9 +25,7 @@ func DescribeVerdict(result rollout.Result) []Notice {
 		return nil
 	}
 	if result.Wave > 0 {
-		notice.Subject.Wave, notice.Group = result.Wave, groupWave
-	} else {
-		notice.Subject.Wave = 0 // the tenant's own change
+		notice.Wave, notice.Group = result.Wave, groupWave
 	}
 	return []Notice{notice}
 }
@@ -43,19 +41,19 @@ func describeOutcome(result rollout.Result) Notice {
 		notice = describeRollback(rollback, "a change failed, and was rolled back")
 		notice.Cause = usererror.FormatLine(result.Err)
 	case outcome == rollout.OutcomeRollingBack:
-		notice = newNotice(rollback, string(outcome))
-		notice.Reason, notice.Event = ReasonUnverified, config.EventFailed
-		notice.Headline = "a change failed, and is not rolled back yet"
-		detail, _ := result.DescribeProblems()
-		notice.Text = fmt.Sprintf("Revision %d is not rolled back yet: %s", result.Revision, detail)
+		notice = describeIncompleteRollback(rollback, result)
 		notice.Cause = usererror.FormatLine(result.Err)
+	case outcome == rollout.OutcomeUnverified && s.Latest.Cause.IsReversal():
+		notice = describeIncompleteRollback(s, result)
+		notice.RollbackTime = s.Latest.Time
+	case outcome == rollout.OutcomePassed && s.Latest.Cause.IsReversal():
+		notice = describeRollback(s, "a change was rolled back")
+		notice.RollbackTime = s.Latest.Time
 	case outcome == rollout.OutcomeUnverified:
 		notice = newNotice(s, string(config.EventUnverified))
 		notice.Reason, notice.Event, notice.Headline = ReasonUnverified, config.EventUnverified, "a change is unverified"
 		detail, _ := result.DescribeProblems()
 		notice.Text = fmt.Sprintf("Revision %d is unverified: %s", result.Revision, detail)
-	case outcome == rollout.OutcomePassed && s.Latest.Cause.IsReversal(): // the run that started it has ended
-		notice = describeRollback(s, "a change was rolled back")
 	case outcome == rollout.OutcomePassed:
 		notice = newNotice(s, string(config.EventPassed))
 		notice.Event, notice.Headline = config.EventPassed, "a change passed"
@@ -73,5 +71,13 @@ func describeFailure(s summary.Summary, result rollout.Result) Notice {
 		notice.Event, notice.Topic = config.EventFailed, string(config.EventFailed)
 		notice.Headline = "a change failed, and is still live"
 	}
+	return notice
+}
+
+func describeIncompleteRollback(rollback summary.Summary, result rollout.Result) Notice {
+	notice := newNotice(rollback, string(rollout.OutcomeRollingBack))
+	notice.Reason, notice.Event, notice.Headline = ReasonUnverified, config.EventFailed, "a change is not rolled back yet"
+	detail, _ := result.DescribeProblems()
+	notice.Text = fmt.Sprintf("Revision %d is a rollback that has not reached the pods: %s", notice.Revision, detail)
 	return notice
 }
