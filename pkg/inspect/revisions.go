@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -83,10 +82,11 @@ func (i *Inspector) ListRevisions(
 		recordedKeys[index] = listRecordedKeys(s.State.Revisions)
 		return i.describeRevisions(ctx, s, filter, result)
 	})
+	isComplete := true
 	for index, err := range errs {
-		results[index].Err = err
+		results[index].Err, isComplete = err, isComplete && err == nil
 	}
-	if cmp.Or(errs...) != nil {
+	if !isComplete { // a tenant that could not be read may have the keys
 		return results, nil
 	}
 	return results, validateKeys(filter.Keys, slices.Concat(recordedKeys...))

@@ -53,7 +53,9 @@ func hasSchemeChanged(in Input, draft Draft) bool {
 
 // validateConfig rejects a run whose configuration would undo the recorded one.
 func validateConfig(in Input) error {
-	if in.Operation.Lifts(operation.GuardConfig) {
+	// A run that renews only the rotating keys does not have the values that new names would need.
+	isRotationOnly := in.Operation.Kind.FollowsSources() && !in.Resolution.DeliversEdits
+	if in.Operation.Lifts(operation.GuardConfig) && !isRotationOnly {
 		return validateDroppedPublication(in)
 	}
 	namespace := findOriginalNamespace(in)
@@ -189,7 +191,11 @@ func validateDroppedPublication(in Input) error {
 }
 
 func newConfigConflictError(in Input, recordedSettings []string) error {
+	hint := "to change the recorded configuration, pass --reconfigure"
+	if in.Resolution.IsFrozen {
+		hint = "the tenant is frozen, so --reconfigure must wait for the end of the freeze"
+	}
 	return usererror.New("this run's configuration does not match the recorded one: %s is configured with %s",
 		in.Snapshot.Tenant.Name, strings.Join(recordedSettings, " and ")).
-		Hint("run with the pipeline's config file, AWS profile and --role; to change the recorded configuration, pass --reconfigure")
+		Hint("run with the pipeline's config file, AWS profile and --role; %s", hint)
 }

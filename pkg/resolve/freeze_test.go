@@ -74,6 +74,11 @@ func TestFreeze(t *testing.T) {
 			frozen, save(own, "db.url=new"), deliverPassword("p2"), deleteSecrets(), restore(),
 			expectStableValues("db.password=p2"),
 		},
+		"new names are rejected": {
+			frozen, change(func(f *fixture) { f.tenant.Names.Secret = "{app}-config" }),
+			expectRejected(reconfigure(), "the tenant is frozen"),
+			unfreeze(), reconfigure(), expectStableValues(),
+		},
 		"it expires": {
 			freeze("audit", time.Hour), deliver(own, "db.url=new"), expectStableValues(),
 			wait, sync(), expectStableValues("db.url=new"),
