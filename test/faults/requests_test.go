@@ -139,7 +139,8 @@ func (r baselineRun) listRequestFaultCases() []sweepCase {
 // run returns the fixture of the run that got the fault.
 func (f requestFault) run(t *testing.T, r baselineRun, at requestID) *tenantFixture {
 	t.Helper()
-	if at.isAuxiliary() && slices.Equal(f.exitCodes, []int{exitError}) {
+	isInLook := r.looksAtWorkloads && slices.Contains(r.result.finalReads, at)
+	if (at.isAuxiliary() || isInLook) && slices.Equal(f.exitCodes, []int{exitError}) {
 		f.exitCodes = []int{exitOK}
 	}
 	// On a loaded machine a short timeout can end a run before it reaches the fault, so retry with a longer one.
@@ -171,6 +172,10 @@ func (f requestFault) run(t *testing.T, r baselineRun, at requestID) *tenantFixt
 				o.exitCode != exitOK {
 				fx.assertExitCode(o, f.exitCodes)
 			}
+			r.assertRerunConverges(fx, o, current)
+			return fx
+		}
+		if isInLook { // it ends at its first result, which can precede a watch
 			r.assertRerunConverges(fx, o, current)
 			return fx
 		}

@@ -21,6 +21,8 @@ type runResult struct {
 	exitCode       int
 	stdout, stderr string
 	requests       []requestID
+	// finalReads are those of requests that follow the last write of a Secret.
+	finalReads []requestID
 	// gitCalls are named "SUBCOMMAND N", as in testdata/bin/git.
 	gitCalls []string
 }
@@ -34,6 +36,13 @@ func (p *process) wait() runResult {
 	o := runResult{
 		command: p.cmd.Args[1:], exitCode: p.cmd.ProcessState.ExitCode(),
 		stdout: p.stdout.String(), stderr: p.stderr.String(), requests: p.requests,
+	}
+	for _, id := range o.requests {
+		if !id.isWrite() {
+			o.finalReads = append(o.finalReads, id)
+		} else if id.resource == "secrets" {
+			o.finalReads = nil
+		}
 	}
 	slices.SortFunc(o.requests, func(a, b requestID) int { return strings.Compare(a.String(), b.String()) })
 	calls, err := os.ReadDir(p.gitCallDirectory)

@@ -24,7 +24,7 @@ func listRevisionScenarios() []scenario {
 		rollback, resume, restore := base, base, base
 		rollback.isSourceOptional, resume.isSourceOptional = true, true
 		rollback.name, rollback.command = base.name+" rollback", []string{"rollback"}
-		rollback.prepare = deliverSeparately
+		rollback.prepare, rollback.looksAtWorkloads = deliverSeparately, true
 		resume.name, resume.command = base.name+" resume", []string{"resume"}
 		resume.prepare = func(fx *tenantFixture) {
 			deliverSeparately(fx)

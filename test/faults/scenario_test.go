@@ -17,6 +17,8 @@ type scenario struct {
 	deletedApps []string
 	// isSourceOptional means that the command may succeed although it cannot read the source.
 	isSourceOptional bool
+	// looksAtWorkloads means that the command ends with one look at the workloads, which may fail.
+	looksAtWorkloads bool
 	// leavesFixedName means that the command first lists the workloads, and only warns if it may not.
 	leavesFixedName bool
 }
