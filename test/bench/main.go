@@ -52,6 +52,7 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 		{"layouts", (*bench).measureLayouts},
 		{"plugin", (*bench).measurePlugin},
 		{"status", (*bench).measureStatus},
+		{"history", (*bench).measureHistory},
 		{"latency", (*bench).measureLatency},
 		{"held", (*bench).measureHeldTenant},
 		{"rollback", (*bench).measureRollback},

@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,16 +32,30 @@ status:
 // measureVerdict times from a new pod's second restart to the push of the rollback of a tenant's 19 apps.
 func (b *bench) measureVerdict() {
 	const runCount = 5
-	latencies := make([]time.Duration, runCount)
+	webhook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+		_, _ = io.Copy(io.Discard, request.Body) // only then does the server notice a disconnection
+		<-request.Context().Done()
+	}))
+	defer webhook.Close()
+	config := filepath.Join(b.Home, "notifications.yaml")
+	b.writeFile(config, "notifications: [{urlFromEnv: HOOK_URL}]\n")
+	notified := job{args: []string{"--config", config, "--apps-dir=apps"}, env: []string{"HOOK_URL=" + webhook.URL}}
+
+	plainLatencies, notifiedLatencies := make([]time.Duration, runCount), make([]time.Duration, runCount)
 	for index := 0; index < runCount && b.err == nil; index++ {
-		latencies[index] = b.measureRollbackLatency(fmt.Sprint("verdict-", index))
+		plainLatencies[index] = b.measureRollbackLatency(fmt.Sprint("verdict-", index), job{})
+		notifiedLatencies[index] = b.measureRollbackLatency(fmt.Sprint("notified-", index), notified)
 	}
-	slices.Sort(latencies)
-	figure := formatMilliseconds(latencies[runCount/2]) + ", " + formatMilliseconds(latencies[runCount-1])
-	b.printRow("second restart to pushed rollback: median, maximum", figure, "under 1 s")
+	formatLatencies := func(latencies []time.Duration) string {
+		slices.Sort(latencies)
+		return formatMilliseconds(latencies[runCount/2]) + ", " + formatMilliseconds(latencies[runCount-1])
+	}
+	b.printRow("second restart to pushed rollback: median, maximum", formatLatencies(plainLatencies), "under 1 s")
+	b.printRow("the same with a webhook that never answers", formatLatencies(notifiedLatencies), "the same")
 }
 
-func (b *bench) measureRollbackLatency(tenant string) time.Duration {
+// measureRollbackLatency adds the arguments and the variables of extra to the timed run.
+func (b *bench) measureRollbackLatency(tenant string, extra job) time.Duration {
 	dir := b.createTenant(tenant, sample.DefaultAppCount)
 	remote, err := b.NewRemote(b.ctx, dir)
 	b.recordError(err)
@@ -53,10 +70,9 @@ func (b *bench) measureRollbackLatency(tenant string) time.Duration {
 	deploy()
 	b.applyPod(tenant, 1, 0)
 	args := b.newProductJob(dir, "sync", tenant, "--rollback-on-failure").args
-	process, err := testenv.StartProcess(
-		b.NewCommand(b.ctx, dir, args[0], args[1:]...),
-		filepath.Join(b.Home, tenant+".log"),
-	)
+	command := b.NewCommand(b.ctx, dir, args[0], slices.Concat(args[1:], extra.args)...)
+	command.Env = append(command.Env, extra.env...)
+	process, err := testenv.StartProcess(command, filepath.Join(b.Home, tenant+".log"))
 	if b.recordError(err); b.err != nil {
 		return 0
 	}
