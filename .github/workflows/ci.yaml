@@ -14,17 +14,17 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-    - uses: actions/checkout@v5
+    - uses: actions/checkout@v7
       with:
         persist-credentials: false
-    - uses: actions/setup-go@v6
+    - uses: actions/setup-go@v7
       with:
         go-version-file: go.mod
-    - uses: mamba-org/setup-micromamba@v2
+    - uses: mamba-org/setup-micromamba@v3
       with:
         init-shell: none
     - name: Cache the test servers and tools
-      uses: actions/cache@v4
+      uses: actions/cache@v6
       with:
         path: ~/.cache/tiersecret
         key: tiersecret-${{ runner.os }}-${{ hashFiles('test/servers/go.mod', 'test/rollouts/go.mod', 'test/e2e/tools.txt') }}

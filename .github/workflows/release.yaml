@@ -18,15 +18,15 @@ jobs:
     permissions:
       contents: write
     steps:
-    - uses: actions/checkout@v5
+    - uses: actions/checkout@v7
       with:
         fetch-depth: 0 # GoReleaser reads the tags
         persist-credentials: false
-    - uses: actions/setup-go@v6
+    - uses: actions/setup-go@v7
       with:
         go-version-file: go.mod
         cache: false # a release is built from source alone
-    - uses: goreleaser/goreleaser-action@v6
+    - uses: goreleaser/goreleaser-action@v7
       with:
         version: v2.11.2 # as in test/e2e/tools.txt
         args: release --clean

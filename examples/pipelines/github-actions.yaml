@@ -22,10 +22,10 @@ jobs:
       changed: ${{ steps.diff.outputs.changed }}
     steps:
     - &checkout
-      uses: actions/checkout@v5
+      uses: actions/checkout@v7
       with:
         ref: main # also when dispatched from another branch
-    - uses: aws-actions/configure-aws-credentials@v5
+    - uses: aws-actions/configure-aws-credentials@v6
       with:
         role-to-assume: ${{ vars.AWS_ROLE }} # a reader; the environment overrides it with a writer
         aws-region: ${{ vars.AWS_REGION }}
@@ -40,7 +40,7 @@ jobs:
       run: | # exit 1 means that there are changes
         kubectl-tiersecret diff "$TENANT" -o markdown --out "$RUNNER_TEMP/plan.json" >> "$GITHUB_STEP_SUMMARY" ||
           { [ $? = 1 ] && echo changed=true >> "$GITHUB_OUTPUT"; }
-    - uses: actions/upload-artifact@v4 # the plan holds no value
+    - uses: actions/upload-artifact@v7 # the plan holds no value
       with:
         name: plan
         path: ${{ runner.temp }}/plan.json
@@ -54,13 +54,13 @@ jobs:
     permissions: {contents: write, id-token: write}
     steps:
     - *checkout
-    - uses: aws-actions/configure-aws-credentials@v5
+    - uses: aws-actions/configure-aws-credentials@v6
       with:
         role-to-assume: ${{ vars.AWS_ROLE }}
         aws-region: ${{ vars.AWS_REGION }}
         role-duration-seconds: 21600 # as long as a job may run, since waves can take hours; raise the role's MaxSessionDuration too
     - *install
-    - uses: actions/download-artifact@v5
+    - uses: actions/download-artifact@v8
       with:
         name: plan
         path: ${{ runner.temp }}
