@@ -50,6 +50,7 @@
 //	watch wait-metrics NAME REGEX [COUNT]  the same for /metrics
 //	watch wait-passes NAME N               polls until N more passes have ended
 //	watch stop NAME                        checks /healthz and sends SIGTERM; the loop must exit with 0
+//	watch kill NAME                        sends SIGKILL
 //	watch terminate-on NAME REGEX          sends SIGTERM while the next matching request is in flight
 //	watch wait-exit NAME                   the loop must exit with 0
 //

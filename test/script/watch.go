@@ -45,6 +45,8 @@ func runWatchCommand(ts *testscript.TestScript, args []string) {
 	case "terminate-on":
 		ValidateArgs(ts, args, "REGEX")
 		terminateOnRequest(ts, loop, args[0])
+	case "kill":
+		loop.Stop()
 	case "stop":
 		_, err := loop.Fetch(state.Context, "/healthz")
 		ts.Check(err)

@@ -8,11 +8,12 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/tiersecret/kubectl-tiersecret/test/canary"
-	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
 )
 
 // webhook records the bodies of the notifications that it gets.
@@ -36,16 +37,13 @@ func (w *webhook) ServeHTTP(response http.ResponseWriter, request *http.Request)
 	response.WriteHeader(statusCode)
 }
 
-// drainBodies returns the recorded bodies and clears them, unless there are fewer than minCount.
-func (w *webhook) drainBodies(minCount int) ([]string, error) {
+// drainBodies returns the recorded bodies and clears them.
+func (w *webhook) drainBodies() []string {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if len(w.bodies) < minCount {
-		return nil, fmt.Errorf("the webhook got %q, expected %d notifications", w.bodies, minCount)
-	}
 	bodies := w.bodies
 	w.bodies = nil
-	return bodies, nil
+	return bodies
 }
 
 func runWebhookCommand(ts *testscript.TestScript, args []string) {
@@ -71,13 +69,17 @@ func runWebhookCommand(ts *testscript.TestScript, args []string) {
 func expectNotifications(ts *testscript.TestScript, expectedCount int) {
 	state := GetState(ts)
 	var bodies []string
-	ts.Check(testenv.WaitUntil(state.Context, func(context.Context) (err error) {
-		bodies, err = state.webhook.drainBodies(expectedCount)
-		return err
-	}))
+	// An incident can need a delivery and a rollback by Argo CD. After the timeout, the count below is too low.
+	_ = wait.PollUntilContextTimeout(state.Context, agentInterval, 3*time.Minute, true, func(context.Context) (bool, error) {
+		bodies = append(bodies, state.webhook.drainBodies()...)
+		return len(bodies) >= expectedCount, nil
+	})
 	text := strings.Join(bodies, "\n")
 	fmt.Fprintln(ts.Stdout(), text)
 	if len(bodies) != expectedCount || strings.Contains(text, canary.Marker) {
+		for name, loop := range state.loops {
+			ts.Logf("the log of %s:\n%s", name, loop.ReadLog())
+		}
 		ts.Fatalf("the webhook got %q, expected %d notifications without the canary", bodies, expectedCount)
 	}
 }
