@@ -25,6 +25,7 @@ var update = flag.Bool("update", false, "rewrite the golden files of the scripts
 //	install-plugin                       adds the binary and its completion symlink to PATH
 //	copy-project DIR                     copies the project's files to DIR, and points Go at the user's caches
 //	capture-output NAME PROGRAM ARGS...  sets a variable to a program's output
+//	run-page PAGE                        runs the commands of a page in docs, and compares their output with the page's
 //	start-prometheus CONFIG              runs Prometheus until the script ends, and sets $PROMETHEUS to its URL
 //	wait-for-series QUERY                polls until it returns a series for the query
 //	$MOTO                                the address of a moto server that all scripts share
@@ -39,6 +40,7 @@ func TestScripts(t *testing.T) {
 		"copy-project":     script.DisallowNegation(copyProject),
 		"start-prometheus": script.DisallowNegation(startPrometheus),
 		"wait-for-series":  script.DisallowNegation(waitForSeries),
+		"run-page":         script.DisallowNegation(runPage),
 		"capture-output":   script.DisallowNegation(captureOutput),
 	}
 	suite.Run(t, "testdata", *update)
