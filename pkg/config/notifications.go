@@ -3,7 +3,7 @@ package config
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/suggest"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
@@ -49,7 +49,7 @@ func validateNotifications(notifications []Notification) error {
 		knownEvents = append(knownEvents, string(event))
 	}
 	for index, notification := range notifications {
-		if len(validation.IsCIdentifier(notification.URLFromEnv)) > 0 {
+		if len(content.IsCIdentifier(notification.URLFromEnv)) > 0 {
 			return usererror.New("notification %d: urlFromEnv is not the name of an environment variable", index+1).
 				Hint("write it as urlFromEnv: SLACK_WEBHOOK_URL, and keep the URL out of the file")
 		}

@@ -49,7 +49,12 @@ type tenantTopic struct{ tenant, topic string }
 
 // NewPublisher returns a Publisher that has published nothing.
 func NewPublisher(options Options) *Publisher {
-	return &Publisher{options: options, start: time.Now(), closing: make(chan struct{}), published: map[tenantTopic]string{}}
+	return &Publisher{
+		options:   options,
+		start:     time.Now(),
+		closing:   make(chan struct{}),
+		published: map[tenantTopic]string{},
+	}
 }
 
 // Publish returns at once. It drops a notice that repeats the last one of its topic. What has happened is published

@@ -86,13 +86,13 @@ func TestSendErrorHasNoPartOfTheURL(t *testing.T) {
 func TestNewWebhooksValidatesTheURL(t *testing.T) {
 	t.Parallel()
 	for address, isValid := range map[string]bool{
-		"https://chat.example/CANARY":      true,
-		" https://chat.example/CANARY\r\n": true,
-		"":                                 false,
-		`"https://chat.example/CANARY"`:    false,
-		"chat.example/CANARY":              false,
-		"file:///CANARY":                   false,
-		"https://chat.example/%zzCANARY":   false,
+		"https://chat.example/CANARY":     true,
+		"https://chat.example/CANARY\r\n": true,
+		"":                                false,
+		`"https://chat.example/CANARY"`:   false,
+		"chat.example/CANARY":             false,
+		"file:///CANARY":                  false,
+		"https://chat.example/%zzCANARY":  false,
 	} {
 		notifications := []config.Notification{{URLFromEnv: "HOOK"}}
 		webhooks, err := notify.NewWebhooks(notifications, func(string) string { return address })

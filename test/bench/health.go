@@ -54,7 +54,9 @@ func (b *bench) measureHealthChecks() {
 	server := httptest.NewServer(counter)
 	defer server.Close()
 	dir := b.createTenant("health", 1)
-	b.run(newShellJob(dir, "sed -i.bak '/^  namespace:/d; s/replicas: 2/replicas: 1/' apps/*/*.yaml && rm apps/*/*.bak"))
+	b.run(
+		newShellJob(dir, "sed -i.bak '/^  namespace:/d; s/replicas: 2/replicas: 1/' apps/*/*.yaml && rm apps/*/*.bak"),
+	)
 	b.recordError(b.cluster.CreateNamespace(b.ctx, "tiersecret"))
 	tenants := b.createTenants("tenant", fleetSize)
 	fleet := "argocd: true\ntenants: [" + strings.Join(tenants, ", ") + "]\n"

@@ -55,5 +55,6 @@ func runCommands(ts *testscript.TestScript, transcript string) string {
 
 // maskVariableText removes the IDs of versions and commits, and times.
 func maskVariableText(text string) string {
-	return regexp.MustCompile(`\b[0-9a-f]{8}(-[0-9a-f-]{27})?\b|\b\d{4}-\d\d-\d\dT[\d:]{8}Z`).ReplaceAllString(text, "*")
+	return regexp.MustCompile(`\b[0-9a-f]{8}(-[0-9a-f-]{27})?\b|\b\d{4}-\d\d-\d\dT[\d:]{8}Z`).
+		ReplaceAllString(text, "*")
 }

@@ -160,16 +160,7 @@ func (f requestFault) run(t *testing.T, r baselineRun, at requestID) *tenantFixt
 		fx := r.newFixture(t)
 		o, current := r.runWithFault(fx, in)
 		if injected.Load() {
-			isReaderSearch := r.leavesFixedName && f.name == "403" && at.occurrence == 1 &&
-				slices.Contains(
-					[]string{"cronjobs", "daemonsets", "deployments", "rollouts", "statefulsets"},
-					at.resource,
-				)
-			isPinSearch := r.options.delivery == deliveryPlugin && f.name == "403" && at.occurrence == 1 &&
-				at.resource == "jobs"
-			if isOptional := isReaderSearch || isPinSearch ||
-				r.isSourceOptional && at.resource == "source"; !isOptional ||
-				o.exitCode != exitOK {
+			if o.exitCode != exitOK || !r.maySucceedDespite(f, at) {
 				fx.assertExitCode(o, f.exitCodes)
 			}
 			r.assertRerunConverges(fx, o, current)
@@ -185,6 +176,15 @@ func (f requestFault) run(t *testing.T, r baselineRun, at requestID) *tenantFixt
 	}
 	t.Fatalf("the run never sent %s", at)
 	return nil
+}
+
+// maySucceedDespite reports whether the scenario can do without the response to the request.
+func (s scenario) maySucceedDespite(fault requestFault, at requestID) bool {
+	isForbidden := fault.name == "403" && at.occurrence == 1
+	readerKinds := []string{"cronjobs", "daemonsets", "deployments", "rollouts", "statefulsets"}
+	isReaderSearch := s.leavesFixedName && slices.Contains(readerKinds, at.resource)
+	isJobSearch := s.options.delivery == deliveryPlugin && at.resource == "jobs"
+	return isForbidden && (isReaderSearch || isJobSearch) || s.isSourceOptional && at.resource == "source"
 }
 
 // assertExitCode treats nil exitCodes as exitOK or exitError.

@@ -70,10 +70,16 @@ func expectNotifications(ts *testscript.TestScript, expectedCount int) {
 	state := GetState(ts)
 	var bodies []string
 	// An incident can need a delivery and a rollback by Argo CD. After the timeout, the count below is too low.
-	_ = wait.PollUntilContextTimeout(state.Context, agentInterval, 3*time.Minute, true, func(context.Context) (bool, error) {
-		bodies = append(bodies, state.webhook.drainBodies()...)
-		return len(bodies) >= expectedCount, nil
-	})
+	_ = wait.PollUntilContextTimeout(
+		state.Context,
+		agentInterval,
+		3*time.Minute,
+		true,
+		func(context.Context) (bool, error) {
+			bodies = append(bodies, state.webhook.drainBodies()...)
+			return len(bodies) >= expectedCount, nil
+		},
+	)
 	text := strings.Join(bodies, "\n")
 	fmt.Fprintln(ts.Stdout(), text)
 	if len(bodies) != expectedCount || strings.Contains(text, canary.Marker) {

@@ -28,7 +28,7 @@ func formatMessage(kind operation.Kind, batch []tenantEdits) string {
 				fmt.Fprintf(&text, "  source %q version %s\n", source.URL, source.Version)
 			}
 		}
-		text.WriteString(formatRevision(tenant.Revision))
+		writeRevision(&text, tenant.Revision)
 		appsByAction := map[string][]string{}
 		for _, edit := range tenant.edits {
 			appsByAction[edit.Action] = append(appsByAction[edit.Action], edit.ID.Name)
@@ -40,13 +40,13 @@ func formatMessage(kind operation.Kind, batch []tenantEdits) string {
 	return text.String()
 }
 
-func formatRevision(revision state.Revision) string {
+func writeRevision(text *strings.Builder, revision state.Revision) {
 	if revision.Number == 0 {
-		return ""
+		return
 	}
-	text := fmt.Sprintf("  revision %d, %s\n", revision.Number, revision.Cause)
+	fmt.Fprintf(text, "  revision %d, %s\n", revision.Number, revision.Cause)
 	if revision.Reason != "" {
-		text += "  reason " + quote(revision.Reason) + "\n"
+		fmt.Fprintf(text, "  reason %s\n", quote(revision.Reason))
 	}
 	for _, group := range revision.GroupKeysBySource() {
 		var keys []string
@@ -60,9 +60,8 @@ func formatRevision(revision state.Revision) string {
 		if group.Source != "" {
 			origin = quote(group.Source)
 		}
-		text += fmt.Sprintf("  keys %s from %s\n", strings.Join(keys, ", "), origin)
+		fmt.Fprintf(text, "  keys %s from %s\n", strings.Join(keys, ", "), origin)
 	}
-	return text
 }
 
 // quote returns a Go string literal on one line. It also escapes what a Git host would act on: a mention, a reference
