@@ -20,21 +20,6 @@ func (s Stack) ListNamedApps() []string {
 	return slices.Compact(slices.Sorted(slices.Values(apps)))
 }
 
-// GroupNames partitions names by the result of getKey, and keeps their order.
-func GroupNames[K comparable](names []string, getKey func(name string) K) [][]string {
-	var groups [][]string
-	indexes := map[K]int{}
-	for _, name := range names {
-		key := getKey(name)
-		if _, isSeen := indexes[key]; !isSeen {
-			indexes[key] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[indexes[key]] = append(groups[indexes[key]], name)
-	}
-	return groups
-}
-
 // HasParsed reports whether each document is a JSON object, so that the apps' values can be computed.
 func (s Stack) HasParsed() bool {
 	return !slices.ContainsFunc(s.Tiers, func(tier Tier) bool { return tier.Document.common == nil })

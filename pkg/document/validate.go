@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/grouping"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/payload"
 )
@@ -17,7 +18,7 @@ func (s Stack) ListFindings() Findings {
 	}
 	validators := map[string]*validator{}
 	var guessableApps []string
-	for _, apps := range GroupNames(s.Apps, s.ComputeLayerKey) {
+	for _, apps := range grouping.ByKey(s.Apps, s.ComputeLayerKey) {
 		var tierKey []byte
 		for _, tier := range s.Tiers {
 			tierKey = fmt.Append(tierKey, tier.AppliesTo(apps[0]))

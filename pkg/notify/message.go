@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/grouping"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/terminal"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/wording"
 )
@@ -37,27 +38,14 @@ type Message struct {
 
 // groupNotices combines equal changes, and the tenants of a wave.
 func groupNotices(notices []Notice) []group {
-	groups := groupBy(notices, func(notice Notice) string { return notice.Headline + "\n" + notice.Group })
-	if len(groups) > maxMessageCount {
-		return groupBy(notices, func(notice Notice) string { return notice.Headline })
+	lists := grouping.ByKey(notices, func(notice Notice) [2]string { return [2]string{notice.Headline, notice.Group} })
+	if len(lists) > maxMessageCount {
+		lists = grouping.ByKey(notices, func(notice Notice) string { return notice.Headline })
 	}
-	return groups
-}
-
-// groupBy keeps the order in which each key first occurs.
-func groupBy(notices []Notice, getKey func(Notice) string) []group {
-	var groups []group
-	indexes := map[string]int{}
-	for _, notice := range notices {
-		key := getKey(notice)
-		if _, isKnown := indexes[key]; !isKnown {
-			indexes[key] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[indexes[key]] = append(groups[indexes[key]], notice)
-	}
-	for _, members := range groups {
+	groups := make([]group, len(lists))
+	for index, members := range lists {
 		slices.SortStableFunc(members, func(a, b Notice) int { return cmp.Compare(a.Subject.Tenant, b.Subject.Tenant) })
+		groups[index] = members
 	}
 	return groups
 }

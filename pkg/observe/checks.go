@@ -9,6 +9,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/grouping"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/profile"
@@ -132,7 +133,7 @@ func readCurrentValues(
 	apps := slices.DeleteFunc(s.Secrets.ListApps(), func(app string) bool {
 		return slices.Contains(s.State.FormerApps, app)
 	})
-	groups := document.GroupNames(apps, func(app string) string { return s.Secrets.GetCurrent(app).Hash })
+	groups := grouping.ByKey(apps, func(app string) string { return s.Secrets.GetCurrent(app).Hash })
 	var names []string
 	for _, group := range groups {
 		if current := s.Secrets.GetCurrent(group[0]); !current.HasPayload() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/check"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/grouping"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
@@ -75,7 +76,7 @@ func groupChanges(reader *snapshot.Reader, apps []string, getKey func(app string
 	}
 	var changes []check.Change
 	getGroupKey := func(app string) groupKey { return groupKey{rules[app], getKey(app)} }
-	for _, group := range document.GroupNames(apps, getGroupKey) {
+	for _, group := range grouping.ByKey(apps, getGroupKey) {
 		changes = append(changes, check.Change{Apps: group, Rules: rules[group[0]]})
 	}
 	return changes, nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/check"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/grouping"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
@@ -33,7 +34,7 @@ func (f editFinder) listChanges(stack document.Stack) ([]check.Change, error) {
 	}
 	var editedApps []string
 	currentValues := map[string]document.Value{}
-	for _, group := range document.GroupNames(slices.DeleteFunc(apps, f.isKept), getKey) {
+	for _, group := range grouping.ByKey(slices.DeleteFunc(apps, f.isKept), getKey) {
 		current := f.findCurrentValue(group[0])
 		if current.Hash == f.resolution.Values[group[0]].Hash {
 			continue
@@ -99,7 +100,7 @@ func (f editFinder) findSiblingValue() document.Value {
 	latest := f.getLatest()
 	var largest []string
 	getHash := func(app string) string { return latest.Apps[app].Hash }
-	for _, group := range document.GroupNames(latest.ListApps(), getHash) {
+	for _, group := range grouping.ByKey(latest.ListApps(), getHash) {
 		if len(group) > len(largest) && latest.Apps[group[0]].Hash != "" {
 			largest = group
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/grouping"
 )
 
 // Comparison shows how tenants differ. Its JSON form is part of the command-line interface.
@@ -114,7 +115,7 @@ func compareKey(path string, tenants []string, keys []*key) KeyComparison {
 
 // partition orders the groups by their size and then by their first tenant, so that the order reveals nothing.
 func partition[K comparable](tenants []string, getKey func(tenant string) K) [][]string {
-	groups := document.GroupNames(tenants, getKey)
+	groups := grouping.ByKey(tenants, getKey)
 	slices.SortStableFunc(groups, func(a, b []string) int { return len(b) - len(a) })
 	return groups
 }
@@ -152,7 +153,7 @@ func groupFleetApps(profiles []*Profile) []appGroup {
 	}
 	var groups []appGroup
 	getIdentity := func(app string) string { return string(identities[app]) }
-	for _, apps := range document.GroupNames(slices.Sorted(maps.Keys(byApp)), getIdentity) {
+	for _, apps := range grouping.ByKey(slices.Sorted(maps.Keys(byApp)), getIdentity) {
 		groups = append(groups, appGroup{apps, byApp[apps[0]].tenants, byApp[apps[0]].values})
 	}
 	return groups

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/grouping"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/schema"
 )
 
@@ -139,7 +140,7 @@ func (n *schemaNode) describeApps(groups []appGroup, all []*appValue, minTenantC
 	}
 	slices.Sort(apps)
 	merged := map[string]*Schema{}
-	for _, group := range document.GroupNames(apps, func(app string) string { return string(blocks[app].Encode()) }) {
+	for _, group := range grouping.ByKey(apps, func(app string) string { return string(blocks[app].Encode()) }) {
 		merged[strings.Join(group, ", ")] = blocks[group[0]]
 	}
 	return merged

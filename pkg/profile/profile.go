@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/grouping"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/tenantname"
@@ -66,7 +67,7 @@ func FromStack(
 	getPublicKeys func(app string) document.PublicKeys,
 ) *Profile {
 	p := New(tenant)
-	for _, apps := range document.GroupNames(stack.Apps, stack.ComputeLayerKey) {
+	for _, apps := range grouping.ByKey(stack.Apps, stack.ComputeLayerKey) {
 		p.AddValue(apps, stack.Bind(apps[0]), getPublicKeys(apps[0]))
 	}
 	return p
