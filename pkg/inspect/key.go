@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
@@ -15,8 +14,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/pipeline"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/resolve"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/snapshot"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/workloadstate"
 )
 
 // KeyStatus counts an app's pods by their value at one key.
@@ -64,11 +61,7 @@ func (i *Inspector) compareTenantKey(ctx context.Context, run *pipeline.Run, key
 	if err := findings.Err(); err != nil {
 		return nil, err
 	}
-	client, err := i.Observer.Clusters.GetClient(request.Tenant.Context)
-	if err != nil {
-		return nil, err
-	}
-	pods, err := listAppPods(ctx, client, request.Tenant, apps)
+	pods, err := i.listAppPods(ctx, run.Snapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -97,32 +90,6 @@ func (i *Inspector) compareTenantKey(ctx context.Context, run *pipeline.Run, key
 		}
 	}
 	return statuses, err
-}
-
-// appPod is a pod that reads an app's Secret. hash is empty if it has no annotation.
-type appPod struct {
-	hash      string
-	isServing bool
-}
-
-// listAppPods returns each app's pods that have not finished.
-func listAppPods(
-	ctx context.Context,
-	client *cluster.Client,
-	tenant config.Tenant,
-	apps []string,
-) (map[string][]appPod, error) {
-	objects, err := client.ListObjects(ctx, tenant.Namespace, workloadstate.KindPod)
-	secretIndex, pods := status.NewSecretIndex(tenant.Name, tenant.Names, apps), map[string][]appPod{}
-	for _, pod := range objects {
-		if app, _ := secretIndex.FindApp(pod.Template); app != "" && !pod.Inactive {
-			pods[app] = append(
-				pods[app],
-				appPod{hash: pod.Annotations[tenant.Names.Annotation], isServing: pod.Ready && !pod.Terminating},
-			)
-		}
-	}
-	return pods, err
 }
 
 // findPodValues returns values by hash: from newest, else from the Secrets, else from the sources' earlier versions.

@@ -164,11 +164,7 @@ func describeRevision(revisions state.Revisions, revision state.Revision) Revisi
 }
 
 func (i *Inspector) readRunningHashes(ctx context.Context, s *snapshot.Snapshot) (runningHashes, error) {
-	client, err := i.Observer.Clusters.GetClient(s.Tenant.Context)
-	if err != nil {
-		return nil, err
-	}
-	pods, err := listAppPods(ctx, client, s.Tenant, s.Apps)
+	pods, err := i.listAppPods(ctx, s)
 	running := runningHashes{}
 	for app, appPods := range pods {
 		for _, pod := range appPods {
