@@ -27,7 +27,20 @@ func DescribeVerdict(result rollout.Result) []Notice {
 	if result.Wave > 0 {
 		notice.Wave, notice.Group = result.Wave, groupWave
 	}
+	if isRepeatedVerdict(result) { // a run that finds nothing new writes nothing
+		notice.Reason = ""
+	}
 	return []Notice{notice}
+}
+
+// isRepeatedVerdict reports whether an earlier run has recorded the same verdict, and this one takes nothing back.
+func isRepeatedVerdict(result rollout.Result) bool {
+	progress := result.Delivery.GetLastAttempt().Plan.Progress
+	recorded := progress.Own.Verdict
+	if result.Wave > 0 {
+		recorded = progress.Shared.Verdict
+	}
+	return recorded == result.Apps.GetVerdict() && len(result.Rollback.Attempts) == 0
 }
 
 func describeOutcome(result rollout.Result) Notice {
