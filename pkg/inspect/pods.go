@@ -30,7 +30,10 @@ func (i *Inspector) listAppPods(ctx context.Context, s *snapshot.Snapshot) (map[
 		if app == "" || pod.Inactive {
 			continue
 		}
-		hash := cmp.Or(pod.Annotations[s.Tenant.Names.Annotation], findRecordedHash(s.State.Revisions, app, variable.Secret))
+		hash := cmp.Or(
+			pod.Annotations[s.Tenant.Names.Annotation],
+			findRecordedHash(s.State.Revisions, app, variable.Secret),
+		)
 		pods[app] = append(pods[app], appPod{hash: hash, isServing: pod.Ready && !pod.Terminating})
 	}
 	return pods, err

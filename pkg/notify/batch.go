@@ -20,7 +20,7 @@ func (p *Publisher) sendBatch(ctx context.Context, notices []Notice) error {
 	var endings, subscribed []Notice
 	for _, notice := range notices {
 		isReceiver := func(webhook Webhook) bool { return webhook.selectEvent(notice.Event) != "" }
-		if notice.Identity == "" {
+		if notice.Mark == "" {
 			endings = append(endings, notice)
 			p.endOutage(notice)
 		} else if slices.ContainsFunc(webhooks, isReceiver) {
@@ -38,7 +38,7 @@ func (p *Publisher) sendBatch(ctx context.Context, notices []Notice) error {
 	for _, members := range groups {
 		first := members[0]
 		recorded, isWritable := earlier[first.Subject.Tenant]
-		isRecorded := recorded[first.Topic] == first.computeDigest()
+		isRecorded := recorded.Covers(first.Topic, first.Mark)
 		if !p.joinOutage(first) && !isRecorded {
 			messages = append(messages, members.buildMessage())
 		}
@@ -79,7 +79,7 @@ func (p *Publisher) omitRecurred(endings []Notice, hasWebhooks bool) []Notice {
 	defer p.mutex.Unlock()
 	return slices.DeleteFunc(endings, func(ending Notice) bool {
 		mayBeRecorded := hasWebhooks || ending.Subject.Notified[ending.Topic] != ""
-		return !mayBeRecorded || p.published[tenantTopic{ending.Subject.Tenant, ending.Topic}] != ""
+		return !mayBeRecorded || p.published[ending.Subject.Tenant][ending.Topic] != ""
 	})
 }
 
@@ -93,7 +93,7 @@ func (p *Publisher) recordNotices(ctx context.Context, notices []Notice) map[str
 		if updates[tenant] == nil {
 			updates[tenant] = state.Notified{}
 		}
-		updates[tenant][notice.Topic] = notice.computeDigest()
+		updates[tenant][notice.Topic] = notice.Mark
 	}
 	return p.options.RecordNotified(ctx, updates)
 }

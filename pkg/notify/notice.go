@@ -7,12 +7,12 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/cluster"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
 )
 
@@ -22,9 +22,9 @@ type Notice struct {
 	// Reason is that of the Kubernetes Event, and Event that of the notification. Either is empty if there is none.
 	Reason Reason
 	Event  config.Event
-	// Topic has one occurrence at a time, which Identity identifies in every run and replica. A notice with an empty
-	// Identity says that the topic's condition has ended.
-	Topic, Identity string
+	// Topic has one occurrence at a time, which Mark identifies as in state.Notified. A notice with an empty
+	// Mark says that the topic's condition has ended.
+	Topic, Mark string
 	// Group is equal for the notices that one notification may combine.
 	Group    string
 	Revision int
@@ -55,12 +55,9 @@ const (
 	ReasonPruned     Reason = "Pruned"
 )
 
-// computeDigest returns the form of Identity that the tenant's state records.
-func (n Notice) computeDigest() string {
-	if n.Identity == "" {
-		return ""
-	}
-	digest := sha256.Sum256([]byte(n.Identity))
+// computeMark returns the mark of a condition.
+func computeMark(condition string) string {
+	digest := sha256.Sum256([]byte(condition))
 	return hex.EncodeToString(digest[:8])
 }
 
@@ -75,13 +72,13 @@ func (n Notice) buildKubernetesEvent() cluster.Event {
 	}
 }
 
-// newNotice returns a notice about the tenant's latest revision. Its identity is that revision.
+// newNotice returns a notice about the tenant's latest revision.
 func newNotice(s summary.Summary, topic string) Notice {
 	keys := s.Latest.ListKeys()
 	return Notice{
 		Subject:  s.Subject,
 		Topic:    topic,
-		Identity: strconv.Itoa(s.Latest.Number),
+		Mark:     state.FormatRevisionMark(s.Latest),
 		Group:    fmt.Sprintf("%q", keys),
 		Revision: s.Latest.Number,
 		Apps:     s.Latest.Changes.ListApps(),

@@ -32,7 +32,7 @@ func DescribeProblems(s summary.Summary, op operation.Operation) []Notice {
 	case s.IsRejected:
 		return []Notice{failure, describeRejection(s)}
 	case s.Err != nil:
-		failure.Event, failure.Identity, failure.Revision = config.EventFailed, topicError, s.Revision
+		failure.Event, failure.Mark, failure.Revision = config.EventFailed, topicError, s.Revision
 		failure.Headline, failure.Text = "changes cannot be delivered", usererror.FormatLine(s.Err)
 		return []Notice{failure}
 	case isComplete:
@@ -49,7 +49,7 @@ func describeRejection(s summary.Summary) Notice {
 		Subject:  s.Subject,
 		Event:    config.EventRejected,
 		Topic:    string(config.EventRejected),
-		Identity: text,
+		Mark:     computeMark(text),
 		Group:    tenantname.Generalize(text, s.Tenant),
 		Revision: s.GetResultingRevision(),
 		Headline: "a change was rejected",
@@ -67,5 +67,11 @@ func describeRejection(s summary.Summary) Notice {
 // DescribeNewRejection returns the Kubernetes Event of a rejection, for a process that knows it to be new.
 func DescribeNewRejection(s summary.Summary) Notice {
 	text := describeRejection(s).Text
-	return Notice{Subject: s.Subject, Reason: ReasonRejected, Topic: string(ReasonRejected), Identity: text, Text: text}
+	return Notice{
+		Subject: s.Subject,
+		Reason:  ReasonRejected,
+		Topic:   string(ReasonRejected),
+		Mark:    computeMark(text),
+		Text:    text,
+	}
 }

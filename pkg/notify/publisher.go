@@ -36,8 +36,8 @@ type Publisher struct {
 	closing    chan struct{}
 
 	mutex sync.Mutex
-	// published has the digest of each topic's last notice in this process.
-	published map[tenantTopic]string
+	// published has the marks of this process's notices, by tenant.
+	published map[string]state.Notified
 	queue     []Notice
 	isSending bool
 
@@ -45,15 +45,13 @@ type Publisher struct {
 	outageStart time.Time
 }
 
-type tenantTopic struct{ tenant, topic string }
-
 // NewPublisher returns a Publisher that has published nothing.
 func NewPublisher(options Options) *Publisher {
 	return &Publisher{
 		options:   options,
 		start:     time.Now(),
 		closing:   make(chan struct{}),
-		published: map[tenantTopic]string{},
+		published: map[string]state.Notified{},
 	}
 }
 
@@ -69,16 +67,12 @@ func (p *Publisher) Publish(ctx context.Context, notices ...Notice) {
 			p.deferNotice(ctx, notice)
 			continue
 		}
-		key, digest := tenantTopic{notice.Subject.Tenant, notice.Topic}, notice.computeDigest()
-		isRepeated := p.published[key] == digest
-		isRecorded := notice.Subject.Notified[notice.Topic] == digest
-		if !isRepeated {
-			p.published[key] = digest
-		}
+		isRepeated := !p.markPublished(notice.Subject.Tenant, notice.Topic, notice.Mark)
+		isRecorded := notice.Subject.Notified.Covers(notice.Topic, notice.Mark)
 		if notice.Reason != "" && !isRepeated {
 			events = append(events, notice)
 		}
-		isEnded := digest == "" && (!isRepeated || !isRecorded)
+		isEnded := notice.Mark == "" && (!isRepeated || !isRecorded)
 		if isEnded || notice.Event != "" && !isRepeated && !isRecorded {
 			p.queue = append(p.queue, notice)
 		}
@@ -92,14 +86,22 @@ func (p *Publisher) Publish(ctx context.Context, notices ...Notice) {
 	}
 }
 
+// markPublished records the mark, and reports whether it is new. The caller must hold the mutex.
+func (p *Publisher) markPublished(tenant, topic, mark string) (isNew bool) {
+	isNew = !p.published[tenant].Covers(topic, mark)
+	if isNew {
+		p.published[tenant] = p.published[tenant].Merge(state.Notified{topic: mark})
+	}
+	return isNew
+}
+
 // deferNotice publishes the notice once a verification would have timed out. By then it is a repetition, unless the
 // process that started the rollback has ended.
 func (p *Publisher) deferNotice(ctx context.Context, notice Notice) {
-	key := tenantTopic{notice.Subject.Tenant, "deferred " + notice.Topic}
-	if p.published[key] == notice.computeDigest() {
+	if !p.markPublished(notice.Subject.Tenant, "deferred "+notice.Topic, notice.Mark) {
 		return
 	}
-	p.published[key], notice.RollbackTime = notice.computeDigest(), time.Time{}
+	notice.RollbackTime = time.Time{}
 	p.goroutines.Go(func() {
 		select {
 		case <-time.After(config.DefaultRolloutTimeout):

@@ -79,12 +79,12 @@ func (f *fleet) describeMessages() string {
 	return strings.Join(lines, "; ")
 }
 
-func newNotice(tenant string, event config.Event, identity, group string) notify.Notice {
+func newNotice(tenant string, event config.Event, mark, group string) notify.Notice {
 	return notify.Notice{
 		Subject:  plan.Subject{Tenant: tenant},
 		Event:    event,
 		Topic:    string(event),
-		Identity: identity,
+		Mark:     mark,
 		Group:    group,
 		Headline: string(event),
 	}
@@ -99,6 +99,8 @@ func TestPublishCombinesAndFiltersNotices(t *testing.T) {
 	rollback := newNotice("a", config.EventRolledBack, "3", "wave")
 	secondary := newNotice("a", config.EventRolledBack, "3", "keys")
 	secondary.RollbackTime = time.Now().Add(time.Hour)
+	earlier := secondary
+	earlier.Mark = state.FormatRevisionMark(state.Revision{Time: time.Unix(3, 0)})
 	for name, test := range map[string]struct {
 		events   []config.Event
 		notices  []notify.Notice
@@ -115,6 +117,10 @@ func TestPublishCombinesAndFiltersNotices(t *testing.T) {
 			expected: "rolled-back [a b]",
 		},
 		"the same, if the rollback's process has ended": {notices: []notify.Notice{secondary}, expected: "rolled-back [a]"},
+		"the same, after another rollback": {
+			notices:  []notify.Notice{earlier, newNotice("a", config.EventRolledBack, state.FormatRevisionMark(state.Revision{Time: time.Unix(7, 0)}), "")},
+			expected: "rolled-back [a]",
+		},
 		"a repetition":           {notices: []notify.Notice{rollback, rollback}, expected: "rolled-back [a]"},
 		"not a default event":    {notices: []notify.Notice{newNotice("a", config.EventPassed, "1", "")}},
 		"a tenant with no state": {notices: []notify.Notice{newNotice("new", config.EventFailed, "1", "")}, expected: "failed [new]"},

@@ -47,7 +47,7 @@ func DescribeWrites(s summary.Summary, op operation.Operation) []Notice {
 // describeUpdate returns a notice that is only a Kubernetes Event.
 func describeUpdate(s summary.Summary, reason Reason, format string, args ...any) []Notice {
 	text := fmt.Sprintf(format, args...)
-	return []Notice{{Subject: s.Subject, Reason: reason, Topic: string(reason), Identity: text, Text: text}}
+	return []Notice{{Subject: s.Subject, Reason: reason, Topic: string(reason), Mark: computeMark(text), Text: text}}
 }
 
 func describeDelivery(s summary.Summary) []Notice {
