@@ -13,8 +13,8 @@ import (
 // outageWindow is how long after one tenant another can begin to fail from the same outage.
 const outageWindow = time.Minute
 
-// sendBatch sends each notification whose first tenant it can record it for. That write is conditional, so of two
-// replicas one succeeds. If the state cannot be written, a repetition is better than silence.
+// sendBatch records each notification in the state of its first tenant, and sends it unless it was recorded already.
+// That write is conditional, so only one of two replicas sends. If it fails, the notification is sent nonetheless.
 func (p *Publisher) sendBatch(ctx context.Context, notices []Notice) error {
 	webhooks, err := p.options.ListWebhooks()
 	var endings, subscribed []Notice

@@ -1,5 +1,5 @@
 // Package templatepatch adds lines to a Helm template, so that a value reaches a list or the annotations of a pod
-// template. It judges a template by its indentation, so each result must be proven by building. It performs no I/O.
+// template. It reads a template by its indentation, so each result must be proven by building. It performs no I/O.
 package templatepatch
 
 import (

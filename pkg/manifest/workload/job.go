@@ -131,10 +131,8 @@ func (r Request) describeEditedJobs(changes []Change) []string {
 		`with %s: "true" to run it for each value`
 	var notes []string
 	for _, change := range changes {
-		if _, isPinned := r.findPin(
-			change.Workload,
-		); r.runsOnce(change.Workload) && !isPinned &&
-			len(change.Edits) > 0 {
+		_, isPinned := r.findPin(change.Workload)
+		if r.runsOnce(change.Workload) && !isPinned && len(change.Edits) > 0 {
 			notes = append(notes, fmt.Sprintf(format, change.Workload, RerunAnnotation))
 		}
 	}
