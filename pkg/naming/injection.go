@@ -33,6 +33,15 @@ type JobPin struct {
 // JobPins has an app's pins by the name of the Job. A hook, or a Job that may run again, ignores its pin.
 type JobPins map[string]JobPin
 
+// ListSecrets returns the names of the pinned Secrets, in no order.
+func (p JobPins) ListSecrets() []string {
+	var names []string
+	for _, pin := range p {
+		names = append(names, pin.Secret)
+	}
+	return names
+}
+
 // GetInjection returns the spec's Secret and hash.
 func (s InjectionSpec) GetInjection() Injection { return Injection{Secret: s.Secret, Hash: s.Hash} }
 

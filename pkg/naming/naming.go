@@ -94,6 +94,12 @@ func HasHashSuffix(name, hash string) bool {
 	return len(hash) >= hashDigits && strings.HasSuffix(name, "-"+ShortenHash(hash))
 }
 
+// ParseHashSuffix returns the abbreviated hash that ends the name of an immutable Secret.
+func ParseHashSuffix(name string) (hash string, hasSuffix bool) {
+	hash = name[strings.LastIndex(name, "-")+1:]
+	return hash, IsShortHash(hash)
+}
+
 // Owns reports whether name is the app's fixed name or one of its immutable names.
 func (s Scheme) Owns(tenant, app, name string) bool {
 	fixedName := s.appendFixedName(make([]byte, 0, validation.DNS1123SubdomainMaxLength), tenant, app)

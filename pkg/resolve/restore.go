@@ -23,9 +23,16 @@ func resolveRestore(p *pass) error {
 		return err
 	}
 	result.Config, result.Revision.Sources = buildConfig(p.snapshot.Snapshot, tiers), p.getLatest().Sources
-	if isIntact(p, injections) {
-		return nil
+	if !isIntact(p, injections) {
+		if err := restoreValues(p, injections); err != nil || p.snapshot.IsIncomplete() {
+			return err
+		}
 	}
+	return restoreJobSecrets(p, injections)
+}
+
+func restoreValues(p *pass, injections map[string][]naming.Injection) error {
+	result := &p.result
 	hashes := map[string][]string{}
 	for app, appInjections := range injections {
 		for _, injection := range appInjections {
@@ -51,7 +58,7 @@ func resolveRestore(p *pass) error {
 			)
 		}
 	}
-	holdRestoredValues(p, tiers)
+	holdRestoredValues(p, p.snapshot.GetTiers())
 	return nil
 }
 
@@ -161,7 +168,10 @@ func listDeployedInjections(p *pass) (map[string][]naming.Injection, error) {
 		app, variable := secretIndex.FindApp(workload.Template)
 		add(app, naming.Injection{Secret: variable.Secret, Hash: workload.Annotations[tenant.Names.Annotation]})
 	}
-	if workloads.Err == nil && len(injections) == 0 {
+	hasJobSecrets := slices.ContainsFunc(p.listSelectedApps(), func(app string) bool {
+		return len(listJobSecrets(p, app)) > 0
+	})
+	if workloads.Err == nil && len(injections) == 0 && !hasJobSecrets {
 		return nil, usererror.New("found no delivered hash of %s in its manifests, published entries or workloads", tenant.Name).
 			Hint("run it in the tenant's repository with the pipeline's config; a tenant that was never deployed needs apply or sync")
 	}

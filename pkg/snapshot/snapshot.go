@@ -92,6 +92,8 @@ type Delivery struct {
 	Name string
 	// Injections omits an app that the delivery does not know.
 	Injections state.Injections
+	// JobSecrets has, by app, the Secrets that its Jobs refer to. A Job that runs once keeps an earlier one.
+	JobSecrets map[string][]string
 }
 
 // PastDelivery asks whether a delivery once carried an app's hash.

@@ -90,11 +90,12 @@ func (o *observation) ListApps(ctx context.Context) ([]string, string, error) {
 }
 
 func (o *observation) ReadDelivered(context.Context, []naming.InjectionSpec) (snapshot.Delivery, error) {
-	injections := make(state.Injections, len(o.configMap.Apps))
+	delivered := snapshot.Delivery{Name: name, Injections: state.Injections{}, JobSecrets: map[string][]string{}}
 	for app, entry := range o.configMap.Apps {
-		injections[app] = entry.Injection
+		delivered.Injections[app] = entry.Injection
+		delivered.JobSecrets[app] = entry.JobPins.ListSecrets()
 	}
-	return snapshot.Delivery{Name: name, Injections: injections}, nil
+	return delivered, nil
 }
 
 // FindCarried finds none, because the ConfigMap has no history.

@@ -116,7 +116,7 @@ func (o *observation) readTrees(trees ...tree) map[string]stamp.Observation {
 // ReadDelivered reads HEAD if the run commits, because uncommitted content is not deployed. For a review branch it
 // reads the work tree, which has the base branch.
 func (o *observation) ReadDelivered(ctx context.Context, specs []naming.InjectionSpec) (snapshot.Delivery, error) {
-	delivered := snapshot.Delivery{Name: o.getName(), Injections: state.Injections{}}
+	delivered := snapshot.Delivery{Name: o.getName(), Injections: state.Injections{}, JobSecrets: map[string][]string{}}
 	if !o.carriesHashes() {
 		return delivered, nil
 	}
@@ -129,6 +129,7 @@ func (o *observation) ReadDelivered(ctx context.Context, specs []naming.Injectio
 	}
 	for app, observed := range o.readTrees(trees...) {
 		delivered.Injections[app] = observed.Injection
+		delivered.JobSecrets[app] = observed.JobSecrets
 	}
 	if o.session.operation.Kind == operation.Restore && len(delivered.Injections) > 0 {
 		_, err := o.session.getDeployedBranches(ctx, o.tenant, o.apps) // an outdated checkout has outdated hashes

@@ -59,6 +59,8 @@ type Line struct {
 type Observation struct {
 	// Injection is the current Secret name and hash. It is zero unless the Secret is one of the app's own.
 	Injection naming.Injection
+	// JobSecrets are the app's own Secrets that its Jobs refer to, in no order.
+	JobSecrets []string
 	// Path is the file or directory that contains the injection, or would.
 	Path string
 	// Workloads are the names of all workloads in the app's files, after Kustomize's name prefix and suffix.

@@ -89,7 +89,9 @@ func (p *appPlan) read(scans *scanCache) (err error) {
 	observed := &p.edit.Observed
 	observed.Injection = p.patch.injection
 	observed.Path = p.patch.file.Path
+	observed.JobSecrets = p.patch.content.ListJobPins(p.request.InjectionSpec).ListSecrets()
 	if observed.Injection.Secret == "" {
+		observed.JobSecrets = append(observed.JobSecrets, p.request.ListJobSecrets(p.scan.inventory)...)
 		observed.Injection = p.request.ReadInjection(p.scan.inventory)
 		observed.Path = p.app.Path
 	}

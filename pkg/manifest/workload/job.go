@@ -90,6 +90,17 @@ func (r Request) keepsManifest(w Workload) bool {
 	})
 }
 
+// ListJobSecrets returns the app's own Secrets that the Jobs in inventory refer to.
+func (r Request) ListJobSecrets(inventory Inventory) []string {
+	var names []string
+	for _, job := range filter(r.listWorkloads(inventory), Workload.IsJob) {
+		for _, reference := range r.listReferences(job) {
+			names = append(names, reference.name.Text())
+		}
+	}
+	return names
+}
+
 // applyPin returns the planner of w, which has the pinned Secret if w has one.
 func (r planner) applyPin(w Workload) planner {
 	if pin, isPinned := r.findPin(w); isPinned {
