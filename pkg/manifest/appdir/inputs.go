@@ -2,55 +2,110 @@ package appdir
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
 )
+
+const defaultChartHome = "charts"
 
 // ListInputs returns the files and chart directories that a build of layers reads. Kustomize accepts
 // paths in many fields, so every scalar that names a file of the repository counts as one.
 func (r *Repo) ListInputs(layers []Layer) []string {
 	var inputs []string
 	for _, layer := range layers {
-		inputs = append(inputs, layer.Path)
-		inputs = r.appendNamedFiles(inputs, layer.Dir(), layer.Fields)
-		for _, path := range layer.PluginFiles {
-			if strings.HasSuffix(path, PatchFileSuffix) { // it names no file
-				continue
-			}
-			for _, document := range r.parseOrSkip(path) {
-				inputs = r.appendNamedFiles(inputs, layer.Dir(), document)
-			}
-		}
-		if len(layer.Fields.Get("helmCharts").Items()) > 0 {
-			chartHome, err := Join(
-				layer.Dir(),
-				cmp.Or(layer.Fields.GetPath("helmGlobals", "chartHome").Text(), "charts"),
-			)
-			if err == nil && isDirectory(chartHome) {
-				inputs = append(inputs, chartHome)
-			}
-		}
+		inputs = append(append(inputs, layer.Path), r.listNamedFiles(layer)...)
 	}
-	return inputs
+	isMissing := func(home string) bool { return !isDirectory(home) }
+	return append(inputs, slices.DeleteFunc(r.ListChartHomes(layers), isMissing)...)
 }
 
-func (r *Repo) appendNamedFiles(paths []string, dir string, node *yamledit.Node) []string {
-	// A generator's file is written as PATH or KEY=PATH.
-	text := node.Text()
-	text = text[strings.Index(text, "=")+1:]
-	if text != "" && !filepath.IsAbs(text) && !strings.Contains(text, "\n") {
-		if path, err := Join(dir, text); err == nil && isFile(path) {
-			paths = append(paths, path)
+// ListChartHomes returns the directories in which kustomize looks for the Helm charts of layers, and into which it
+// downloads them. They may not exist.
+func (r *Repo) ListChartHomes(layers []Layer) []string {
+	var homes []string
+	for _, layer := range layers {
+		var settings []*yamledit.Node
+		if len(layer.Fields.Get("helmCharts").Items()) > 0 {
+			settings = append(settings, layer.Fields.Get("helmGlobals"))
+		}
+		settings = append(settings, layer.Fields.Get("helmChartInflationGenerator").Items()...)
+		for _, plugin := range r.listPluginConfigs(layer) {
+			if plugin.Get("kind").Is("HelmChartInflationGenerator") {
+				settings = append(settings, plugin)
+			}
+		}
+		for _, setting := range settings {
+			home, err := Join(layer.Dir(), cmp.Or(setting.Get("chartHome").Text(), defaultChartHome))
+			if err == nil {
+				homes = append(homes, home)
+			}
 		}
 	}
-	for _, child := range node.Children() {
-		paths = r.appendNamedFiles(paths, dir, child)
+	return homes
+}
+
+// listNamedFiles returns the existing files that the layer's settings name with a relative path.
+func (r *Repo) listNamedFiles(layer Layer) []string {
+	var files []string
+	for _, reference := range listReferences(append(r.listPluginConfigs(layer), layer.Fields)) {
+		path, err := Join(layer.Dir(), reference)
+		if err == nil && !filepath.IsAbs(reference) && isFile(path) {
+			files = append(files, path)
+		}
 	}
-	return paths
+	return files
+}
+
+// listReferences returns the scalars below nodes that can be paths. A generator's file is PATH or KEY=PATH.
+func listReferences(nodes []*yamledit.Node) []string {
+	var references []string
+	for _, node := range nodes {
+		if text := node.Text(); text != "" && !strings.Contains(text, "\n") {
+			references = append(references, text)
+			if _, path, hasKey := strings.Cut(text, "="); hasKey {
+				references = append(references, path)
+			}
+		}
+		references = append(references, listReferences(node.Children())...)
+	}
+	return references
+}
+
+// listPluginConfigs returns the configurations of the layer's generators, transformers and validators: those that are
+// inline, in files, or resources of a kustomization. It omits tiersecret's own files, which name no file.
+func (r *Repo) listPluginConfigs(layer Layer) []*yamledit.Node {
+	configs := listInlinePluginConfigs(layer)
+	paths := slices.Clone(layer.PluginFiles)
+	for _, dir := range layer.PluginDirectories {
+		pluginLayers, _ := r.ListLayers(dir) // the caller has listed them as a part of the build
+		for _, pluginLayer := range pluginLayers {
+			paths = append(paths, pluginLayer.Files...)
+		}
+	}
+	for _, path := range paths {
+		if !strings.HasSuffix(path, PatchFileSuffix) {
+			configs = append(configs, r.parseOrSkip(path)...)
+		}
+	}
+	return configs
+}
+
+func listInlinePluginConfigs(layer Layer) []*yamledit.Node {
+	var configs []*yamledit.Node
+	for _, list := range listPluginFields() {
+		for _, entry := range layer.Fields.Get(list).Items() {
+			if !strings.Contains(entry.Text(), ":") { // it is a path
+				continue
+			}
+			if file, err := yamledit.Parse(layer.Path, []byte(entry.Text())); err == nil {
+				configs = append(configs, file.Documents()...)
+			}
+		}
+	}
+	return configs
 }
 
 // parseOrSkip returns no documents for an invalid file, which the build reports.
@@ -64,77 +119,4 @@ func (r *Repo) parseOrSkip(path string) []*yamledit.Node {
 		return nil
 	}
 	return file.Documents()
-}
-
-// listDependencyRepositories returns the repository field of each dependency of the chart in dir.
-func (r *Repo) listDependencyRepositories(dir string) ([]string, error) {
-	var repositories []string
-	for _, name := range []string{ChartFile, "requirements.yaml"} {
-		path := filepath.Join(dir, name)
-		data, err := r.ReadFile(path, yamledit.MaxSize)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		file, err := yamledit.Parse(path, data)
-		if err != nil {
-			return nil, err
-		}
-		for _, chart := range file.Documents() {
-			for _, dependency := range chart.Get("dependencies").Items() {
-				repositories = append(repositories, dependency.Get("repository").Text())
-			}
-		}
-	}
-	return repositories, nil
-}
-
-// ListChartInputs returns the resolved paths that helm reads for the chart in dir: the chart, the targets
-// of its symlinks and its file:// dependencies, recursively. It rejects any outside the repository.
-func (r *Repo) ListChartInputs(dir string) ([]string, error) {
-	var inputs []string
-	visited := map[string]bool{}
-	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
-		resolved, err := r.Resolve(queue[0])
-		if err != nil {
-			return nil, err
-		}
-		if visited[resolved] {
-			continue
-		}
-		visited[resolved], inputs = true, append(inputs, resolved)
-		err = filepath.WalkDir(resolved, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type()&fs.ModeSymlink != 0 {
-				queue = append(queue, path)
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		dependencies, err := r.listLocalDependencies(resolved)
-		if err != nil {
-			return nil, err
-		}
-		queue = append(queue, dependencies...)
-	}
-	return inputs, nil
-}
-
-// listLocalDependencies omits a missing directory: helm needs it only if charts/ has no copy, and then reports it.
-func (r *Repo) listLocalDependencies(dir string) ([]string, error) {
-	if !isFile(filepath.Join(dir, ChartFile)) {
-		return nil, nil
-	}
-	repositories, err := r.listDependencyRepositories(dir)
-	var directories []string
-	for _, repository := range repositories {
-		if reference, isLocal := strings.CutPrefix(repository, "file://"); isLocal {
-			if path, err := Join(dir, reference); err == nil && isDirectory(path) {
-				directories = append(directories, path)
-			}
-		}
-	}
-	return directories, err
 }

@@ -22,15 +22,23 @@ type Kustomization struct {
 	// IsIncomplete is true if a build has resources besides Files and Directories: remote ones, charts or generated
 	// ones.
 	IsIncomplete bool
+
+	// hasOnlyLocalEntries reports that each resource and plugin is a file or a directory of the repository.
+	hasOnlyLocalEntries bool
 }
 
 // HasPatches reports whether the kustomization has a field that can modify a pod template's env or annotations.
 func (k Kustomization) HasPatches() bool {
-	return slices.ContainsFunc(
-		[]string{"patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers", "components"},
-		func(field string) bool { return len(k.Fields.Get(field).Items()) > 0 },
+	return k.hasEntries(
+		"patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers", "components",
 	)
 }
+
+func (k Kustomization) hasEntries(lists ...string) bool {
+	return slices.ContainsFunc(lists, func(list string) bool { return len(k.Fields.Get(list).Items()) > 0 })
+}
+
+func listPluginFields() []string { return []string{"generators", "transformers", "validators"} }
 
 // Lists reports whether path, or a path below it, is one of the kustomization's resources.
 func (k Kustomization) Lists(path string) bool {
@@ -80,19 +88,17 @@ func (r *Repo) parseKustomization(dir string) (Kustomization, error) {
 		return Kustomization{}, usererror.New("%s is empty", path).Hint("list the resources in it, or remove it")
 	}
 	k := Kustomization{Path: path, Fields: file.Documents()[0]}
-	var hasRemote bool
+	var hasRemote, hasOtherPlugins bool
 	k.Files, k.Directories, hasRemote, err = r.classifyEntries(dir, k.Fields, "resources", "bases", "components")
 	if err != nil {
 		return Kustomization{}, err
 	}
-	k.PluginFiles, k.PluginDirectories, _, err = r.classifyEntries(
-		dir, k.Fields, "generators", "transformers", "validators",
-	)
+	k.PluginFiles, k.PluginDirectories, hasOtherPlugins, err = r.classifyEntries(dir, k.Fields, listPluginFields()...)
 	if err != nil {
 		return Kustomization{}, err
 	}
-	generatesObjects := len(k.Fields.Get("helmCharts").Items()) > 0 || len(k.Fields.Get("generators").Items()) > 0
-	k.IsIncomplete = hasRemote || generatesObjects
+	k.hasOnlyLocalEntries = !hasRemote && !hasOtherPlugins
+	k.IsIncomplete = hasRemote || k.hasEntries("helmCharts", "helmChartInflationGenerator", "generators")
 	return k, nil
 }
 

@@ -127,7 +127,7 @@ func (n *inference) listWorkloads(ctx context.Context, app inspectedApp) ([]work
 		}
 	}
 	options := render.NewTrialOptions(app.App, app.tenant)
-	options.KustomizeFlags = n.kustomizeFlags
+	options.KustomizeFlags = render.AddRequiredFlags(n.kustomizeFlags, n.repo, app.source)
 	manifests, err := n.builder.Build(ctx, n.repo, app.source, options)
 	if err != nil && len(scanned) > 0 {
 		return scanned, nil

@@ -55,8 +55,8 @@ func BuildAndInject(
 	errs := parallel.Each(runtime.GOMAXPROCS(0), groups, func(i int, group *buildGroup) (err error) {
 		opts := opts
 		opts.ReleaseName = cmp.Or(opts.ReleaseName, group.app.GetReleaseName())
-		usesHelm := group.source.Kind == appdir.KindHelm || slices.Contains(opts.KustomizeFlags, "--enable-helm")
-		if getCapabilities != nil && usesHelm {
+		opts.KustomizeFlags = AddRequiredFlags(opts.KustomizeFlags, repo, group.source)
+		if getCapabilities != nil && MayRunHelm(group.source, opts) {
 			capabilities, err := getCapabilities()
 			if err != nil {
 				return err
@@ -111,7 +111,9 @@ func groupBySource(
 		// The aggregator's build contains all of its apps, so a partial selection is built from the apps' own files.
 		aggregator := source.Aggregator
 		if aggregator != nil && len(listOmittedApps(request.App, selected, aggregator.Lists)) == 0 {
-			own, err := builder.Build(ctx, repo, source, opts)
+			ownOptions := opts
+			ownOptions.KustomizeFlags = AddRequiredFlags(opts.KustomizeFlags, repo, source)
+			own, err := builder.Build(ctx, repo, source, ownOptions)
 			if err != nil {
 				return nil, err
 			}

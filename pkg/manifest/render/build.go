@@ -7,24 +7,19 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/chart"
 )
 
-// ReadKustomizeFlags returns the extra flags for kustomize build from the environment.
-// They replace Argo CD's kustomize.buildOptions, which Argo CD does not pass to a plugin.
-func ReadKustomizeFlags(getenv func(string) string) []string {
-	return strings.Fields(getenv("TIERSECRET_KUSTOMIZE_BUILD_OPTIONS"))
-}
-
 // Options are the settings of Argo CD's three kinds of source. Those for another kind of directory are ignored.
 type Options struct {
 	// Root is the repository's top-level directory: nothing outside it is read.
 	// It defaults to the directory that is built.
 	Root string
+	// IsTemporary reports that the repository is a temporary copy, so that a build may leave downloads in it.
+	IsTemporary bool
 	// Namespace, KubeVersion and APIVersions describe the destination to a chart.
 	Namespace   string
 	KubeVersion string

@@ -19,12 +19,41 @@ func buildKustomization(ctx context.Context, repo *appdir.Repo, dir string, opts
 		return Manifests{}, err
 	}
 	flags := opts.KustomizeFlags
-	if slices.Contains(flags, "--enable-helm") {
+	if hasFlag(flags, enableHelmFlag) {
 		flags = slices.Concat(flags, formatCapabilityFlags("--helm-", opts))
 	}
-	manifests, err := runKustomize(ctx, dir, flags)
+	var manifests Manifests
+	if !opts.IsTemporary && len(repo.ListChartHomes(layers)) > 0 {
+		manifests, err = runKustomizeInCopy(ctx, repo, layers, flags)
+	} else {
+		manifests, err = runKustomize(ctx, dir, flags)
+	}
 	manifests.setAliases(layers, opts)
 	return manifests, err
+}
+
+// runKustomizeInCopy builds a temporary copy of layers, because kustomize downloads each remote chart into a directory
+// beside the kustomization.
+func runKustomizeInCopy(
+	ctx context.Context,
+	repo *appdir.Repo,
+	layers []appdir.Layer,
+	flags []string,
+) (Manifests, error) {
+	scratch, err := NewScratchCopy(repo)
+	if err != nil {
+		return Manifests{}, err
+	}
+	defer scratch.Remove()
+	if _, err := scratch.AddAll(repo.ListInputs(layers)); err != nil {
+		return Manifests{}, err
+	}
+	dir, err := repo.Resolve(layers[0].Dir())
+	if err != nil {
+		return Manifests{}, err
+	}
+	manifests, err := runKustomize(ctx, scratch.ConvertPath(dir), flags)
+	return manifests, scratch.TranslateError(err)
 }
 
 // runKustomize builds dir with kustomize or, if only that is installed, with kubectl.

@@ -28,7 +28,7 @@ type sourceBuild struct {
 
 // prepareBuilds copies the inputs of each distinct build of plans into scratch.
 // It sets err of a plan for which that fails.
-func prepareBuilds(scratch *scratchCopy, plans []*appPlan) []*sourceBuild {
+func prepareBuilds(scratch *render.ScratchCopy, plans []*appPlan) []*sourceBuild {
 	var builds []*sourceBuild
 	buildsByKey := map[string]*sourceBuild{}
 	for _, plan := range plans {
@@ -53,38 +53,30 @@ func prepareBuilds(scratch *scratchCopy, plans []*appPlan) []*sourceBuild {
 }
 
 // copyInputs sets the build's options, and replaces its source by the counterpart in scratch.
-func (b *sourceBuild) copyInputs(scratch *scratchCopy) (err error) {
+func (b *sourceBuild) copyInputs(scratch *render.ScratchCopy) (err error) {
 	plan, source := b.plans[0], b.source
 	b.path, err = plan.repo.Resolve(source.Path)
 	if err != nil {
 		return err
 	}
-	b.source = appdir.Source{Kind: source.Kind, Path: scratch.convertPath(b.path)}
+	b.source = appdir.Source{Kind: source.Kind, Path: scratch.ConvertPath(b.path)}
 	b.options = render.NewTrialOptions(plan.app, plan.request.Namespace)
+	b.options.IsTemporary = true
 	var inputs []string
 	if source.Kind == appdir.KindHelm {
 		inputs, err = plan.repo.ListChartInputs(b.path)
 	} else {
 		b.layers, err = plan.repo.ListLayers(b.path)
-		inputs, b.options.KustomizeFlags = plan.repo.ListInputs(b.layers), plan.listKustomizeFlags(b.layers)
+		inputs = plan.repo.ListInputs(b.layers)
+		b.options.KustomizeFlags = render.AddRequiredFlags(plan.kustomizeFlags, plan.repo, source)
 	}
 	if err == nil {
-		_, err = scratch.addAll(inputs)
+		_, err = scratch.AddAll(inputs)
 	}
 	if err == nil {
-		b.source.Values.Files, err = scratch.addAll(source.Values.Files)
+		b.source.Values.Files, err = scratch.AddAll(source.Values.Files)
 	}
 	return err
-}
-
-func (p *Planner) listKustomizeFlags(layers []appdir.Layer) []string {
-	hasCharts := slices.ContainsFunc(layers, func(layer appdir.Layer) bool {
-		return layer.Fields.Get("helmCharts").Exists()
-	})
-	if hasCharts && !slices.Contains(p.kustomizeFlags, "--enable-helm") {
-		return append(slices.Clip(p.kustomizeFlags), "--enable-helm")
-	}
-	return p.kustomizeFlags
 }
 
 // includes reports whether other is one of the build's bases.
@@ -104,9 +96,9 @@ func (b *sourceBuild) replacesCurrentPatch() bool {
 func (b *sourceBuild) run(
 	ctx context.Context,
 	builder *render.Builder,
-	scratch *scratchCopy,
+	scratch *render.ScratchCopy,
 ) (render.Manifests, error) {
-	repo, err := appdir.OpenRepo(scratch.directory.Path)
+	repo, err := scratch.OpenRepo()
 	if err != nil {
 		return render.Manifests{}, err
 	}

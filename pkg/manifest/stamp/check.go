@@ -20,7 +20,7 @@ func (v *verification) checkBuild(
 	result buildResult,
 	plans []*appPlan,
 ) []error {
-	name := appdir.FormatRelative(v.scratch.repo.Root(), build.path)
+	name := appdir.FormatRelative(plans[0].repo.Root(), build.path)
 	after, err := result.manifests, result.err
 	if err != nil {
 		return slices.Repeat(
@@ -71,8 +71,7 @@ func (v *verification) listDifferences(
 	requests []workload.Request,
 ) ([]render.Difference, error) {
 	differences, err := render.ListDifferences(build.before, after, requests)
-	usesHelm := build.source.Kind == appdir.KindHelm || slices.Contains(build.options.KustomizeFlags, "--enable-helm")
-	if err != nil || len(differences) == 0 || !usesHelm {
+	if err != nil || len(differences) == 0 || !render.MayRunHelm(build.source, build.options) {
 		return differences, err
 	}
 	repeated, err := build.run(ctx, v.builder, v.scratch)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
 )
 
@@ -28,14 +27,15 @@ func assignOwnProcesses(builds []*sourceBuild) []process {
 }
 
 // assignSharedProcesses batches the kustomizations that allow it. One that includes another of them stays alone,
-// because a batch cannot have an object twice.
+// because a batch cannot have an object twice. So does one that needs additional flags.
 func assignSharedProcesses(builds []*sourceBuild) []process {
 	var batched, others []*sourceBuild
 	for _, build := range builds {
 		includesOther := slices.ContainsFunc(builds, func(other *sourceBuild) bool {
 			return other != build && build.includes(other)
 		})
-		if len(build.layers) > 0 && render.IsBatchable(build.layers) && !includesOther {
+		hasOwnFlags := !slices.Equal(build.options.KustomizeFlags, build.plans[0].kustomizeFlags)
+		if len(build.layers) > 0 && render.IsBatchable(build.layers) && !includesOther && !hasOwnFlags {
 			batched = append(batched, build)
 		} else {
 			others = append(others, build)
@@ -77,12 +77,16 @@ func (v *verification) buildAll(ctx context.Context, isNeeded func(*sourceBuild)
 	return results
 }
 
-func (p process) run(ctx context.Context, builder *render.Builder, scratch *scratchCopy) ([]render.Manifests, error) {
+func (p process) run(
+	ctx context.Context,
+	builder *render.Builder,
+	scratch *render.ScratchCopy,
+) ([]render.Manifests, error) {
 	if len(p) == 1 {
 		manifests, err := p[0].run(ctx, builder, scratch)
 		return []render.Manifests{manifests}, err
 	}
-	repo, err := appdir.OpenRepo(scratch.directory.Path)
+	repo, err := scratch.OpenRepo()
 	if err != nil {
 		return nil, err
 	}

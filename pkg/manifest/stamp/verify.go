@@ -18,7 +18,7 @@ var errVerificationFailed = errors.New("verification failed")
 // verification builds the sources that include an edited file before and after the edits, in a scratch copy.
 type verification struct {
 	builder   *render.Builder
-	scratch   *scratchCopy
+	scratch   *render.ScratchCopy
 	builds    []*sourceBuild
 	processes []process
 }
@@ -53,9 +53,9 @@ func hasSiblingError(plan *appPlan) bool { return errors.As(plan.err, new(siblin
 
 // runVerification reports whether any builds have shared a process.
 func (p *Planner) runVerification(ctx context.Context, plans []*appPlan, assign assignProcessesFunc) (isBatched bool) {
-	scratch, err := newScratchCopy(plans[0].repo)
+	scratch, err := render.NewScratchCopy(plans[0].repo)
 	if err == nil {
-		defer scratch.remove()
+		defer scratch.Remove()
 		v := &verification{builder: p.builder, scratch: scratch, builds: prepareBuilds(scratch, plans)}
 		v.processes = assign(v.builds)
 		isBatched = len(v.processes) < len(v.builds)
@@ -64,7 +64,7 @@ func (p *Planner) runVerification(ctx context.Context, plans []*appPlan, assign 
 	for _, plan := range plans {
 		plan.err = cmp.Or(plan.err, err)
 		if scratch != nil {
-			plan.err = scratch.translateError(plan.err)
+			plan.err = scratch.TranslateError(plan.err)
 		}
 	}
 	return isBatched
@@ -81,13 +81,13 @@ func (v *verification) run(ctx context.Context, plans []*appPlan) error {
 		return make([]error, len(pending))
 	})
 	for path, file := range refreshCopies(listPending(plans)) {
-		if err := v.scratch.write(path, file.After, 0); err != nil {
+		if err := v.scratch.Write(path, file.After, 0); err != nil {
 			return err
 		}
 	}
 	for _, plan := range listPending(plans) {
 		if plan.method == methodPatch {
-			if err := v.scratch.write(plan.patch.file.Path, nil, 0); err != nil {
+			if err := v.scratch.Write(plan.patch.file.Path, nil, 0); err != nil {
 				return err
 			}
 		}
@@ -111,14 +111,14 @@ func (v *verification) run(ctx context.Context, plans []*appPlan) error {
 		return errs
 	})
 	for path, file := range composeFiles(listPending(plans)) {
-		if err := v.scratch.write(path, file.After, 0); err != nil {
+		if err := v.scratch.Write(path, file.After, 0); err != nil {
 			return err
 		}
 	}
 	// composeFiles omits a patch that is unchanged.
 	for _, plan := range listPending(plans) {
 		if plan.method == methodPatch {
-			if err := v.scratch.write(plan.patch.file.Path, plan.patch.file.After, 0); err != nil {
+			if err := v.scratch.Write(plan.patch.file.Path, plan.patch.file.After, 0); err != nil {
 				return err
 			}
 		}

@@ -1,4 +1,4 @@
-package stamp
+package render
 
 import (
 	"errors"
@@ -13,8 +13,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 )
 
-// scratchCopy is a temporary directory with the files of a repository that some builds read.
-type scratchCopy struct {
+// ScratchCopy is a temporary directory with the files of a repository that some builds read.
+type ScratchCopy struct {
 	repo      *appdir.Repo
 	directory *tempdir.Directory
 	// mutex guards copied and linked.
@@ -23,23 +23,28 @@ type scratchCopy struct {
 	copied, linked map[string]bool
 }
 
-func newScratchCopy(repo *appdir.Repo) (*scratchCopy, error) {
+// NewScratchCopy returns an empty copy of repo. The caller must call Remove.
+func NewScratchCopy(repo *appdir.Repo) (*ScratchCopy, error) {
 	directory, err := tempdir.Create()
 	if err != nil {
 		return nil, err
 	}
-	return &scratchCopy{repo: repo, directory: directory, copied: map[string]bool{}, linked: map[string]bool{}}, nil
+	return &ScratchCopy{repo: repo, directory: directory, copied: map[string]bool{}, linked: map[string]bool{}}, nil
 }
 
-func (s *scratchCopy) remove() { s.directory.Remove() }
+// Remove deletes the copy.
+func (s *ScratchCopy) Remove() { s.directory.Remove() }
 
-// convertPath returns the counterpart of a resolved path of the repository.
-func (s *scratchCopy) convertPath(resolved string) string {
+// OpenRepo returns the copy as a repository, with its current content.
+func (s *ScratchCopy) OpenRepo() (*appdir.Repo, error) { return appdir.OpenRepo(s.directory.Path) }
+
+// ConvertPath returns the counterpart of a resolved path of the repository.
+func (s *ScratchCopy) ConvertPath(resolved string) string {
 	return filepath.Join(s.directory.Path, strings.TrimPrefix(resolved, s.repo.Root()))
 }
 
-// addAll calls add for each path, and returns the counterparts. It is safe for concurrent use.
-func (s *scratchCopy) addAll(paths []string) ([]string, error) {
+// AddAll calls add for each path, and returns the counterparts. It is safe for concurrent use.
+func (s *ScratchCopy) AddAll(paths []string) ([]string, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	counterparts := make([]string, len(paths))
@@ -54,7 +59,7 @@ func (s *scratchCopy) addAll(paths []string) ([]string, error) {
 }
 
 // add copies a file or a directory, with the symlinks on its path, and returns its counterpart.
-func (s *scratchCopy) add(path string) (string, error) {
+func (s *ScratchCopy) add(path string) (string, error) {
 	resolved, err := s.repo.Resolve(path)
 	if err != nil {
 		return "", err
@@ -65,10 +70,10 @@ func (s *scratchCopy) add(path string) (string, error) {
 			return "", err
 		}
 	}
-	return s.convertPath(resolved), s.copySymlinks(path, resolved)
+	return s.ConvertPath(resolved), s.copySymlinks(path, resolved)
 }
 
-func (s *scratchCopy) copyResolved(path string) error {
+func (s *ScratchCopy) copyResolved(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -78,7 +83,7 @@ func (s *scratchCopy) copyResolved(path string) error {
 		if err != nil {
 			return err
 		}
-		return s.write(path, data, info.Mode().Perm())
+		return s.Write(path, data, info.Mode().Perm())
 	case !info.IsDir() || filepath.Base(path) == ".git":
 		return nil
 	}
@@ -88,11 +93,11 @@ func (s *scratchCopy) copyResolved(path string) error {
 			return err
 		}
 	}
-	return errors.Join(err, os.MkdirAll(s.convertPath(path), 0o700))
+	return errors.Join(err, os.MkdirAll(s.ConvertPath(path), 0o700))
 }
 
 // copySymlinks re-creates each component of path that is a symlink.
-func (s *scratchCopy) copySymlinks(path, resolved string) error {
+func (s *ScratchCopy) copySymlinks(path, resolved string) error {
 	if s.linked[path] || resolved == s.repo.Root() {
 		return nil
 	}
@@ -102,10 +107,10 @@ func (s *scratchCopy) copySymlinks(path, resolved string) error {
 		return nil //nolint:nilerr // a path that enters the repository through a symlink is built by its resolved form
 	}
 	if symlink := filepath.Join(parent, filepath.Base(path)); symlink != resolved {
-		if err := os.MkdirAll(s.convertPath(parent), 0o700); err != nil {
+		if err := os.MkdirAll(s.ConvertPath(parent), 0o700); err != nil {
 			return err
 		}
-		err := os.Symlink(s.convertPath(resolved), s.convertPath(symlink))
+		err := os.Symlink(s.ConvertPath(resolved), s.ConvertPath(symlink))
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -113,9 +118,9 @@ func (s *scratchCopy) copySymlinks(path, resolved string) error {
 	return s.copySymlinks(filepath.Dir(path), parent)
 }
 
-// write sets the content of the counterpart of a resolved path.
-func (s *scratchCopy) write(resolved string, data []byte, mode fs.FileMode) error {
-	path := s.convertPath(resolved)
+// Write sets the content of the counterpart of a resolved path.
+func (s *ScratchCopy) Write(resolved string, data []byte, mode fs.FileMode) error {
+	path := s.ConvertPath(resolved)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -123,8 +128,8 @@ func (s *scratchCopy) write(resolved string, data []byte, mode fs.FileMode) erro
 	return os.WriteFile(path, data, mode|0o600)
 }
 
-// translateError replaces the paths of the copy in err's message with paths relative to the repository.
-func (s *scratchCopy) translateError(err error) error {
+// TranslateError replaces the paths of the copy in err's message with paths relative to the repository.
+func (s *ScratchCopy) TranslateError(err error) error {
 	root := s.directory.Path
 	if err == nil || !strings.Contains(err.Error(), root) {
 		return err
