@@ -34,7 +34,7 @@ func (r Result) explainUnrelated() string {
 	case r.Note == stamp.NoWorkloadNote:
 		return "it has no workload"
 	case errors.Is(r.Err, workload.ErrOtherNamespace):
-		return "it is deployed to another namespace than the tenant's"
+		return "it is deployed to another namespace than the tenant's, so it needs a tenant with that namespace"
 	default:
 		return ""
 	}

@@ -2,7 +2,9 @@ package helmvalues
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
 )
 
@@ -11,6 +13,26 @@ func (e Existing) HasCopies() bool {
 	return slices.ContainsFunc(e.Binding, func(key Key) bool {
 		return e.values.Root.GetPath(key.Path...).HasComment(extendsComment)
 	})
+}
+
+// overridesInheritedList reports whether the injection creates a list that replaces one of an earlier values file or
+// of the chart, now or once that is added.
+func (v Values) overridesInheritedList(key Key) bool {
+	return key.Form.isList() && !v.Root.GetPath(key.Path...).Exists() && len(v.Inherited) > 0
+}
+
+// checkCopiesUpdatable rejects a list that would be created without its comments, because later edits of the inherited
+// list would then be ignored silently.
+func (v Values) checkCopiesUpdatable(key Key) error {
+	list := v.Root.GetPath(key.Path...)
+	if !v.overridesInheritedList(key) || list.AcceptsComments() || slices.Contains(key.Path, ReservedKey) {
+		return nil
+	}
+	name := strings.Join(key.Path, ".")
+	return usererror.New("%s: the list %s cannot extend the inherited one below a mapping in flow style",
+		list.Position(), name).
+		Hint("write the mapping without braces, or remove it if it is empty; "+
+			"or add %s with all entries that the app needs, which then replaces the inherited list", name)
 }
 
 // ListRefreshSteps returns the steps that only update the copies of inherited entries. Their effect on the build is

@@ -97,7 +97,7 @@ func (v Values) newInsertion(root *yamledit.Node, key Key, entries []yamledit.Ma
 		items[index] = entry
 	}
 	switch last := len(key.Path) - 1; {
-	case !node.Exists() && len(v.Inherited) > 0:
+	case v.overridesInheritedList(key):
 		list := yamledit.Commented{Value: yamledit.NewList(items...), Comment: extendsComment}
 		return root.GetPath(key.Path[:last]...).Insert(yamledit.Map{{Name: key.Path[last], Value: list}})
 	case key.Form == FormEnvList:

@@ -1,6 +1,7 @@
 package helmvalues
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/yamledit"
@@ -95,7 +96,8 @@ func (v Values) findVariable(key Key) *yamledit.Node {
 	return nil
 }
 
-// CheckBinding rejects a binding that would replace a variable from any other source, unless that is adopted.
+// CheckBinding rejects a binding that would replace a variable from any other source, unless that is adopted, and one
+// that would hide an inherited list.
 func (v Values) CheckBinding(binding Binding) error {
 	for _, key := range binding {
 		entry := v.findVariable(key)
@@ -107,7 +109,7 @@ func (v Values) CheckBinding(binding Binding) error {
 		default:
 			err = v.Request.CheckReplaceable(entry)
 		}
-		if err != nil {
+		if err := cmp.Or(err, v.checkCopiesUpdatable(key)); err != nil {
 			return err
 		}
 	}

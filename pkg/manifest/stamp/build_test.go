@@ -226,6 +226,10 @@ func TestKustomizeLayouts(t *testing.T) {
 			files: testtree.Files{"apps/web/kustomization.yaml": "resources: [" + server.URL + "/w.yaml, redis.yaml]", "apps/web/redis.yaml": redis},
 			paths: patchFiles, build: buildApp,
 		},
+		"file outside the kustomization": {
+			files: testtree.Files{"apps/web/kustomization.yaml": "resources: [../../shared/w.yaml]\n", "shared/w.yaml": deployment},
+			paths: patchFiles, build: buildApp + " --load-restrictor=LoadRestrictionsNone",
+		},
 		"list of apps": {
 			files: testtree.Files{"apps/kustomization.yaml": "namePrefix: eu-\nresources: [web.yaml, api]", "apps/web.yaml": deployment, "apps/api/kustomization.yaml": "resources: [w.yaml]", "apps/api/w.yaml": api},
 			paths: "apps/api/w.yaml apps/web.yaml", build: "kustomize build apps", hashCount: 2,
@@ -313,6 +317,10 @@ func TestKustomizeRejections(t *testing.T) {
 		"outer patch removes the injection": {
 			newKustomization("", testtree.Files{"clusters/acme/kustomization.yaml": "resources: [../../apps/web]\n" + formatPatch("{op: remove, path: /spec/template/spec/containers/0/env}")}),
 			`in the build of clusters/acme, Deployment "web" lacks`, `appPath: "clusters/{tenant}"`,
+		},
+		"another app includes it": {
+			newKustomization("", testtree.Files{"apps/api/kustomization.yaml": "namePrefix: api-\nresources: [../web]"}),
+			"the kustomization in apps/api includes it", "move the shared files into a base that both include",
 		},
 		"outer patch counts entries": {
 			newKustomization("", testtree.Files{"clusters/acme/kustomization.yaml": "resources: [../../apps/web]\n" + formatPatch("{op: remove, path: /spec/template/spec/containers/0/env/1}")}),

@@ -268,6 +268,21 @@ func TestChartFollowsEditsOfAnInheritedList(t *testing.T) {
 	}
 }
 
+func TestChartRejectsAListThatCouldNotFollowTheInheritedOne(t *testing.T) {
+	const defaults = "web: {extraEnvVars: [{name: OWN, value: kept}]}\n"
+	template := formatFullWorkload("web", ".Values.web")
+	for _, values := range []string{"{}\n", "web: {}\n", "web: {replicas: 2}\n", `{"web": {"replicas": 2}}`} {
+		t.Run(values, func(t *testing.T) {
+			testtree.CreateAndChdir(t, newWebChart(template, defaults, values))
+			_, err := chartRun{hash: firstHash}.plan(t)
+			assertRejected(t, err, "the list web.extraEnvVars cannot extend the inherited one", "without braces")
+		})
+	}
+	testtree.CreateAndChdir(t, newWebChart(template, defaults, defaults))
+	chartRun{hash: firstHash}.stamp(t)
+	assertBuilt(t, buildWeb, map[string]int{"kept": 1, "secretKeyRef": 1})
+}
+
 func TestChartWithAnotherSourceOfTheVariable(t *testing.T) {
 	const entry = "extraEnvVars:\n- name: SPRING_APPLICATION_JSON\n"
 	const reference = entry + "  valueFrom: {secretKeyRef: {name: app-config, key: json}}\n"
@@ -373,25 +388,28 @@ func TestChartIsProbedOnceForAllAppsAndTenants(t *testing.T) {
 		"chart/Chart.yaml":       chartFile,
 		"chart/templates/w.yaml": formatFullWorkload("{{ .Release.Name }}", ".Values"),
 	}
-	for _, path := range []string{"acme/web", "acme/api", "u/web", "u/api"} {
-		files["envs/"+path+".yaml"] = ""
+	tenants := []string{"acme", "u", "v"}
+	for _, tenant := range tenants {
+		for _, app := range []string{"web", "api", "worker"} {
+			files["envs/"+tenant+"/"+app+".yaml"] = ""
+		}
 	}
 	testtree.CreateAndChdir(t, files)
 	countRuns := countHelmRuns(t)
 	run := chartRun{
 		layout: appdir.Layout{Helm: appdir.Helm{Chart: "chart", ValuesFiles: []string{"envs/{tenant}/{app}.yaml"}}},
 	}
-	const verificationBuilds = 2 * 4
+	const probeBuilds, verificationBuilds = 2, 2 * 3 * 3
 	for _, step := range []struct {
-		hash        string
-		probeBuilds int
-	}{{firstHash, 2}, {secondHash, 0}} {
+		hash          string
+		expectedCount int
+	}{{firstHash, probeBuilds + verificationBuilds}, {secondHash, 0}} {
 		run.hash, run.planner = step.hash, NewPlanner(".", nil)
-		for _, run.tenant = range []string{"acme", "u"} {
+		for _, run.tenant = range tenants {
 			run.stamp(t)
 		}
-		if count := countRuns(); count > step.probeBuilds+verificationBuilds {
-			t.Errorf("helm ran %d times, expected at most %d", count, step.probeBuilds+verificationBuilds)
+		if count := countRuns(); count != step.expectedCount {
+			t.Errorf("helm ran %d times, expected %d", count, step.expectedCount)
 		}
 	}
 }

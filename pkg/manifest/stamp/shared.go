@@ -117,6 +117,11 @@ func (p *appPlan) newIncludedError(path, includer string) error {
 	relative := appdir.FormatRelative(p.repo.Root(), includer)
 	selection := fmt.Sprintf("give %s its own overlay and select that", p.request.Tenant)
 	alternative := fmt.Sprintf("if %s deploys only this tenant, set its namespace to %s", relative, p.request.Namespace)
+	if other := p.findOtherApp(includer); other != "" {
+		alternative = fmt.Sprintf(
+			"if %s and %s are both deployed, move the shared files into a base that both include", p.app.Name, other,
+		)
+	}
 	err := usererror.New("%s %w: the kustomization in %s includes it", path, errSharedFile, relative).
 		Hint("%s, as in %s; %s", selection, p.app.FormatPathSettings(includer), alternative)
 	return suggestion.Attach(err, suggestion.Settings{Path: includer}, selection+" with appPath; "+alternative)

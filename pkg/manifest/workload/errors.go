@@ -92,6 +92,10 @@ func (r Request) newContainerChoiceError(w Workload) error {
 }
 
 func newUnknownKindError(w Workload) error {
+	if w.neverReplacesPods() {
+		return usererror.New("%s: %s would not replace its pods for a new value", w.Object.Position(), w).
+			Hint("make it a Deployment, or list the app in excludeApps")
+	}
 	cause := usererror.New("%s: %s has containers, but its kind is not a known workload kind", w.Object.Position(), w)
 	kind, isAddable := w.SuggestKind()
 	if !isAddable {

@@ -26,11 +26,15 @@ func (r Request) selectTargets(workloads []Workload) ([]Workload, error) {
 		return nil, newUnknownKindError(unknown[index])
 	}
 	targets := r.filterTargets(candidates, named)
+	replicaSets := filter(unknown, Workload.neverReplacesPods)
+	hasOnlyJobs := len(filter(candidates, Workload.IsJob)) == len(candidates)
 	switch {
 	case len(targets) > 0 && (r.Selector.Workload == "" || len(named) == 1):
 		return targets, nil
 	case len(named) > 1:
 		return nil, r.newWorkloadChoiceError(named)
+	case len(replicaSets) > 0 && hasOnlyJobs && r.Selector.Workload == "":
+		return nil, newUnknownKindError(replicaSets[0])
 	case len(candidates) > 0:
 		return nil, r.newWorkloadChoiceError(candidates)
 	case len(unknown) > 0:

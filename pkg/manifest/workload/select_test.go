@@ -88,6 +88,14 @@ func TestRejectionNamesTheSetting(t *testing.T) {
 		"missing workload":         {newDeployment("name: web"), `appOverrides.web.workload "blog"`, workload.Selector{Workload: "blog"}},
 		"missing container":        {newDeployment("name: web"), "appOverrides.web.container names no container", workload.Selector{Container: "x"}},
 		"another app's workload":   {newDeployment("name: api"), "cannot select the workload of web", workload.Selector{SharesManifests: true}},
+		"ReplicaSet": {
+			manifests: newCustomObject("apps/v1", "ReplicaSet", podTemplate), expected: "make it a Deployment",
+		},
+		"ReplicationController beside Jobs": {
+			manifests: strings.Replace(newCustomObject("v1", "ReplicationController", podTemplate), "web", "ui", 1) +
+				strings.Repeat(newObject("Job", "generateName: a-", "containers: [{name: c}]"), 2),
+			expected: `ReplicationController "ui" would not replace its pods`,
+		},
 		"envFrom ConfigMap": {
 			manifests: newEnvFrom("{configMapRef: {name: settings}}") + source + "kind: ConfigMap\ndata: {SPRING_APPLICATION_JSON: canary}\n",
 			expected:  `web.yaml:10: SPRING_APPLICATION_JSON is set to a literal value in ConfigMap "settings"`,

@@ -44,6 +44,11 @@ func (w Workload) formatID() string { return w.Kind + "/" + w.Name }
 // HasUnknownKind reports whether the kind is neither built in nor configured.
 func (w Workload) HasUnknownKind() bool { return w.unknownTemplatePath != nil }
 
+// neverReplacesPods reports whether the workload's pods keep running after a change of its template.
+func (w Workload) neverReplacesPods() bool {
+	return w.Group == "apps" && w.Kind == "ReplicaSet" || w.Group == "" && w.Kind == "ReplicationController"
+}
+
 // getWorkloadRef returns a Rollout's workloadRef. It is null for any other workload.
 func (w Workload) getWorkloadRef() *yamledit.Node { return w.Object.GetPath("spec", "workloadRef") }
 

@@ -2,6 +2,7 @@ package yamledit
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -27,6 +28,11 @@ func NewList(items ...Value) Value { return list(items) }
 // HasComment reports whether the node was inserted as a Commented with this comment.
 func (n *Node) HasComment(comment string) bool {
 	return n.Exists() && strings.TrimSpace(n.getFirstToken().LineComment) == "# "+comment
+}
+
+// AcceptsComments reports whether a Commented that is inserted at or below the node keeps its comment.
+func (n *Node) AcceptsComments() bool {
+	return !slices.ContainsFunc(n.ListAncestry(), func(node *Node) bool { return node.Exists() && node.isFlow() })
 }
 
 // IsList reports whether the node is a list, even an empty one.
