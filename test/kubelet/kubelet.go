@@ -4,6 +4,7 @@ package kubelet
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,12 +27,11 @@ func SyncPods(ctx context.Context, client coreclient.CoreV1Interface, namespace 
 }
 
 func syncPod(ctx context.Context, client coreclient.CoreV1Interface, pod *corev1.Pod) error {
-	values, secretErr := ReadValues(ctx, client, pod)
+	markers, secretErr := readMarkers(ctx, client, pod)
 	if secretErr != nil && !apierrors.IsNotFound(secretErr) {
 		return secretErr
 	}
-	values = append(values, pod.Annotations[MarkerAnnotation]...)
-	status := computeStatus(pod, values, secretErr, time.Now())
+	status := computeStatus(pod, markers, secretErr, time.Now())
 	if equality.Semantic.DeepEqual(status, pod.Status) {
 		return nil
 	}
@@ -41,6 +41,18 @@ func syncPod(ctx context.Context, client coreclient.CoreV1Interface, pod *corev1
 		return nil
 	}
 	return err
+}
+
+// readMarkers returns the markers of the pod's values. As with a real kubelet, a running container keeps the values that
+// it started with, even if their Secret is overwritten or deleted.
+func readMarkers(ctx context.Context, client coreclient.CoreV1Interface, pod *corev1.Pod) (string, error) {
+	for _, container := range pod.Status.ContainerStatuses {
+		if container.State.Running != nil {
+			return strings.TrimPrefix(container.ContainerID, containerIDPrefix), nil
+		}
+	}
+	values, err := ReadValues(ctx, client, pod)
+	return findMarkers(values), err
 }
 
 // ReadValues returns the data that the variables of the pod's first container take from Secrets.

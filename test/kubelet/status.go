@@ -3,6 +3,7 @@ package kubelet
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,8 +38,18 @@ const (
 // RunTime is how long a container runs before a late failure.
 const RunTime = 2 * time.Second
 
+// containerIDPrefix is followed by the markers of the values that the container started with.
+const containerIDPrefix = "stand-in://"
+
+// findMarkers returns the markers that values contains, separated by commas.
+func findMarkers(values []byte) string {
+	markers := []string{MarkerCrash, MarkerLateCrash, MarkerKilled, MarkerOneRestart, MarkerUnready}
+	isAbsent := func(marker string) bool { return !bytes.Contains(values, []byte(marker)) }
+	return strings.Join(slices.DeleteFunc(markers, isAbsent), ",")
+}
+
 // computeStatus returns the pod's status at now. It depends only on the pod's age, in whole seconds as in the API.
-func computeStatus(pod *corev1.Pod, values []byte, secretErr error, now time.Time) corev1.PodStatus {
+func computeStatus(pod *corev1.Pod, markers string, secretErr error, now time.Time) corev1.PodStatus {
 	status := *pod.Status.DeepCopy()
 	if len(pod.Spec.NodeSelector) > 0 {
 		unschedulable := corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse}
@@ -48,18 +59,19 @@ func computeStatus(pod *corev1.Pod, values []byte, secretErr error, now time.Tim
 	}
 	status.StartTime = cmp.Or(status.StartTime, new(metav1.NewTime(now).Rfc3339Copy()))
 	spec, start := pod.Spec.Containers[0], status.StartTime.Time
-	container := corev1.ContainerStatus{Name: spec.Name}
+	container := corev1.ContainerStatus{Name: spec.Name, ContainerID: containerIDPrefix + markers}
+	markers += "," + pod.Annotations[MarkerAnnotation]
 	switch {
 	case strings.HasSuffix(spec.Image, TagMissing):
 		container.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}
 	case secretErr != nil:
 		container.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError"}
 		container.State.Waiting.Message = secretErr.Error()
-	case strings.HasSuffix(spec.Image, TagBroken), bytes.Contains(values, []byte(MarkerCrash)):
+	case strings.HasSuffix(spec.Image, TagBroken), strings.Contains(markers, MarkerCrash):
 		container.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}
 		container.RestartCount, container.LastTerminationState = 1, newTermination(1, start, start)
 	default:
-		runContainer(&container, values, start, now)
+		runContainer(&container, markers, start, now)
 	}
 	readiness := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse}
 	if container.Ready {
@@ -79,21 +91,21 @@ func computeStatus(pod *corev1.Pod, values []byte, secretErr error, now time.Tim
 }
 
 // runContainer sets the status of a container that starts. One that fails late is ready in between, as a real one is.
-func runContainer(container *corev1.ContainerStatus, values []byte, start, now time.Time) {
+func runContainer(container *corev1.ContainerStatus, markers string, start, now time.Time) {
 	// A start time is rounded down, so each run is a second longer than RunTime.
 	const period = RunTime + time.Second
 	restartCount, exitCode := int32(now.Sub(start)/period), int32(1)
 	switch {
-	case bytes.Contains(values, []byte(MarkerKilled)):
+	case strings.Contains(markers, MarkerKilled):
 		exitCode = 143
-	case bytes.Contains(values, []byte(MarkerOneRestart)):
+	case strings.Contains(markers, MarkerOneRestart):
 		restartCount = min(restartCount, 1)
-	case !bytes.Contains(values, []byte(MarkerLateCrash)):
+	case !strings.Contains(markers, MarkerLateCrash):
 		restartCount = 0
 	}
 	restart := start.Add(time.Duration(restartCount) * period)
 	container.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(restart)}
-	container.Ready, container.RestartCount = !bytes.Contains(values, []byte(MarkerUnready)), restartCount
+	container.Ready, container.RestartCount = !strings.Contains(markers, MarkerUnready), restartCount
 	if restartCount > 0 {
 		container.LastTerminationState = newTermination(exitCode, restart.Add(-period), restart)
 	}
