@@ -67,7 +67,7 @@ Running it again completes an interrupted run.`,
 		o.addReasonFlag,
 	)
 	command.Flags().BoolVar(&o.prune, "prune", false, "then delete the orphans that nothing uses")
-	addWatchFlags(command, o, &o.deployOptions)
+	addLoopFlags(command, o, &o.deployOptions)
 	return command
 }
 

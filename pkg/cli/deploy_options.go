@@ -12,9 +12,9 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/notify"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/orchestrate"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/planfile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
@@ -93,22 +93,22 @@ func (o *deployOptions) Validate() error {
 func (o *deployOptions) Run(ctx context.Context) error {
 	publisher := o.newPublisher()
 	defer publisher.Close()
-	return o.printRollouts(o.deploy(ctx, publisher))
+	return o.printResults(o.deploy(ctx, publisher))
 }
 
-func (o *deployOptions) deploy(ctx context.Context, publisher *notify.Publisher) ([]rollout.Result, error) {
+func (o *deployOptions) deploy(ctx context.Context, publisher *notify.Publisher) ([]orchestrate.Result, error) {
 	request := o.newRequest()
 	request.ValidateTenants = o.validateDeployChecks
 	if o.savedPlan != nil {
 		request.TenantOptions, request.Review = o.savedPlan.ListTenantOptions(), o.savedPlan.Review
 	}
-	runner := rollout.Runner{
+	runner := orchestrate.Runner{
 		Reconciler:     o.newReconciler(publisher),
 		Verifier:       o.newVerifier(),
 		ReportProgress: o.console.PrintWave,
-		ReportResults:  func(results []rollout.Result) { publisher.PublishVerdicts(ctx, results) },
+		ReportResults:  func(results []orchestrate.Result) { publisher.PublishVerdicts(ctx, results) },
 	}
-	return runner.Run(ctx, request, o.newRolloutOptions())
+	return runner.Run(ctx, request, o.newOrchestrationOptions())
 }
 
 func (o *deployOptions) newVerifier() verify.Verifier {
@@ -116,11 +116,11 @@ func (o *deployOptions) newVerifier() verify.Verifier {
 	return verify.Verifier{Clusters: o.observer.Clusters, RequestSyncs: plugin.RequestPendingSyncs, Checker: o.checker}
 }
 
-// newRolloutOptions uses waves for the whole fleet, unless the run rolls back, heals, or does not push its commit.
-func (o *deployOptions) newRolloutOptions() rollout.Options {
+// newOrchestrationOptions uses waves for the whole fleet, unless the run rolls back, heals, or does not push its commit.
+func (o *deployOptions) newOrchestrationOptions() orchestrate.Options {
 	isPushed := !o.git.NoPush || o.operation.Mode.IsDryRun()
 	followsSources := o.operation.Kind == operation.Apply || o.operation.Kind == operation.Sync
-	options := rollout.Options{
+	options := orchestrate.Options{
 		UsesWaves: o.isFleet && isPushed && followsSources,
 		Proposes:  o.git.CreateBranch != "",
 		Waits:     o.waits(),
@@ -133,8 +133,8 @@ func (o *deployOptions) newRolloutOptions() rollout.Options {
 	return options
 }
 
-func (o *deployOptions) printRollouts(results []rollout.Result, err error) error {
+func (o *deployOptions) printResults(results []orchestrate.Result, err error) error {
 	result := report.Report{Operation: o.operation, Err: err}
-	result.AddRollouts(results)
+	result.AddVerifications(results)
 	return o.printReport(result)
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery/git"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/orchestrate"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/planfile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/report"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 )
 
 type diffOptions struct {
@@ -61,11 +61,11 @@ func (o *diffOptions) Run(ctx context.Context) error {
 	if o.outPath != "" {
 		err = errors.Join(err, o.savePlan(results, err == nil))
 	}
-	return o.printRollouts(results, err)
+	return o.printResults(results, err)
 }
 
 // savePlan removes an earlier plan at the path unless every tenant was planned, so that it is not applied instead.
-func (o *diffOptions) savePlan(results []rollout.Result, isComplete bool) error {
+func (o *diffOptions) savePlan(results []orchestrate.Result, isComplete bool) error {
 	file := planfile.File{All: o.selection.All, Only: o.operation.Only}
 	for _, result := range results {
 		if isComplete = isComplete && result.Delivery.GetLastAttempt().Err == nil; isComplete {

@@ -23,7 +23,7 @@ func newFreezeCommand(f *factory) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "freeze TENANT... --reason TEXT",
 		Short: "Make a tenant's edits and shared changes wait",
-		Long: `The freeze is recorded in the tenant's state, so it binds every pipeline and the watch loop.
+		Long: `The freeze is recorded in the tenant's state, so it binds every pipeline and the loop.
 Rotations, rollbacks and restores go on. diff and status show what is waiting.
 A tenant that is already frozen for at least as long keeps that freeze.`,
 		Example: `  kubectl tiersecret freeze tenant-a --reason "year-end close"

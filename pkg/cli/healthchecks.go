@@ -23,8 +23,8 @@ func (f *factory) validateRunnableChecks(tenants []config.Tenant) error {
 
 // validateDeployChecks requires runnable checks only if the run verifies a change.
 func (o *deployOptions) validateDeployChecks(tenants []config.Tenant) error {
-	options := o.newRolloutOptions()
-	isInWaves := options.UsesWaves && len(tenants) > 0 && tenants[0].Rollout != nil
+	options := o.newOrchestrationOptions()
+	isInWaves := options.UsesWaves && len(tenants) > 0 && tenants[0].Wave != nil
 	if o.operation.Mode == operation.ModeApply && (options.Waits || isInWaves) {
 		return o.validateRunnableChecks(tenants)
 	}

@@ -39,7 +39,7 @@ the one before it, name it and the command that fixes it, and exit 1. A hold als
 	}
 	o.addFlags(command, o.addVersionFlags, o.addOnlyFlag, o.addFleetFlags, o.addShowAllFlag)
 	command.Flags().
-		BoolVar(&o.wait, "wait", false, "watch until every app is up to date, an app reaches a terminal state, or --timeout expires")
+		BoolVar(&o.wait, "wait", false, "wait until every app is up to date, an app reaches a terminal state, or --timeout expires")
 	command.Flags().DurationVar(&o.timeout, "timeout", 10*time.Minute, "how long --wait waits")
 	command.Flags().
 		StringVar(&o.key, "key", "", "list the apps whose running pods have another value at this key path than the sources have now")

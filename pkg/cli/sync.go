@@ -61,6 +61,6 @@ With rollout in the config, --all verifies each change, and delivers shared ones
 		o.addWaitFlags,
 		o.addReasonFlag,
 	)
-	addWatchFlags(command, o, &o.deployOptions)
+	addLoopFlags(command, o, &o.deployOptions)
 	return command
 }

@@ -102,7 +102,7 @@ type ArgoCD struct {
 	PublishAs string `yaml:"publishAs"`
 }
 
-// Git is the target of sync's push. An empty field means the current branch's upstream.
+// Git is the destination of sync's push. An empty field means the current branch's upstream.
 type Git struct {
 	Remote string `yaml:"remote"`
 	Branch string `yaml:"branch"`

@@ -44,7 +44,7 @@ func (f *File) Select(selection Selection, flags Flags) ([]Tenant, error) {
 	if err != nil {
 		return nil, err
 	}
-	rollouts, err := f.assignWaves(listed)
+	waves, err := f.assignWaves(listed)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (f *File) Select(selection Selection, flags Flags) ([]Tenant, error) {
 			return nil, err
 		}
 		tenant.Checks.Fleet, tenant.Verification = fleetNames, verification
-		if tenant.Rollout = rollouts[name]; isInShard(name) {
+		if tenant.Wave = waves[name]; isInShard(name) {
 			tenants = append(tenants, tenant)
 		}
 	}

@@ -45,23 +45,23 @@ func (c HealthCheck) IsPerApp() bool {
 	return hasApp(c.Prometheus.URL) || hasApp(c.Prometheus.Query)
 }
 
-// CheckTarget is what one run of a check is about. App is empty unless the check is per app.
-type CheckTarget struct{ Tenant, Namespace, App string }
+// CheckScope is what one run of a check is about. App is empty unless the check is per app.
+type CheckScope struct{ Tenant, Namespace, App string }
 
-// GetTarget returns the target of the run that covers the tenant's app.
-func (c HealthCheck) GetTarget(tenant Tenant, app string) CheckTarget {
+// GetScope returns the scope of the run that covers the tenant's app.
+func (c HealthCheck) GetScope(tenant Tenant, app string) CheckScope {
 	if !c.IsPerApp() {
 		app = ""
 	}
-	return CheckTarget{Tenant: tenant.Name, Namespace: tenant.Namespace, App: app}
+	return CheckScope{Tenant: tenant.Name, Namespace: tenant.Namespace, App: app}
 }
 
-func (t CheckTarget) getNames() map[string]string {
+func (t CheckScope) getNames() map[string]string {
 	return map[string]string{"{tenant}": t.Tenant, "{namespace}": t.Namespace, appVariable: t.App}
 }
 
-// Expand returns an argument or a URL with the target's names.
-func (t CheckTarget) Expand(text string) string {
+// Expand returns an argument or a URL with the scope's names.
+func (t CheckScope) Expand(text string) string {
 	var pairs []string
 	for placeholder, name := range t.getNames() {
 		pairs = append(pairs, placeholder, name)
@@ -69,7 +69,7 @@ func (t CheckTarget) Expand(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// ExpandQuery returns a PromQL query with the target's names.
-func (t CheckTarget) ExpandQuery(query string) (string, error) {
+// ExpandQuery returns a PromQL query with the scope's names.
+func (t CheckScope) ExpandQuery(query string) (string, error) {
 	return promql.Expand(query, t.getNames())
 }

@@ -95,7 +95,7 @@ func resolveCommandCheck(command []string, directory string) (*CommandCheck, err
 		return nil, usererror.New("command names no program").Hint(`write it as [./smoke-test, "{tenant}"]`)
 	}
 	program := command[0]
-	if (CheckTarget{}).Expand(program) != program {
+	if (CheckScope{}).Expand(program) != program {
 		return nil, usererror.New("the program %q has a placeholder, so it cannot be checked before a change", program).
 			Hint("pass the name as an argument")
 	}
@@ -109,13 +109,13 @@ func resolvePrometheusCheck(check PrometheusCheck, directory string) (*Prometheu
 	if check.CAFile != "" {
 		check.CAFile = resolvePath(directory, check.CAFile)
 	}
-	example := CheckTarget{Tenant: "tenant", Namespace: "namespace", App: "app"}
+	example := CheckScope{Tenant: "tenant", Namespace: "namespace", App: "app"}
 	_, queryErr := example.ExpandQuery(check.Query)
 	return &check, cmp.Or(check.validateServer(example), queryErr, check.validateCondition())
 }
 
 // validateServer quotes neither the URL nor the variable's name, because a secret may have been pasted into them.
-func (c PrometheusCheck) validateServer(example CheckTarget) error {
+func (c PrometheusCheck) validateServer(example CheckScope) error {
 	server, err := url.Parse(example.Expand(c.URL))
 	switch {
 	case err != nil, server.Host == "", server.Scheme != "http" && server.Scheme != "https":

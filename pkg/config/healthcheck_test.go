@@ -52,9 +52,9 @@ func TestChecksAloneMakeNoWave(t *testing.T) {
 		}
 		verification := tenants[0].Verification
 		expectedBakeTime := map[bool]time.Duration{false: time.Minute, true: 5 * time.Minute}[hasWaves]
-		if (tenants[0].Rollout != nil) != hasWaves || verification.BakeTime != expectedBakeTime ||
+		if (tenants[0].Wave != nil) != hasWaves || verification.BakeTime != expectedBakeTime ||
 			verification.ChecksErr != nil {
-			t.Errorf("%s: got %+v and %+v", section, tenants[0].Rollout, verification)
+			t.Errorf("%s: got %+v and %+v", section, tenants[0].Wave, verification)
 		}
 	}
 }

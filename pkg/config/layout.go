@@ -27,7 +27,7 @@ func (f *File) resolveLayout(tenant *Tenant, s Settings, flags Flags, expand fun
 		tenant.Apps = flags.Apps
 	}
 	// appdir expands {tenant} in these, because it must know which files are per tenant.
-	expandPlan := strings.NewReplacer("{plan}", cmp.Or(s.SubscriptionPlan, "{plan}")).Replace
+	expandSubscriptionPlan := strings.NewReplacer("{plan}", cmp.Or(s.SubscriptionPlan, "{plan}")).Replace
 	layout := appdir.Layout{
 		Tenant:        tenant.Name,
 		Namespace:     tenant.Namespace,
@@ -37,19 +37,19 @@ func (f *File) resolveLayout(tenant *Tenant, s Settings, flags Flags, expand fun
 		ExcludedApps:  s.ExcludeApps,
 		WorkloadKinds: s.WorkloadKinds,
 		Helm: appdir.Helm{
-			Chart:          expandPlan(s.Helm.Chart),
+			Chart:          expandSubscriptionPlan(s.Helm.Chart),
 			SecretNameKey:  s.Helm.SecretNameKey,
 			AnnotationsKey: s.Helm.AnnotationsKey,
 		},
 	}
 	for _, pattern := range s.Helm.ValuesFiles {
-		layout.Helm.ValuesFiles = append(layout.Helm.ValuesFiles, expandPlan(pattern))
+		layout.Helm.ValuesFiles = append(layout.Helm.ValuesFiles, expandSubscriptionPlan(pattern))
 	}
 	if len(s.AppOverrides) > 0 {
 		layout.Overrides = map[string]appdir.Override{}
 	}
 	for app, override := range s.AppOverrides {
-		override.Path = expandPlan(override.Path)
+		override.Path = expandSubscriptionPlan(override.Path)
 		layout.Overrides[app] = override.Override
 	}
 	if s.AppPath != "" {

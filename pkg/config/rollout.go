@@ -28,10 +28,10 @@ type WaveEntry struct {
 	Percent *int     `yaml:"percent"`
 }
 
-// Rollout is a tenant's position in the waves.
-type Rollout struct {
-	// Wave counts from 1 to WaveCount.
-	Wave, WaveCount int
+// Wave is a tenant's position in the waves.
+type Wave struct {
+	// Number counts from 1 to Count.
+	Number, Count int
 }
 
 // hasWaves is also true for a rollout section with neither waves nor checks, which makes the whole fleet one wave.
@@ -39,8 +39,8 @@ func (f *File) hasWaves() bool {
 	return f.Rollout != nil && (len(f.Rollout.Waves) > 0 || f.Rollout.Checks.IsZero())
 }
 
-// assignWaves returns the Rollout of each of tenants, which are the whole fleet, or nil if the file has no waves.
-func (f *File) assignWaves(tenants []string) (map[string]*Rollout, error) {
+// assignWaves returns the Wave of each of tenants, which are the whole fleet, or nil if the file has no waves.
+func (f *File) assignWaves(tenants []string) (map[string]*Wave, error) {
 	if !f.hasWaves() {
 		return nil, nil
 	}
@@ -64,19 +64,19 @@ func (f *File) assignWaves(tenants []string) (map[string]*Rollout, error) {
 	remaining := sortByDigest(
 		slices.DeleteFunc(slices.Clone(tenants), func(tenant string) bool { return isNamed[tenant] }),
 	)
-	rollouts := make(map[string]*Rollout, len(tenants))
+	assigned := make(map[string]*Wave, len(tenants))
 	for index, wave := range waves {
 		members := wave.Tenants
 		if wave.Percent != nil {
-			count := min(max((len(tenants)**wave.Percent+99)/100-len(rollouts), 0), len(remaining))
+			count := min(max((len(tenants)**wave.Percent+99)/100-len(assigned), 0), len(remaining))
 			members, remaining = remaining[:count], remaining[count:]
 		}
-		rollout := &Rollout{Wave: index + 1, WaveCount: len(waves)}
+		position := &Wave{Number: index + 1, Count: len(waves)}
 		for _, tenant := range members {
-			rollouts[tenant] = rollout
+			assigned[tenant] = position
 		}
 	}
-	return rollouts, nil
+	return assigned, nil
 }
 
 // sortByDigest gives an order that is unrelated to the names, and in which a new tenant does not reorder the others.

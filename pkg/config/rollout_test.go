@@ -37,19 +37,19 @@ func TestWavesAreCumulativeAndStable(t *testing.T) {
 	}
 	sizes, waves := map[int]int{}, map[string]int{}
 	for _, tenant := range tenants {
-		sizes[tenant.Rollout.Wave], waves[tenant.Name] = sizes[tenant.Rollout.Wave]+1, tenant.Rollout.Wave
+		sizes[tenant.Wave.Number], waves[tenant.Name] = sizes[tenant.Wave.Number]+1, tenant.Wave.Number
 	}
 	if fmt.Sprint(sizes) != "map[1:1 2:49 3:1 4:149]" || waves["t7"] != 1 || waves["t3"] != 3 {
 		t.Errorf("got the wave sizes %v", sizes)
 	}
-	if first := tenants[0]; first.Rollout.WaveCount != 4 || first.Verification.BakeTime != 0 ||
+	if first := tenants[0]; first.Wave.Count != 4 || first.Verification.BakeTime != 0 ||
 		first.Verification.Timeout != 15*time.Minute {
-		t.Errorf("got %+v and %+v", first.Rollout, first.Verification)
+		t.Errorf("got %+v and %+v", first.Wave, first.Verification)
 	}
 	tenants, _ = selectWithRollout(t, 201, section)
 	movedCount := 0
 	for _, tenant := range tenants {
-		if wave, existed := waves[tenant.Name]; existed && wave != tenant.Rollout.Wave {
+		if wave, existed := waves[tenant.Name]; existed && wave != tenant.Wave.Number {
 			movedCount++
 		}
 	}

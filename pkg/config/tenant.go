@@ -45,8 +45,8 @@ type Tenant struct {
 	KeepRevisions int
 	ArgoCD        *ArgoCD // nil unless hashes are delivered through the plugin
 	Git           Git
-	// Rollout is nil unless the fleet is changed in waves.
-	Rollout      *Rollout
+	// Wave is nil unless the fleet is changed in waves.
+	Wave         *Wave
 	Verification Verification
 	// AppOverrides holds the settings of single apps, by app name.
 	AppOverrides map[string]AppOverride

@@ -18,8 +18,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
 )
 
-// ErrConflict is wrapped by the error of a delivery whose target changed during the run. Planning again resolves it.
-var ErrConflict = errors.New("the delivery's target changed")
+// ErrConflict is wrapped by the error of a delivery whose destination changed during the run. Planning again resolves it.
+var ErrConflict = errors.New("the delivery's destination changed")
 
 // Delivery is one way of delivering hashes. It has no mutable state, so it can serve concurrent runs.
 type Delivery interface {

@@ -79,11 +79,11 @@ func (b *Binding) assign(n *node) {
 		b.ensureMember(name, name).assign(item)
 	}
 	for _, entry := range n.members {
-		target := b
+		destination := b
 		for _, e := range b.splitKey(entry.name) {
-			target = target.ensureMember(e.text, e.getUniformText())
+			destination = destination.ensureMember(e.text, e.getUniformText())
 		}
-		target.assign(entry.value)
+		destination.assign(entry.value)
 	}
 }
 

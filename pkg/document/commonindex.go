@@ -56,23 +56,23 @@ func splitLoosely(key string) []string {
 
 func (x *commonIndex) addMembers(object *node, at *indexNode, tierIndex, parent int) {
 	for _, entry := range object.members {
-		target := at
+		descendant := at
 		for _, text := range splitLoosely(entry.name) {
-			if target.children == nil {
-				target.children = map[string]*indexNode{}
+			if descendant.children == nil {
+				descendant.children = map[string]*indexNode{}
 			}
-			if target.children[text] == nil {
-				target.children[text] = &indexNode{}
+			if descendant.children[text] == nil {
+				descendant.children[text] = &indexNode{}
 			}
-			target = target.children[text]
+			descendant = descendant.children[text]
 		}
 		isRandom := len(entry.value.members) == 0 && entry.value.hasRandomString()
 		if isRandom {
 			x.randomCount++
 		}
-		target.entries = append(target.entries, len(x.entries))
+		descendant.entries = append(descendant.entries, len(x.entries))
 		x.entries = append(x.entries, indexEntry{entry, tierIndex, parent, isRandom})
-		x.addMembers(entry.value, target, tierIndex, len(x.entries)-1)
+		x.addMembers(entry.value, descendant, tierIndex, len(x.entries)-1)
 	}
 }
 
@@ -114,19 +114,19 @@ func (n *indexNode) appendSubtree(entries []int) []int {
 // appendRelatives appends the entries that are related to a leaf of object, whose name leads to n.
 func (n *indexNode) appendRelatives(entries []int, object *node) []int {
 	for _, entry := range object.members {
-		target := n
+		descendant := n
 		for _, text := range splitLoosely(entry.name) {
-			if target = target.children[text]; target == nil {
+			if descendant = descendant.children[text]; descendant == nil {
 				break
 			}
-			entries = append(entries, target.entries...)
+			entries = append(entries, descendant.entries...)
 		}
 		switch {
-		case target == nil:
+		case descendant == nil:
 		case len(entry.value.members) == 0:
-			entries = target.appendSubtree(entries)
+			entries = descendant.appendSubtree(entries)
 		default:
-			entries = target.appendRelatives(entries, entry.value)
+			entries = descendant.appendRelatives(entries, entry.value)
 		}
 	}
 	return entries

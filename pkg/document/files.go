@@ -52,17 +52,17 @@ func (s Stack) checkSecretSize(app string, value payload.Payload, tree *node, fi
 	if byteCount <= maxSecretBytes {
 		return true
 	}
-	target := &node{layer: tree.layer, offset: noOffset}
+	subject := &node{layer: tree.layer, offset: noOffset}
 	largestByteCount := len(value.JSON.Reveal())
 	for _, file := range s.Files {
 		if size := len(file.Content.Reveal()); len(file.MountPaths[app]) > 0 && size > largestByteCount {
-			target, largestByteCount = newSourceNode(file.Source), size
+			subject, largestByteCount = newSourceNode(file.Source), size
 		}
 	}
 	findings.add(
 		Error,
 		"secret-too-large",
-		target,
+		subject,
 		nil,
 		fmt.Sprintf(
 			"the Secret of %q would have at least %d bytes, and the limit is %d", app, byteCount, maxSecretBytes,
@@ -72,7 +72,7 @@ func (s Stack) checkSecretSize(app string, value payload.Payload, tree *node, fi
 	return false
 }
 
-// newSourceNode returns the target of a finding about a source that is not a document.
+// newSourceNode returns the subject of a finding about a source that is not a document.
 func newSourceNode(source string) *node {
 	return &node{layer: &layer{document: &Document{source: source}}, offset: noOffset}
 }

@@ -89,8 +89,8 @@ type collector struct {
 	messages map[string]map[string]bool // by severity and code
 }
 
-func (c *collector) add(severity Severity, code string, target *node, keys path, message, hint string) {
-	doc := target.layer.document
+func (c *collector) add(severity Severity, code string, subject *node, keys path, message, hint string) {
+	doc := subject.layer.document
 	kind := string(severity) + " " + code
 	if c.messages == nil {
 		c.messages = map[string]map[string]bool{}
@@ -99,12 +99,12 @@ func (c *collector) add(severity Severity, code string, target *node, keys path,
 		c.messages[kind] = map[string]bool{}
 	}
 	seen := c.messages[kind]
-	identity := fmt.Sprint(doc.source, target.offset, message)
+	identity := fmt.Sprint(doc.source, subject.offset, message)
 	if seen[identity] || len(seen) == MaxFindingsPerCode {
 		return
 	}
 	seen[identity] = true
 	finding := Finding{Severity: severity, Code: code, Path: keys.String(), Message: message, Hint: hint}
-	c.list = append(c.list, Position{doc, target.offset}.Describe(finding))
-	c.ranks = append(c.ranks, target.layer.rank)
+	c.list = append(c.list, Position{doc, subject.offset}.Describe(finding))
+	c.ranks = append(c.ranks, subject.layer.rank)
 }

@@ -62,7 +62,7 @@ func (k Key) toVariable() string {
 	return ""
 }
 
-// NewKey returns the key of a target of a KeyMap, or of a mount path.
+// NewKey returns the key of a destination of a KeyMap, or of a mount path.
 func NewKey(text string) Key {
 	if keyPath := Key(text).toPath(); keyPath != nil {
 		return Key(keyPath.String())

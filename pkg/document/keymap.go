@@ -16,30 +16,30 @@ const MaxMappedKeys = 200
 // wholeText is the source key that selects the source's text as one string.
 const wholeText = "."
 
-// KeyMap makes a document from parts of another secret. It maps a target key path to a key of the source, or to ".".
+// KeyMap makes a document from parts of another secret. It maps a destination key path to a key of the source, or to ".".
 type KeyMap map[string]string
 
-// Validate rejects a map that selects nothing, and a target that is invalid or that overlaps another.
+// Validate rejects a map that selects nothing, and a destination that is invalid or that overlaps another.
 func (m KeyMap) Validate() error {
 	if len(m) == 0 || len(m) > MaxMappedKeys {
 		return usererror.New("map has %d keys, and must have 1 to %d", len(m), MaxMappedKeys).
 			Hint("write it like map: {spring.datasource.password: password}")
 	}
 	root := &node{kind: kindObject}
-	for _, target := range slices.Sorted(maps.Keys(m)) {
-		keyPath, isValid := parseKeyPath(target)
+	for _, destination := range slices.Sorted(maps.Keys(m)) {
+		keyPath, isValid := parseKeyPath(destination)
 		switch {
 		case !isValid:
-			return usererror.New("map target %.80q is not a key path of at most %d keys and %d bytes", target, MaxDepth, MaxPathBytes).
-				Hint(`join keys with dots, and write a key that contains a dot as ["a.b"]; an array item cannot be a target`)
+			return usererror.New("map destination %.80q is not a key path of at most %d keys and %d bytes", destination, MaxDepth, MaxPathBytes).
+				Hint(`join keys with dots, and write a key that contains a dot as ["a.b"]; an array item cannot be a destination`)
 		case slices.Contains(keyPath, perAppKey):
-			return usererror.New("map target %q contains %s", target, perAppKey).
+			return usererror.New("map destination %q contains %s", destination, perAppKey).
 				Hint("limit the source to some apps with group")
-		case m[target] == "":
-			return usererror.New("map target %q has no source key", target).
+		case m[destination] == "":
+			return usererror.New("map destination %q has no source key", destination).
 				Hint(`name a key of the source, or "." for its whole text`)
 		case !root.insert(keyPath, &node{kind: kindNull}):
-			return usererror.New("map target %q overlaps another target", target).
+			return usererror.New("map destination %q overlaps another destination", destination).
 				Hint("map either an object or the keys inside it")
 		}
 	}
@@ -60,11 +60,11 @@ func (m KeyMap) Apply(source string, data sensitive.Bytes) *Document {
 			return doc
 		}
 	}
-	for _, target := range slices.Sorted(maps.Keys(m)) {
-		keyPath, _ := parseKeyPath(target)
-		value := sourceRoot.findMappedValue(m[target])
+	for _, destination := range slices.Sorted(maps.Keys(m)) {
+		keyPath, _ := parseKeyPath(destination)
+		value := sourceRoot.findMappedValue(m[destination])
 		switch text := data.Reveal(); {
-		case m[target] == wholeText && len(text) > MaxBytes:
+		case m[destination] == wholeText && len(text) > MaxBytes:
 			findings.add(
 				Error,
 				"too-large",
@@ -73,7 +73,7 @@ func (m KeyMap) Apply(source string, data sensitive.Bytes) *Document {
 				fmt.Sprintf("the text for %s is larger than %d bytes", keyPath, MaxBytes),
 				"check that this is the right source",
 			)
-		case m[target] == wholeText && !utf8.Valid(text):
+		case m[destination] == wholeText && !utf8.Valid(text):
 			findings.add(
 				Error,
 				"encoding",
@@ -82,15 +82,15 @@ func (m KeyMap) Apply(source string, data sensitive.Bytes) *Document {
 				fmt.Sprintf("the text for %s is not UTF-8", keyPath),
 				"mount binary data with files in appOverrides",
 			)
-		case m[target] == wholeText && len(text) > 0:
+		case m[destination] == wholeText && len(text) > 0:
 			root.insert(keyPath, &node{kind: kindString, scalar: appendString(nil, string(text)), offset: noOffset})
-		case m[target] == wholeText || value == nil || value.kind == kindNull:
+		case m[destination] == wholeText || value == nil || value.kind == kindNull:
 			findings.add(
 				Error,
 				"mapped-key-missing",
 				root,
 				keyPath,
-				fmt.Sprintf("the source has no value for the key %q, which is mapped to %s", m[target], keyPath),
+				fmt.Sprintf("the source has no value for the key %q, which is mapped to %s", m[destination], keyPath),
 				"add the key to the source, or correct map in the config; keys are case-sensitive",
 			)
 		default:

@@ -19,12 +19,12 @@ func merge(objects ...*node) *node {
 				stacks = append(stacks, nil)
 				merged.members = append(merged.members, member{name: entry.name})
 			}
-			target := &merged.members[i]
+			destination := &merged.members[i]
 			if seen && (entry.value.kind != kindObject || stacks[i][0].kind != kindObject) {
-				target.replaced = append(target.replaced, stacks[i]...)
+				destination.replaced = append(destination.replaced, stacks[i]...)
 				stacks[i] = nil
 			}
-			target.replaced = append(target.replaced, entry.replaced...)
+			destination.replaced = append(destination.replaced, entry.replaced...)
 			stacks[i] = append(stacks[i], entry.value)
 		}
 	}

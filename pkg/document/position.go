@@ -13,12 +13,12 @@ type Position struct {
 	offset   int
 }
 
-// Locate returns where a source sets target, which may be a part of another value. If b lacks it, the result is that of
+// Locate returns where a source sets subject, which may be a part of another value. If b lacks it, the result is that of
 // its nearest ancestor. b must be a result of Stack.Bind.
-func (b *Binding) Locate(target *Binding) Position {
-	found := b.FindCounterpart(target)
-	for ; found == nil; found = b.FindCounterpart(target) {
-		target = target.parent
+func (b *Binding) Locate(subject *Binding) Position {
+	found := b.FindCounterpart(subject)
+	for ; found == nil; found = b.FindCounterpart(subject) {
+		subject = subject.parent
 	}
 	var fallback Position
 	for _, n := range found.appendNodes(nil) {

@@ -90,7 +90,7 @@ func (n propertyName) countCommonElements(other propertyName) int {
 	return count
 }
 
-// isSameProperty reports whether both names can bind to one target: they are equal to the Binder,
+// isSameProperty reports whether both names can bind to one property: they are equal to the Binder,
 // or they are one key of a Map, such as m[a.b] and m.a.b.
 func (n propertyName) isSameProperty(other propertyName) bool {
 	count := n.countCommonElements(other)

@@ -57,7 +57,7 @@ func TestCommitCreatesEditsAndDeletesFiles(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			repo := createRepo(t, testCase.script)
-			checkout, err := repo.Open(t.Context(), gitrepo.Target{}, false)
+			checkout, err := repo.Open(t.Context(), gitrepo.RemoteBranch{}, false)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -14,8 +14,8 @@ type DeployedBranch struct {
 	commit string
 }
 
-// ValidateCurrent returns an error wrapping ErrBehind if HEAD does not contain the tip of the target branch.
-func (r Repo) ValidateCurrent(ctx context.Context, requested Target) error {
+// ValidateCurrent returns an error wrapping ErrBehind if HEAD does not contain the tip of the upstream branch.
+func (r Repo) ValidateCurrent(ctx context.Context, requested RemoteBranch) error {
 	checkout, err := r.Open(ctx, requested, false)
 	if errors.Is(err, ErrNoCommit) {
 		return nil
@@ -27,13 +27,13 @@ func (r Repo) ValidateCurrent(ctx context.Context, requested Target) error {
 }
 
 // ListDeployedBranches queries the remote, and returns those deployed branches whose files may differ from the work
-// tree. The target branch is deployed. Unless it was named explicitly, so is the remote's default branch, because the
+// tree. The upstream branch is deployed. Unless it was named explicitly, so is the remote's default branch, because the
 // checkout may be on a feature branch. Without a remote, HEAD is.
 //
-// The error wraps ErrBehind if HEAD does not contain the target branch or, if that does not exist, the default branch.
+// The error wraps ErrBehind if HEAD does not contain the upstream branch or, if that does not exist, the default branch.
 func (c *Checkout) ListDeployedBranches(ctx context.Context) ([]DeployedBranch, error) {
 	candidates := []DeployedBranch{{Name: "HEAD", commit: c.head}}
-	if c.requested != (Target{}) || c.Target.Remote != "origin" || c.config["remote.origin.url"] != "" {
+	if c.requested != (RemoteBranch{}) || c.Upstream.Remote != "origin" || c.config["remote.origin.url"] != "" {
 		var err error
 		candidates, err = c.listRemoteBranches(ctx)
 		if err != nil {
@@ -50,15 +50,15 @@ func (c *Checkout) ListDeployedBranches(ctx context.Context) ([]DeployedBranch, 
 }
 
 func (c *Checkout) listRemoteBranches(ctx context.Context) ([]DeployedBranch, error) {
-	tip, defaultTip, err := c.getRemoteTips(ctx, c.Target)
+	tip, defaultTip, err := c.getRemoteTips(ctx, c.Upstream)
 	if err != nil {
 		return nil, err
 	}
-	branch := DeployedBranch{Name: c.Target.String(), commit: tip}
-	defaultBranch := DeployedBranch{Name: Target{c.Target.Remote, "HEAD"}.String(), commit: defaultTip}
+	branch := DeployedBranch{Name: c.Upstream.String(), commit: tip}
+	defaultBranch := DeployedBranch{Name: RemoteBranch{c.Upstream.Remote, "HEAD"}.String(), commit: defaultTip}
 	switch {
 	case tip == "" && c.requested.Branch != "":
-		return nil, newBranchNotFoundError(c.Target)
+		return nil, newBranchNotFoundError(c.Upstream)
 	case tip == "" && defaultTip == "":
 		return nil, nil
 	case tip == "":
@@ -72,7 +72,7 @@ func (c *Checkout) listRemoteBranches(ctx context.Context) ([]DeployedBranch, er
 		return []DeployedBranch{branch}, nil
 	}
 	if !c.isAncestor(ctx, defaultTip, defaultTip) { // the commit has not been fetched
-		err = c.fetchRef(ctx, c.Target.Remote, "HEAD")
+		err = c.fetchRef(ctx, c.Upstream.Remote, "HEAD")
 	}
 	return []DeployedBranch{branch, defaultBranch}, err
 }

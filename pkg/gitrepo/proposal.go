@@ -7,9 +7,9 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 )
 
-// proposal is the branch that a checkout's commit goes to instead of Checkout.Target.
+// proposal is the branch that a checkout's commit goes to instead of Checkout.Upstream.
 type proposal struct {
-	target Target
+	destination RemoteBranch
 	// remoteTip is empty if the branch does not exist. parent is the commit to build on: HEAD merged into remoteTip.
 	remoteTip, parent string
 }
@@ -17,21 +17,21 @@ type proposal struct {
 // Propose makes ExportHead and CommitAndPush use the named branch of the remote, on top of HEAD and of the commits that
 // the branch already has. The checkout itself then stays as it is. It must have been opened with push.
 func (c *Checkout) Propose(ctx context.Context, branch string) error {
-	target := Target{Remote: c.Target.Remote, Branch: branch}
+	destination := RemoteBranch{Remote: c.Upstream.Remote, Branch: branch}
 	isReserved := strings.HasPrefix(branch, "-") || strings.HasPrefix(branch, "refs/") || branch == "HEAD"
-	if _, err := c.runGit(ctx, "check-ref-format", target.formatRef()); err != nil || isReserved {
+	if _, err := c.runGit(ctx, "check-ref-format", destination.formatRef()); err != nil || isReserved {
 		return usererror.New("--create-branch %q is not a valid branch name", branch).
 			Hint("use a name such as tiersecret/tenant-a")
 	}
-	if branch == c.Target.Branch {
+	if branch == c.Upstream.Branch {
 		return usererror.New("--create-branch %q names the base branch", branch).
-			Hint("use another name, or omit the flag to push to %s", c.Target)
+			Hint("use another name, or omit the flag to push to %s", c.Upstream)
 	}
-	tip, _, err := c.getRemoteTips(ctx, target)
+	tip, _, err := c.getRemoteTips(ctx, destination)
 	if err == nil && tip != "" {
-		err = c.fetchRef(ctx, target.Remote, target.formatRef())
+		err = c.fetchRef(ctx, destination.Remote, destination.formatRef())
 	}
-	proposed := &proposal{target: target, remoteTip: tip, parent: c.head}
+	proposed := &proposal{destination: destination, remoteTip: tip, parent: c.head}
 	switch {
 	case err != nil:
 		return err
@@ -51,11 +51,11 @@ func (c *Checkout) Propose(ctx context.Context, branch string) error {
 func (c *Checkout) mergeHeadInto(ctx context.Context, proposed *proposal) (string, error) {
 	treeID, err := c.runGit(ctx, "merge-tree", "--write-tree", "--no-messages", proposed.remoteTip, c.head)
 	if err != nil {
-		return "", usererror.New("cannot merge %s into %s: %w", c.Target, proposed.target, err).
+		return "", usererror.New("cannot merge %s into %s: %w", c.Upstream, proposed.destination, err).
 			Hint("resolve the conflict on that branch, or use a new branch name; the merge needs Git 2.38 and the branches' common history")
 	}
 	return c.commitTree(
-		ctx, treeID, "Merge "+c.Target.Branch+" into "+proposed.target.Branch+"\n", proposed.remoteTip, c.head,
+		ctx, treeID, "Merge "+c.Upstream.Branch+" into "+proposed.destination.Branch+"\n", proposed.remoteTip, c.head,
 	)
 }
 
@@ -67,10 +67,10 @@ func (c *Checkout) getParent() string {
 	return c.head
 }
 
-// getPushTarget returns the branch to push to, and the commit that it had when it was read.
-func (c *Checkout) getPushTarget() (target Target, tip string) {
+// getPushDestination returns the branch to push to, and the commit that it had when it was read.
+func (c *Checkout) getPushDestination() (destination RemoteBranch, tip string) {
 	if c.proposal != nil {
-		return c.proposal.target, c.proposal.remoteTip
+		return c.proposal.destination, c.proposal.remoteTip
 	}
-	return c.Target, c.head
+	return c.Upstream, c.head
 }

@@ -19,7 +19,7 @@ var (
 func (c *Checkout) pushCommit(ctx context.Context, id string) error {
 	const hint = "the Secrets are written; once `git push` works, rerun sync to complete the delivery"
 	ctx = context.WithoutCancel(ctx)
-	target, previousTip := c.getPushTarget()
+	destination, previousTip := c.getPushDestination()
 	output, err := c.runGit(
 		ctx,
 		"push",
@@ -27,27 +27,27 @@ func (c *Checkout) pushCommit(ctx context.Context, id string) error {
 		"--no-follow-tags",
 		"--recurse-submodules=no",
 		"--",
-		target.Remote,
-		id+":"+target.formatRef(),
+		destination.Remote,
+		id+":"+destination.formatRef(),
 	)
 	if err == nil {
 		return nil
 	}
 	// A response can be lost, and the message for a non-fast-forward differs between hosts, so query the branch.
-	tip, _, queryErr := c.getRemoteTips(ctx, target)
+	tip, _, queryErr := c.getRemoteTips(ctx, destination)
 	tipMoved := tip != previousTip
 	if queryErr == nil && tip != id && tipMoved {
-		queryErr = c.fetchRef(ctx, target.Remote, target.formatRef())
+		queryErr = c.fetchRef(ctx, destination.Remote, destination.formatRef())
 	}
 	switch rejected := strings.Contains(output, "rejected]"); {
 	case queryErr != nil && !rejected:
-		return usererror.New("cannot push to %s (%w): %w", target, ErrUnknownOutcome, err).Hint(hint)
+		return usererror.New("cannot push to %s (%w): %w", destination, ErrUnknownOutcome, err).Hint(hint)
 	case queryErr == nil && c.isAncestor(ctx, id, tip):
 		return nil
 	case queryErr == nil && tipMoved || strings.Contains(output, "\t[rejected]"):
-		return usererror.New("cannot push to %s: %w", target, ErrPushRejected).
+		return usererror.New("cannot push to %s: %w", destination, ErrPushRejected).
 			Hint("other clients are pushing to the branch; rerun sync")
 	default:
-		return usererror.New("cannot push to %s: %w", target, err).Hint(hint)
+		return usererror.New("cannot push to %s: %w", destination, err).Hint(hint)
 	}
 }

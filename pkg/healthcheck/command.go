@@ -22,10 +22,10 @@ func prepareCommand(check config.CommandCheck) (runFunc, error) {
 		return nil, usererror.New("the program %q is missing, or not executable", check.Program).
 			Hint("install it; a path starts at the config's directory, and each argument is an entry of the list")
 	}
-	return func(ctx context.Context, target config.CheckTarget) verify.Sample {
+	return func(ctx context.Context, scope config.CheckScope) verify.Sample {
 		arguments := make([]string, len(check.Arguments))
 		for index, argument := range check.Arguments {
-			arguments[index] = target.Expand(argument)
+			arguments[index] = scope.Expand(argument)
 		}
 		command := exec.CommandContext(ctx, path, arguments...) // its standard streams are the null device
 		command.Dir = check.Directory

@@ -62,7 +62,7 @@ func TestCancellationKillsChildProcesses(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	samples := make(chan verify.Sample)
-	go func() { samples <- newRunner().Run(ctx, check, newTarget()) }()
+	go func() { samples <- newRunner().Run(ctx, check, newScope()) }()
 	pipe, err := os.Open(pipePath) // it returns once the child has opened the other end
 	if err != nil {
 		t.Fatal(err)

@@ -21,23 +21,23 @@ func (r *Runner) prepareQuery(check config.PrometheusCheck) (runFunc, error) {
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, target config.CheckTarget) verify.Sample {
-		return runQuery(ctx, check, target, new(template))
+	return func(ctx context.Context, scope config.CheckScope) verify.Sample {
+		return runQuery(ctx, check, scope, new(template))
 	}, nil
 }
 
 func runQuery(
 	ctx context.Context,
 	check config.PrometheusCheck,
-	target config.CheckTarget,
+	scope config.CheckScope,
 	transport *queryTransport,
 ) verify.Sample {
 	refuseRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	client, err := api.NewClient(api.Config{
-		Address: target.Expand(check.URL),
+		Address: scope.Expand(check.URL),
 		Client:  &http.Client{Transport: transport, CheckRedirect: refuseRedirect},
 	})
-	query, queryErr := target.ExpandQuery(check.Query)
+	query, queryErr := scope.ExpandQuery(check.Query)
 	if err != nil || queryErr != nil {
 		return newErrorSample("has no valid URL or query with these names", "check its placeholders")
 	}

@@ -20,8 +20,8 @@ func newRunner() *Runner {
 	return &Runner{Getenv: func(name string) string { return variables[name] }}
 }
 
-func newTarget() config.CheckTarget {
-	return config.CheckTarget{Tenant: "t", Namespace: "ns", App: "web.v2"}
+func newScope() config.CheckScope {
+	return config.CheckScope{Tenant: "t", Namespace: "ns", App: "web.v2"}
 }
 
 func newQueryCheck(url string) config.HealthCheck {
@@ -56,7 +56,7 @@ func formatVector(numbers ...string) string {
 // expectSample runs the check. expected is the start of the outcome and the detail.
 func expectSample(t *testing.T, check config.HealthCheck, expected string) {
 	t.Helper()
-	sample := newRunner().Run(t.Context(), check, newTarget())
+	sample := newRunner().Run(t.Context(), check, newScope())
 	if actual := string(sample.Outcome) + ": " + sample.Detail; !strings.HasPrefix(actual, expected) {
 		t.Errorf("got %q, expected %q", actual, expected)
 	}

@@ -27,7 +27,7 @@ type Runner struct {
 }
 
 // runFunc runs a check once. Its result is ignored if it is an error and ctx has ended.
-type runFunc func(ctx context.Context, target config.CheckTarget) verify.Sample
+type runFunc func(ctx context.Context, scope config.CheckScope) verify.Sample
 
 // Validate rejects checks that lack a program, a variable or a file. It runs none.
 func (r *Runner) Validate(checks []config.HealthCheck) error {
@@ -47,7 +47,7 @@ func (r *Runner) prepareCheck(check config.HealthCheck) (runFunc, error) {
 }
 
 // Run implements verify.Checker.
-func (r *Runner) Run(ctx context.Context, check config.HealthCheck, target config.CheckTarget) verify.Sample {
+func (r *Runner) Run(ctx context.Context, check config.HealthCheck, scope config.CheckScope) verify.Sample {
 	slots, _ := r.semaphores.Get(check.Name, func() (*semaphore.Weighted, error) {
 		return semaphore.NewWeighted(verify.MaxConcurrentRuns), nil
 	})
@@ -66,7 +66,7 @@ func (r *Runner) Run(ctx context.Context, check config.HealthCheck, target confi
 	}
 	ctx, cancel := context.WithTimeout(ctx, check.Timeout)
 	defer cancel()
-	sample := run(ctx, target)
+	sample := run(ctx, scope)
 	if sample.Outcome == verify.OutcomeError && ctx.Err() != nil {
 		detail := fmt.Sprintf("did not finish within %s", check.Timeout)
 		return verify.Sample{Outcome: verify.OutcomeTimedOut, Detail: detail, Hint: "raise the check's timeout"}

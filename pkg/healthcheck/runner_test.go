@@ -45,15 +45,15 @@ func TestConcurrencyIsBoundedForEachCheck(t *testing.T) {
 	defer runs.Wait()
 	defer close(release)
 	for range verify.MaxConcurrentRuns {
-		runs.Go(func() { runner.Run(t.Context(), slow, newTarget()) })
+		runs.Go(func() { runner.Run(t.Context(), slow, newScope()) })
 		<-arrivals
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if sample := runner.Run(ctx, slow, newTarget()); !strings.Contains(sample.Detail, "could not start in time") {
+	if sample := runner.Run(ctx, slow, newScope()); !strings.Contains(sample.Detail, "could not start in time") {
 		t.Errorf("a run beyond the limit has the sample %+v", sample)
 	}
-	if sample := runner.Run(t.Context(), fast, newTarget()); sample.Outcome != verify.OutcomePassed {
+	if sample := runner.Run(t.Context(), fast, newScope()); sample.Outcome != verify.OutcomePassed {
 		t.Errorf("another check has the sample %+v", sample)
 	}
 }

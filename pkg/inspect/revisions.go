@@ -36,7 +36,7 @@ type Revision struct {
 	Deliveries []string           `json:"deliveries,omitempty"`
 	Pending    bool               `json:"pending,omitempty"`
 	RolledBack bool               `json:"rolledBack,omitempty"`
-	// Verdict is empty if no run has watched the revision.
+	// Verdict is empty if no run has monitored the revision.
 	Verdict state.Verdict `json:"verdict,omitempty"`
 	// Running marks the newest revision whose hashes are those of all ready pods.
 	Running  bool     `json:"running,omitempty"`

@@ -1,4 +1,4 @@
-// Package metrics defines the gauges of a tenant, which the watch loop serves and `status -o prometheus` prints.
+// Package metrics defines the gauges of a tenant, which the loop serves and `status -o prometheus` prints.
 // Their only label is the tenant's name.
 package metrics
 

@@ -5,19 +5,19 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/orchestrate"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
 )
 
 // Reconciler publishes the writes and problems of each call as it returns, because a run in waves can take hours.
 type Reconciler struct {
-	rollout.Reconciler
+	orchestrate.Reconciler
 	Publisher *Publisher
 }
 
-// SelectTenants implements rollout.Reconciler.
+// SelectTenants implements orchestrate.Reconciler.
 func (r Reconciler) SelectTenants(ctx context.Context, request reconcile.Request) ([]config.Tenant, error) {
 	tenants, err := r.Reconciler.SelectTenants(ctx, request)
 	if err != nil {
@@ -26,7 +26,7 @@ func (r Reconciler) SelectTenants(ctx context.Context, request reconcile.Request
 	return tenants, err
 }
 
-// Reconcile implements rollout.Reconciler.
+// Reconcile implements orchestrate.Reconciler.
 func (r Reconciler) Reconcile(ctx context.Context, request reconcile.Request) ([]reconcile.Result, error) {
 	results, err := r.Reconciler.Reconcile(ctx, request)
 	r.publish(ctx, request, results, err)
@@ -53,8 +53,8 @@ func (r Reconciler) publish(ctx context.Context, request reconcile.Request, resu
 	r.Publisher.Publish(ctx, notices...)
 }
 
-// PublishVerdicts publishes the results that a rollout.Runner reports.
-func (p *Publisher) PublishVerdicts(ctx context.Context, results []rollout.Result) {
+// PublishVerdicts publishes the results that a orchestrate.Runner reports.
+func (p *Publisher) PublishVerdicts(ctx context.Context, results []orchestrate.Result) {
 	var notices []Notice
 	for _, result := range results {
 		notices = append(notices, DescribeVerdict(result)...)
@@ -65,7 +65,7 @@ func (p *Publisher) PublishVerdicts(ctx context.Context, results []rollout.Resul
 // RecordNotified implements Options.RecordNotified for tenants.
 func RecordNotified(
 	ctx context.Context,
-	reconciler rollout.Reconciler,
+	reconciler orchestrate.Reconciler,
 	tenants config.TenantSelector,
 	updates map[string]state.Notified,
 ) map[string]state.Notified {

@@ -8,7 +8,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/orchestrate"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
 )
 
@@ -16,7 +16,7 @@ import (
 const groupWave = "wave"
 
 // DescribeVerdict returns the notices about how a verification has ended.
-func DescribeVerdict(result rollout.Result) []Notice {
+func DescribeVerdict(result orchestrate.Result) []Notice {
 	if len(result.Delivery.Attempts) == 0 || result.IsReplaced() || errors.Is(result.Err, context.Canceled) {
 		return nil
 	}
@@ -34,7 +34,7 @@ func DescribeVerdict(result rollout.Result) []Notice {
 }
 
 // isRepeatedVerdict reports whether an earlier run has recorded the same verdict, and this one takes nothing back.
-func isRepeatedVerdict(result rollout.Result) bool {
+func isRepeatedVerdict(result orchestrate.Result) bool {
 	progress := result.Delivery.GetLastAttempt().Plan.Progress
 	recorded := progress.Own.Verdict
 	if result.Wave > 0 {
@@ -43,31 +43,31 @@ func isRepeatedVerdict(result rollout.Result) bool {
 	return recorded == result.Apps.GetVerdict() && len(result.Rollback.Attempts) == 0
 }
 
-func describeOutcome(result rollout.Result) Notice {
+func describeOutcome(result orchestrate.Result) Notice {
 	s := summary.Summarize(result.Delivery, operation.Operation{})
 	rollback := summary.Summarize(result.Rollback, operation.Operation{Kind: operation.Rollback})
 	var notice Notice
 	switch outcome := result.Outcome; {
-	case outcome == rollout.OutcomeFailed:
+	case outcome == orchestrate.OutcomeFailed:
 		notice = describeFailure(s, result)
-	case outcome == rollout.OutcomeRolledBack:
+	case outcome == orchestrate.OutcomeRolledBack:
 		notice = describeRollback(rollback, "a change failed, and was rolled back")
 		notice.Cause = usererror.FormatLine(result.Err)
-	case outcome == rollout.OutcomeRollingBack:
+	case outcome == orchestrate.OutcomeRollingBack:
 		notice = describeIncompleteRollback(rollback, result)
 		notice.Cause = usererror.FormatLine(result.Err)
-	case outcome == rollout.OutcomeUnverified && s.Latest.Cause.IsReversal():
+	case outcome == orchestrate.OutcomeUnverified && s.Latest.Cause.IsReversal():
 		notice = describeIncompleteRollback(s, result)
 		notice.RollbackTime = s.Latest.Time
-	case outcome == rollout.OutcomePassed && s.Latest.Cause.IsReversal():
+	case outcome == orchestrate.OutcomePassed && s.Latest.Cause.IsReversal():
 		notice = describeRollback(s, "a change was rolled back")
 		notice.RollbackTime = s.Latest.Time
-	case outcome == rollout.OutcomeUnverified:
+	case outcome == orchestrate.OutcomeUnverified:
 		notice = newNotice(s, string(config.EventUnverified))
 		notice.Reason, notice.Event, notice.Headline = ReasonUnverified, config.EventUnverified, "a change is unverified"
 		detail, _ := result.DescribeProblems()
 		notice.Text = fmt.Sprintf("Revision %d is unverified: %s", result.Revision, detail)
-	case outcome == rollout.OutcomePassed:
+	case outcome == orchestrate.OutcomePassed:
 		notice = newNotice(s, string(config.EventPassed))
 		notice.Event, notice.Headline = config.EventPassed, "a change passed"
 		notice.Text = fmt.Sprintf("Revision %d passed", result.Revision)
@@ -76,7 +76,7 @@ func describeOutcome(result rollout.Result) Notice {
 }
 
 // describeFailure leaves the notification to the rollback, if one follows.
-func describeFailure(s summary.Summary, result rollout.Result) Notice {
+func describeFailure(s summary.Summary, result orchestrate.Result) Notice {
 	notice := newNotice(s, string(ReasonFailed))
 	notice.Reason = ReasonFailed
 	notice.Text = fmt.Sprintf("Revision %d failed: %s", result.Revision, usererror.FormatLine(result.Err))
@@ -87,8 +87,8 @@ func describeFailure(s summary.Summary, result rollout.Result) Notice {
 	return notice
 }
 
-func describeIncompleteRollback(rollback summary.Summary, result rollout.Result) Notice {
-	notice := newNotice(rollback, string(rollout.OutcomeRollingBack))
+func describeIncompleteRollback(rollback summary.Summary, result orchestrate.Result) Notice {
+	notice := newNotice(rollback, string(orchestrate.OutcomeRollingBack))
 	notice.Reason, notice.Event, notice.Headline = ReasonUnverified, config.EventFailed, "a change is not rolled back yet"
 	detail, _ := result.DescribeProblems()
 	notice.Text = fmt.Sprintf("Revision %d is a rollback that has not reached the pods: %s", notice.Revision, detail)

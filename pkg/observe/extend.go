@@ -216,7 +216,7 @@ func (e extension) readConfigCheckout(ctx context.Context) error {
 	}
 	checkout := &snapshot.Checkout{}
 	if repo, isInGit := gitrepo.Find(gitrepo.ResolvePath(e.Tenant.ConfigPath)); isInGit {
-		err := repo.ValidateCurrent(ctx, gitrepo.Target(e.Tenant.Git))
+		err := repo.ValidateCurrent(ctx, gitrepo.RemoteBranch(e.Tenant.Git))
 		checkout = &snapshot.Checkout{Root: repo.Root, IsBehind: errors.Is(err, gitrepo.ErrBehind), Err: err}
 	}
 	e.next.Details.ConfigCheckout = checkout

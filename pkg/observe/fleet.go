@@ -46,7 +46,7 @@ func (f *Fleet) read(ctx context.Context, clusters *cluster.Pool) (*snapshot.Fle
 	}
 	return f.result.Get(struct{}{}, func() (*snapshot.Fleet, error) {
 		tenants, err := f.Tenants.ListAll()
-		getWave := func(tenant config.Tenant) int { return cmp.Or(tenant.Rollout, &config.Rollout{}).Wave }
+		getWave := func(tenant config.Tenant) int { return cmp.Or(tenant.Wave, &config.Wave{}).Number }
 		slices.SortStableFunc(tenants, func(a, b config.Tenant) int { return cmp.Compare(getWave(b), getWave(a)) })
 		members, errs := ReadStates(ctx, clusters, tenants, func(s state.State) snapshot.FleetMember {
 			return snapshot.FleetMember{Holds: s.Holds, Progress: s.Progress}

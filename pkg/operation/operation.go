@@ -88,13 +88,13 @@ const (
 // IsDryRun reports whether the mode is one of the dry runs.
 func (m Mode) IsDryRun() bool { return m == ModeDryRun || m == ModeServerDryRun }
 
-// Verification says whether the run goes on to watch the pods.
+// Verification says whether the run goes on to verify the change.
 type Verification int
 
 const (
 	// VerificationNone ends the run with its delivery.
 	VerificationNone Verification = iota
-	// VerificationIfDeployed watches a change if the run delivers its hashes.
+	// VerificationIfDeployed monitors a change if the run delivers its hashes.
 	VerificationIfDeployed
 	// VerificationRequired rejects a change whose hashes the run does not deliver.
 	VerificationRequired

@@ -48,11 +48,11 @@ func (p planner) readApps() appStatuses {
 	return apps
 }
 
-// validateBaseline rejects a watched change while the pods cannot be read, because no later run could tell whether it has
+// validateBaseline rejects a monitored change while the pods cannot be read, because no later run could tell whether it has
 // caused a failure. A missing permission would last, so it only leaves the change unverified.
 func validateBaseline(in Input, p Plan) error {
-	isWatched := in.Operation.Verification != operation.VerificationNone && in.Operation.Kind.FollowsSources()
-	if !isWatched || p.State == nil || !p.State.AddsRevision || !isDeployed(p.Deliveries) {
+	isMonitored := in.Operation.Verification != operation.VerificationNone && in.Operation.Kind.FollowsSources()
+	if !isMonitored || p.State == nil || !p.State.AddsRevision || !isDeployed(p.Deliveries) {
 		return nil
 	}
 	if listing := in.Snapshot.ListObjects(listBaselineKinds()...); listing.Err != nil && !listing.IsForbidden {

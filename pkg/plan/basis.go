@@ -22,7 +22,7 @@ type Basis struct {
 }
 
 // computeBasis returns nil for a plan that can neither be saved nor be compared with a saved one.
-func computeBasis(in Input, targets []Target) (*Basis, error) {
+func computeBasis(in Input, desiredSecrets []DesiredSecret) (*Basis, error) {
 	if !in.Operation.IsPreview() && in.Operation.Versions.Saved == nil {
 		return nil, nil
 	}
@@ -42,9 +42,9 @@ func computeBasis(in Input, targets []Target) (*Basis, error) {
 	for _, tier := range in.Resolution.Tiers {
 		basis.SourceVersions = append(basis.SourceVersions, tier.Version.GetLabel())
 	}
-	for _, target := range targets {
-		if current := in.getSecrets().GetCurrent(target.App); current != nil {
-			basis.CurrentHashes[target.App] = current.Hash
+	for _, desired := range desiredSecrets {
+		if current := in.getSecrets().GetCurrent(desired.App); current != nil {
+			basis.CurrentHashes[desired.App] = current.Hash
 		}
 	}
 	return basis, err

@@ -28,14 +28,14 @@ func Compute(in Input, draft Draft, deliveries []Delivery) (Plan, error) {
 	}
 	secretPlanner := newSecretPlanner(p)
 	var errs []error
-	for _, target := range slices.Concat(draft.Targets, listLiveTargets(in)) {
-		change, err := secretPlanner.planSecret(target)
+	for _, desired := range slices.Concat(draft.DesiredSecrets, listLiveSecrets(in)) {
+		change, err := secretPlanner.planSecret(desired)
 		computed.Secrets, errs = append(computed.Secrets, change), append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return Plan{}, err
 	}
-	appChanges := computed.Secrets[:len(draft.Targets)]
+	appChanges := computed.Secrets[:len(draft.DesiredSecrets)]
 	computed.Rejection = p.joinRejections(appChanges)
 	predictRollouts(p, appChanges)
 	computed.EnsureNamespace = in.Operation.CreateNamespace &&
@@ -54,17 +54,20 @@ func Compute(in Input, draft Draft, deliveries []Delivery) (Plan, error) {
 	}
 	computed.Warnings = p.listWarnings(appChanges)
 	var err error
-	computed.Basis, err = computeBasis(in, draft.Targets)
+	computed.Basis, err = computeBasis(in, draft.DesiredSecrets)
 	return computed, err
 }
 
-func listLiveTargets(in Input) []Target {
-	var targets []Target
+func listLiveSecrets(in Input) []DesiredSecret {
+	var desiredSecrets []DesiredSecret
 	for _, live := range in.Resolution.LiveValues {
 		injection := naming.Injection{Secret: live.Secret, Hash: live.Value.Hash}
-		targets = append(targets, Target{App: live.App, Injection: injection, Value: live.Value, IsLive: true})
+		desiredSecrets = append(
+			desiredSecrets,
+			DesiredSecret{App: live.App, Injection: injection, Value: live.Value, IsLive: true},
+		)
 	}
-	return targets
+	return desiredSecrets
 }
 
 // describeDeliveries adds what each delivery carries to a plan that may be saved, or compared with a saved one.

@@ -16,7 +16,7 @@ func Validate(in Input, draft Draft, p Plan) error {
 	guards := []func(Input, Plan) error{
 		validateSecretsCurrent,
 		validateProposal,
-		validateWatchable,
+		validateVerifiable,
 		validateBaseline,
 		validateRollbackDelivered,
 	}

@@ -18,8 +18,8 @@ type Input struct {
 	Resolution resolve.Resolution
 }
 
-// Target is a Secret that an app should have. Injection is zero for an app with no config.
-type Target struct {
+// DesiredSecret is a Secret that an app should have. Injection is zero for an app with no config.
+type DesiredSecret struct {
 	App       string
 	Injection naming.Injection
 	Value     document.Value

@@ -11,7 +11,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
-// Orphan is a managed Secret that is not its app's target.
+// Orphan is a managed Secret that is not its app's desired Secret.
 type Orphan struct {
 	App    string `json:"app"`
 	Secret string `json:"secret"`
@@ -27,8 +27,8 @@ type Orphan struct {
 
 func planOrphans(p planner, changes []SecretChange, stateChange *StateChange) []Orphan {
 	kind := p.Operation.Kind
-	knowsAllTargets := p.Resolution.DeliversEdits && kind != operation.Heal && !kind.RequiresCurrentSecrets()
-	if !knowsAllTargets && kind != operation.Offboard {
+	knowsAllDesiredSecrets := p.Resolution.DeliversEdits && kind != operation.Heal && !kind.RequiresCurrentSecrets()
+	if !knowsAllDesiredSecrets && kind != operation.Offboard {
 		return nil
 	}
 	changesByApp := make(map[string]SecretChange, len(changes))
@@ -70,13 +70,13 @@ func appendAppOrphans(
 	revisions state.Revisions,
 ) []Orphan {
 	tenant, secrets := p.Snapshot.Tenant, p.getSecrets()
-	hasTarget := change.Injection.Secret != ""
-	targetWillExist := change.SecretIsCurrent || change.Write != nil
+	hasDesiredSecret := change.Injection.Secret != ""
+	desiredWillExist := change.SecretIsCurrent || change.Write != nil
 	retainedCount := 0
 	if p.Snapshot.HasApp(app) && p.Resolution.Config.IsImmutable(app) {
 		retainedCount = tenant.KeepRevisions
 	}
-	if targetWillExist {
+	if desiredWillExist {
 		retainedCount--
 	}
 	rollbackHashes := listRollbackHashes(revisions, app, change.Injection.Hash, retainedCount)
@@ -85,7 +85,7 @@ func appendAppOrphans(
 		return observed.Name == change.Injection.Secret
 	})
 	for index, observed := range candidates {
-		orphan := Orphan{App: app, Secret: observed.Name, Superseded: hasTarget}
+		orphan := Orphan{App: app, Secret: observed.Name, Superseded: hasDesiredSecret}
 		hasHash := func(hash string) bool { return naming.IsSameHash(hash, observed.RecordedHash) }
 		switch {
 		case observed.Terminating:
@@ -95,12 +95,12 @@ func appendAppOrphans(
 		case index < retainedCount,
 			slices.ContainsFunc(rollbackHashes, hasHash) && tenant.Names.Owns(tenant.Name, app, observed.Name):
 			orphan.KeepReason = retentionReason
-		case hasTarget && !targetWillExist && observed == secrets.GetCurrent(app):
+		case hasDesiredSecret && !desiredWillExist && observed == secrets.GetCurrent(app):
 			orphan.KeepReason, orphan.Superseded = "its replacement is not written yet", false
 		case !p.Operation.Kind.Prunes():
 		case !p.Operation.IsPreview():
 			orphan.Delete = true
-		case !hasTarget: // superseded Secrets are routine, so they are no difference, and their references are not read
+		case !hasDesiredSecret: // superseded Secrets are routine, so they are no difference, and their references are not read
 			orphan.KeepReason = p.Snapshot.GetReference(observed.Name).GetKeepReason()
 			orphan.Delete = orphan.KeepReason == ""
 		}

@@ -12,9 +12,9 @@ import (
 
 // Draft is the part of a plan that precedes the deliveries' own plans, and what those are made from.
 type Draft struct {
-	// Targets has the Secret that each selected app should have, sorted by app.
-	Targets []Target
-	// Specs has the injection of each target whose Secret will hold its value once the plan is applied.
+	// DesiredSecrets has the Secret that each selected app should have, sorted by app.
+	DesiredSecrets []DesiredSecret
+	// Specs has the injection of each desired Secret that will hold its value once the plan is applied.
 	Specs []naming.InjectionSpec
 	// NewProjections are those of Specs that are about to be written, and that have another format or files.
 	NewProjections []naming.InjectionSpec
@@ -36,24 +36,24 @@ func Prepare(in Input) (Draft, error) {
 	}
 	schemeChanged := hasSchemeChanged(in, draft)
 	var apps []string
-	var deliverable []Target
+	var deliverable []DesiredSecret
 	for _, app := range slices.Sorted(maps.Keys(in.Resolution.Values)) {
 		if !in.selects(app) {
 			continue
 		}
-		target := selectTarget(in, app, schemeChanged)
-		draft.Targets = append(draft.Targets, target)
-		if !isSkipped(in, target) {
-			apps, deliverable = append(apps, app), append(deliverable, target)
+		desired := selectDesiredSecret(in, app, schemeChanged)
+		draft.DesiredSecrets = append(draft.DesiredSecrets, desired)
+		if !isSkipped(in, desired) {
+			apps, deliverable = append(apps, app), append(deliverable, desired)
 		}
 	}
 	draft.Specs = in.Snapshot.BuildSpecs(apps)
-	for index, target := range deliverable {
+	for index, desired := range deliverable {
 		spec := &draft.Specs[index]
-		spec.Secret = target.Injection.Secret
-		spec.Hash = target.Injection.Hash
-		spec.Projection = getProjection(in, target)
-		current := in.getSecrets().GetCurrent(target.App)
+		spec.Secret = desired.Injection.Secret
+		spec.Hash = desired.Injection.Hash
+		spec.Projection = getProjection(in, desired)
+		current := in.getSecrets().GetCurrent(desired.App)
 		isWritten := in.Resolution.DeliversEdits && in.Operation.Kind.WritesSecrets() &&
 			(current == nil || current.Hash != spec.Hash)
 		if isWritten && !spec.Projection.IsZero() {
@@ -63,24 +63,24 @@ func Prepare(in Input) (Draft, error) {
 	return draft, nil
 }
 
-// getProjection returns the projection of the target's hash. If only a Secret has the value, it is that Secret's.
-func getProjection(in Input, target Target) naming.Projection {
-	if existing := in.getSecrets().Get(target.Injection.Secret); target.Value.IsEmpty() && existing != nil {
+// getProjection returns the projection of the desired Secret's hash. If only a Secret has the value, it is that Secret's.
+func getProjection(in Input, desired DesiredSecret) naming.Projection {
+	if existing := in.getSecrets().Get(desired.Injection.Secret); desired.Value.IsEmpty() && existing != nil {
 		return existing.Value.Projection
 	}
-	return target.Value.Projection
+	return desired.Value.Projection
 }
 
-// isSkipped reports whether operation.Heal excludes the target, because writing it could undo a pinned run.
-func isSkipped(in Input, target Target) bool {
+// isSkipped reports whether operation.Heal excludes the desired Secret, because writing it could undo a pinned run.
+func isSkipped(in Input, desired DesiredSecret) bool {
 	if in.Operation.Kind != operation.Heal {
 		return false
 	}
-	current := in.getSecrets().GetCurrent(target.App)
+	current := in.getSecrets().GetCurrent(desired.App)
 	if current == nil {
 		return true
 	}
-	isCurrent := current.Name == target.Injection.Secret && current.Hash == target.Injection.Hash
+	isCurrent := current.Name == desired.Injection.Secret && current.Hash == desired.Injection.Hash
 	return !isCurrent && in.getLatest().IsPinned && !hasNewerVersion(in.Resolution.Revision.Sources, current)
 }
 

@@ -28,8 +28,8 @@ func validateProposal(_ Input, p Plan) error {
 	return nil
 }
 
-// validateWatchable rejects waiting for a change that the run does not deliver, which could only end in a timeout.
-func validateWatchable(in Input, p Plan) error {
+// validateVerifiable rejects waiting for a change that the run does not deliver, which could only end in a timeout.
+func validateVerifiable(in Input, p Plan) error {
 	isRequired := in.Operation.Verification == operation.VerificationRequired
 	if !isRequired || len(p.ListRollingApps()) == 0 || isDeployed(p.Deliveries) {
 		return nil

@@ -31,57 +31,61 @@ func newSecretPlanner(p planner) *secretPlanner {
 	return secrets
 }
 
-func (p *secretPlanner) planSecret(target Target) (SecretChange, error) {
-	change := SecretChange{App: target.App, Injection: target.Injection, Action: ActionUnchanged}
-	if target.Injection.Secret == "" {
+func (p *secretPlanner) planSecret(desired DesiredSecret) (SecretChange, error) {
+	change := SecretChange{App: desired.App, Injection: desired.Injection, Action: ActionUnchanged}
+	if desired.Injection.Secret == "" {
 		change.Action = ActionNoConfig
 		return change, nil
 	}
-	hash, existing := target.Injection.Hash, p.getSecrets().Get(target.Injection.Secret)
-	if err := validateTarget(p.Input, target, existing); err != nil {
+	hash, existing := desired.Injection.Hash, p.getSecrets().Get(desired.Injection.Secret)
+	if err := validateDesiredSecret(p.Input, desired, existing); err != nil {
 		return change, err
 	}
 	if existing != nil && existing.Terminating {
 		change.Terminating = true
 		return change, nil
 	}
-	current := cmp.Or(p.getSecrets().GetCurrent(target.App), existing)
-	if target.IsLive {
+	current := cmp.Or(p.getSecrets().GetCurrent(desired.App), existing)
+	if desired.IsLive {
 		current = existing
 	}
 	change.SecretIsCurrent = existing != nil && existing.Hash == hash
 	// Returning to an older immutable Secret is also a write: it becomes the newest, and a concurrent prune fails its
 	// precondition.
 	isNewValue := existing == nil || existing != current || cmp.Or(existing.RecordedHash, existing.Hash) != hash
-	change.TriggersRollout = !target.IsLive && (isNewValue || p.schemeChanged)
-	change.Action, change.Reason = p.selectAction(target, existing, isNewValue)
+	change.TriggersRollout = !desired.IsLive && (isNewValue || p.schemeChanged)
+	change.Action, change.Reason = p.selectAction(desired, existing, isNewValue)
 	if change.Action == ActionUnchanged {
 		return change, nil
 	}
-	isRecreated := p.Snapshot.State.Revisions.GetLatest().Apps[target.App] == target.Injection ||
+	isRecreated := p.Snapshot.State.Revisions.GetLatest().Apps[desired.App] == desired.Injection ||
 		p.Operation.Kind == operation.Restore
 	change.ReplacesSecret = existing == nil && current != nil && !isRecreated
-	change.Difference = p.computeDifference(current, target)
+	change.Difference = p.computeDifference(current, desired)
 	switch {
-	case isSkipped(p.Input, target):
+	case isSkipped(p.Input, desired):
 		change.TriggersRollout, change.SkipReason = false, "the source was not saved after the Secret last changed"
-	case p.findRejection(target.App) != nil:
+	case p.findRejection(desired.App) != nil:
 		change.TriggersRollout, change.SkipReason = false, rejectionSkipReason
-	case p.mayWrite(target):
-		change.Write = p.newWrite(target, existing, change.Reason != ReasonMetadata || existing.RecordedHash != hash)
+	case p.mayWrite(desired):
+		change.Write = p.newWrite(desired, existing, change.Reason != ReasonMetadata || existing.RecordedHash != hash)
 	}
 	return change, nil
 }
 
-func (p *secretPlanner) mayWrite(target Target) bool {
+func (p *secretPlanner) mayWrite(desired DesiredSecret) bool {
 	retry := p.Operation.Retry
 	return p.Operation.Kind.WritesSecrets() ||
-		retry != nil && slices.Contains(retry.DeletedSecrets, target.Injection.Secret)
+		retry != nil && slices.Contains(retry.DeletedSecrets, desired.Injection.Secret)
 }
 
-func (p *secretPlanner) selectAction(target Target, existing *secret.Observed, isNewValue bool) (Action, Reason) {
-	isFirstDelivery := func(delivery Delivery) bool { return delivery.FirstDeliveries[target.App] }
-	switch hash := target.Injection.Hash; {
+func (p *secretPlanner) selectAction(
+	desired DesiredSecret,
+	existing *secret.Observed,
+	isNewValue bool,
+) (Action, Reason) {
+	isFirstDelivery := func(delivery Delivery) bool { return delivery.FirstDeliveries[desired.App] }
+	switch hash := desired.Injection.Hash; {
 	case existing == nil:
 		return ActionCreate, ""
 	case existing.Tenant == "":
@@ -99,15 +103,15 @@ func (p *secretPlanner) selectAction(target Target, existing *secret.Observed, i
 	}
 }
 
-func (p *secretPlanner) newWrite(target Target, existing *secret.Observed, recordsHash bool) *secret.Write {
+func (p *secretPlanner) newWrite(desired DesiredSecret, existing *secret.Observed, recordsHash bool) *secret.Write {
 	tenant := p.Snapshot.Tenant
 	write := &secret.Write{
-		Name:      target.Injection.Secret,
+		Name:      desired.Injection.Secret,
 		Tenant:    tenant.Name,
-		App:       target.App,
+		App:       desired.App,
 		Key:       tenant.Names.Key,
-		Hash:      target.Injection.Hash,
-		Immutable: !p.isFixedName(target.App, target.Injection.Secret),
+		Hash:      desired.Injection.Hash,
+		Immutable: !p.isFixedName(desired.App, desired.Injection.Secret),
 		Metadata:  getCustomMetadata(p.Input),
 	}
 	if existing != nil {
@@ -126,20 +130,20 @@ func (p *secretPlanner) newWrite(target Target, existing *secret.Observed, recor
 		return write
 	}
 	var previous time.Time
-	if current := p.getSecrets().GetCurrent(target.App); current != nil {
+	if current := p.getSecrets().GetCurrent(desired.App); current != nil {
 		previous = current.History.GetLatestTime()
 	}
 	write.Basis = secret.Basis{Namespace: tenant.Namespace, Revision: p.Snapshot.State.Revisions.GetLatest().Number}
 	write.Versions, write.Since = p.versionLabels, secret.NextTimestamp(previous, p.Snapshot.Now)
-	if target.IsLive {
+	if desired.IsLive {
 		write.Versions, write.Since = nil, cmp.Or(previous, write.Since).Add(-time.Millisecond)
 	}
 	return write
 }
 
 // computeDifference compares each pair of values once, because most apps share theirs. An inspection shows none.
-func (p *secretPlanner) computeDifference(current *secret.Observed, target Target) document.Difference {
-	hashes := [2]string{"", target.Injection.Hash}
+func (p *secretPlanner) computeDifference(current *secret.Observed, desired DesiredSecret) document.Difference {
+	hashes := [2]string{"", desired.Injection.Hash}
 	if current != nil {
 		hashes[0] = current.Hash
 	}
@@ -148,9 +152,9 @@ func (p *secretPlanner) computeDifference(current *secret.Observed, target Targe
 		return difference
 	}
 	before, hasBefore := p.Snapshot.FindValue(hashes[0])
-	after := target.Value.Payload
+	after := desired.Value.Payload
 	if after.IsEmpty() {
-		after = findPayload(p.Input, target.App, hashes[1])
+		after = findPayload(p.Input, desired.App, hashes[1])
 	}
 	if hasBefore && !after.IsEmpty() {
 		difference = document.DiffPayloads(before.Payload, after)

@@ -97,8 +97,8 @@ func NewSubject(s *snapshot.Snapshot, op operation.Operation, resolution resolve
 	if op.Kind == operation.Rollback {
 		subject.Reverts, subject.RollbackTo = resolution.Revision.Reverts, resolution.Revision.RollbackTo
 	}
-	if op.Admission.Stage != operation.StageNone && s.Tenant.Rollout != nil {
-		subject.Wave = s.Tenant.Rollout.Wave
+	if op.Admission.Stage != operation.StageNone && s.Tenant.Wave != nil {
+		subject.Wave = s.Tenant.Wave.Number
 	}
 	hasLeft := func(app string) bool { return !s.HasApp(app) }
 	for _, hold := range resolution.ActiveHolds {

@@ -19,7 +19,7 @@ type verificationPlanner struct {
 	uncheckedApps state.AppList
 }
 
-// planVerifications returns next with the plan's changes as unverified, if the run watches them or they are a rollback.
+// planVerifications returns next with the plan's changes as unverified, if the run monitors them or they are a rollback.
 // It also returns StateChange.UncheckedApps.
 func planVerifications(p planner, next state.State, changes []SecretChange) (state.State, state.AppList) {
 	v := verificationPlanner{planner: p, state: next}
@@ -41,11 +41,11 @@ func planVerifications(p planner, next state.State, changes []SecretChange) (sta
 	}
 	switch {
 	case !isDeployed(p.deliveries):
-		v.addUnwatchedChange()
+		v.addUnmonitoredChange()
 	case p.Operation.Kind == operation.Rollback:
 		v.addRollback()
 	case p.Operation.Verification == operation.VerificationNone:
-		v.addUnwatchedChange()
+		v.addUnmonitoredChange()
 	case v.isWave():
 		v.addWave()
 	default:
@@ -83,8 +83,8 @@ func (v *verificationPlanner) addRollback() {
 	v.releaseWave()
 }
 
-// addUnwatchedChange ends the verification of its apps. A wave still needs its evidence, but is no longer blamed.
-func (v *verificationPlanner) addUnwatchedChange() {
+// addUnmonitoredChange ends the verification of its apps. A wave still needs its evidence, but is no longer blamed.
+func (v *verificationPlanner) addUnmonitoredChange() {
 	progress := &v.state.Progress
 	progress.Own = progress.Own.Filter(v.isUnchanged)
 	v.releaseWave()

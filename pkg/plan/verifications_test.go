@@ -33,7 +33,7 @@ func (f *fixture) setPod(isCrashing bool) {
 }
 
 func TestWhatAFailureTakesBack(t *testing.T) {
-	const watched, unwatched = operation.VerificationRequired, operation.VerificationNone
+	const monitored, unmonitored = operation.VerificationRequired, operation.VerificationNone
 	type run struct {
 		verification operation.Verification
 		// wasCrashing is the state of the pod before the run, and change the new document.
@@ -46,14 +46,14 @@ func TestWhatAFailureTakesBack(t *testing.T) {
 		expectedRevisions []int
 		isUnhealthy       bool
 	}{
-		"one change":                  {[]run{{watched, false, second}}, []int{2}, false},
-		"an app that fails already":   {[]run{{watched, true, second}}, []int{2}, true},
-		"after one that is healthy":   {[]run{{watched, false, second}, {watched, false, third}}, []int{3}, false},
-		"after one that crashes":      {[]run{{watched, false, second}, {watched, true, third}}, []int{2, 3}, false},
-		"after a run without a wait":  {[]run{{unwatched, false, second}, {watched, true, third}}, []int{3}, true},
-		"before a run without a wait": {[]run{{watched, false, second}, {unwatched, false, third}}, nil, false},
+		"one change":                  {[]run{{monitored, false, second}}, []int{2}, false},
+		"an app that fails already":   {[]run{{monitored, true, second}}, []int{2}, true},
+		"after one that is healthy":   {[]run{{monitored, false, second}, {monitored, false, third}}, []int{3}, false},
+		"after one that crashes":      {[]run{{monitored, false, second}, {monitored, true, third}}, []int{2, 3}, false},
+		"after a run without a wait":  {[]run{{unmonitored, false, second}, {monitored, true, third}}, []int{3}, true},
+		"before a run without a wait": {[]run{{monitored, false, second}, {unmonitored, false, third}}, nil, false},
 		"before a change of other apps": {
-			[]run{{watched, false, second}, {watched, false, `{"a":2,"_perApp":{"api":{"b":1}}}`}}, []int{2}, false,
+			[]run{{monitored, false, second}, {monitored, false, `{"a":2,"_perApp":{"api":{"b":1}}}`}}, []int{2}, false,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -105,9 +105,9 @@ func TestChecksBeforeChange(t *testing.T) {
 		prepare  func(*fixture)
 		expected state.AppList
 	}{
-		"a watched change":          {func(*fixture) {}, state.AppList{"web"}},
+		"a monitored change":        {func(*fixture) {}, state.AppList{"web"}},
 		"with the results":          {func(f *fixture) { f.operation.FailingChecks = map[string][]string{"web": nil} }, nil},
-		"an unwatched change":       {func(f *fixture) { f.operation.Verification = operation.VerificationNone }, nil},
+		"an unmonitored change":     {func(f *fixture) { f.operation.Verification = operation.VerificationNone }, nil},
 		"a dry run":                 {func(f *fixture) { f.operation.Mode = operation.ModeDryRun }, nil},
 		"an app that fails already": {func(f *fixture) { f.setPod(true) }, nil},
 		"without checks":            {func(f *fixture) { f.tenant.Verification.Checks = nil }, nil},

@@ -50,7 +50,7 @@ func (f *File) Review(in plan.Input, computed *plan.Plan) error {
 	}
 	saved := f.Plans[index]
 	reason := cmp.Or(
-		compareTarget(saved, *computed), compareRevision(saved, in), compareApps(saved, *computed, in),
+		compareSubject(saved, *computed), compareRevision(saved, in), compareApps(saved, *computed, in),
 	)
 	if reason != "" {
 		return usererror.New("the plan is outdated: %s", reason).
@@ -68,7 +68,7 @@ func (f *File) Review(in plan.Input, computed *plan.Plan) error {
 	return nil
 }
 
-func compareTarget(saved, computed plan.Plan) string {
+func compareSubject(saved, computed plan.Plan) string {
 	switch before, now := saved.Subject, computed.Subject; {
 	case before.Namespace != now.Namespace:
 		return fmt.Sprintf("it is for namespace %q, and this run for %q", before.Namespace, now.Namespace)

@@ -71,16 +71,16 @@ func (n *schemaNode) addValue(value *appValue, index *Index) {
 		if isLikelyMisspelling(k, value, index) {
 			continue
 		}
-		target := n
+		descendant := n
 		for _, element := range k.elements {
 			id := document.ParseName(element).String()
-			if target.members[id] == nil {
-				target.members[id] = newSchemaNode(element)
+			if descendant.members[id] == nil {
+				descendant.members[id] = newSchemaNode(element)
 			}
-			target = target.members[id]
-			target.values[value] = true
+			descendant = descendant.members[id]
+			descendant.values[value] = true
 		}
-		target.leaves[k] = true
+		descendant.leaves[k] = true
 	}
 }
 

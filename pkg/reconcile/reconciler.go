@@ -98,7 +98,7 @@ type Attempt struct {
 	Err    error
 	// IsRejected reports that Err is nothing but an invalid document or a guard, which no retry resolves.
 	IsRejected bool
-	// Overwritten has the values that a watched change replaced in place, by hash, so that its rollback needs no
+	// Overwritten has the values that a monitored change replaced in place, by hash, so that its rollback needs no
 	// source.
 	Overwritten map[string]payload.Payload
 }

@@ -26,7 +26,7 @@ func (r Report) printChanges(w *textWriter, tenant TenantReport) {
 			row.Changes = nil // every key is new
 		}
 		row.TriggersRollout = row.TriggersRollout &&
-			(tenant.Rollout == nil || row.Outcome == "") // the rollout's outcome follows
+			(tenant.Verification == nil || row.Outcome == "") // the verification's outcome follows
 		rows = append(rows, []string{getSymbol(row) + " " + row.App, row.Secret, r.describeSecret(row)})
 		differences = append(differences, inspect.AppDifference{App: row.App, Difference: row.Difference})
 	}

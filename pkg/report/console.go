@@ -11,7 +11,7 @@ import (
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/terminal"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/orchestrate"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/verify"
 )
 
@@ -33,7 +33,7 @@ type Console struct {
 	mutex        sync.Mutex
 	lastProgress time.Time
 	lastWaiting  map[string]string
-	lastWave     rollout.Progress
+	lastWave     orchestrate.Progress
 }
 
 // NewConsole returns a Console that redraws its progress on a terminal, and prints plain lines elsewhere.
@@ -60,7 +60,7 @@ func (c *Console) PrintProgress(stage string, doneCount, totalCount int) {
 	}
 }
 
-// PrintWaiting shows what a watched tenant is waiting for, whenever that changes.
+// PrintWaiting shows what a monitored tenant is waiting for, whenever that changes.
 func (c *Console) PrintWaiting(tenant string, apps verify.Result) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

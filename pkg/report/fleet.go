@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/orchestrate"
 )
 
 // tenantGroup has the tenants of one wave whose text is equal.
@@ -36,7 +36,7 @@ func (r Report) groupTenants(template textWriter) []tenantGroup {
 		body := &textWriter{useColor: template.useColor, showAll: template.showAll, omitsTenantNames: true}
 		summary := "failed"
 		switch {
-		case tenant.getRolloutOutcome() == rollout.OutcomeNotStarted && tenant.Err == nil && len(tenant.Apps) == 0:
+		case tenant.getVerificationOutcome() == orchestrate.OutcomeNotStarted && tenant.Err == nil && len(tenant.Apps) == 0:
 			printNotStarted(body, tenant)
 		case !r.hasOnlyError(tenant):
 			r.printBody(body, tenant)

@@ -12,10 +12,10 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/inspect"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/orchestrate"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/profile"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/status"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
 )
@@ -62,7 +62,7 @@ type Report struct {
 // TenantReport is one tenant's part of a report. Its JSON form is part of the command-line interface.
 type TenantReport struct {
 	summary.Summary
-	Rollout *RolloutRow `json:"rollout,omitempty"`
+	Verification *VerificationRow `json:"rollout,omitempty"`
 	inspect.Details
 }
 
@@ -124,24 +124,24 @@ func describeInterrupt(err error) error {
 func (r Report) CountTotals() Totals {
 	totals := Totals{Tenants: len(r.Tenants)}
 	for _, tenant := range r.Tenants {
-		outcome := tenant.getRolloutOutcome()
+		outcome := tenant.getVerificationOutcome()
 		totals.Rolling += r.countRollouts(tenant)
-		if outcome == rollout.OutcomeRolledBack {
+		if outcome == orchestrate.OutcomeRolledBack {
 			totals.RolledBack++
 		}
-		if outcome == rollout.OutcomeUnverified || outcome == rollout.OutcomeRollingBack {
+		if outcome == orchestrate.OutcomeUnverified || outcome == orchestrate.OutcomeRollingBack {
 			totals.Unverified++
 		}
 		if tenant.Freeze != nil {
 			totals.Frozen++
 		}
-		wasWatched := outcome != "" && outcome != rollout.OutcomeUnchanged
+		wasMonitored := outcome != "" && outcome != orchestrate.OutcomeUnchanged
 		switch {
 		case tenant.Err != nil:
 			totals.Failed++
-		case outcome == rollout.OutcomeNotStarted:
+		case outcome == orchestrate.OutcomeNotStarted:
 			totals.NotStarted++
-		case tenant.hasDifference(), tenant.HasActed(), wasWatched:
+		case tenant.hasDifference(), tenant.HasActed(), wasMonitored:
 			totals.Differing++
 		case tenant.LacksKey:
 			totals.LackingKey++
@@ -177,7 +177,7 @@ func (r Report) isWithheldByFreeze(tenant TenantReport) bool {
 func (r Report) isReadOnly() bool { return r.Operation.Mode != operation.ModeApply }
 
 func (r Report) countRollouts(tenant TenantReport) int {
-	if tenant.hasRollback() || tenant.getRolloutOutcome() == rollout.OutcomeFailed {
+	if tenant.hasRollback() || tenant.getVerificationOutcome() == orchestrate.OutcomeFailed {
 		return 0
 	}
 	return tenant.CountRollouts(r.isReadOnly())

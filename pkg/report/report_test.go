@@ -11,8 +11,8 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/document"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/usererror"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/orchestrate"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/plan"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/summary"
 )
 
@@ -169,9 +169,9 @@ func TestWaveProgressIsRedrawnOnlyOnATerminal(t *testing.T) {
 			var out strings.Builder
 			console := NewConsole(&out)
 			console.isInteractive = isInteractive
-			for doneCount, stage := range []rollout.Stage{rollout.StageRollingOut, rollout.StageRollingOut, rollout.StagePassed} {
+			for doneCount, stage := range []orchestrate.Stage{orchestrate.StageRollingOut, orchestrate.StageRollingOut, orchestrate.StagePassed} {
 				console.PrintWave(
-					rollout.Progress{Wave: 1, WaveCount: 2, Stage: stage, DoneCount: doneCount, TotalCount: 2},
+					orchestrate.Progress{Wave: 1, WaveCount: 2, Stage: stage, DoneCount: doneCount, TotalCount: 2},
 				)
 			}
 			if out.String() != expected {

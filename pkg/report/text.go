@@ -87,7 +87,7 @@ func (r Report) printBody(w *textWriter, tenant TenantReport) {
 		printVersions(w, tenant)
 	default:
 		r.printChanges(w, tenant)
-		r.printRollout(w, tenant)
+		r.printVerification(w, tenant)
 	}
 }
 

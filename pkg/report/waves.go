@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tiersecret/kubectl-tiersecret/pkg/rollout"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/orchestrate"
 )
 
 // PrintWave shows the progress of a run that waits.
-func (c *Console) PrintWave(progress rollout.Progress) {
+func (c *Console) PrintWave(progress orchestrate.Progress) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	previous := c.lastWave
@@ -18,11 +18,11 @@ func (c *Console) PrintWave(progress rollout.Progress) {
 		return
 	}
 	c.lastWave, c.lastProgress = progress, time.Now()
-	isFinal := progress.Stage == rollout.StagePassed || progress.Stage == rollout.StageRollingBack
+	isFinal := progress.Stage == orchestrate.StagePassed || progress.Stage == orchestrate.StageRollingBack
 	c.Print(formatWave(progress), c.isInteractive && !isFinal)
 }
 
-func formatWave(progress rollout.Progress) string {
+func formatWave(progress orchestrate.Progress) string {
 	text := ""
 	switch {
 	case progress.IsExtraCanary:
@@ -31,11 +31,11 @@ func formatWave(progress rollout.Progress) string {
 		text = fmt.Sprintf("wave %d of %d: ", progress.Wave, progress.WaveCount)
 	}
 	switch tenants := formatCount(progress.TotalCount, "tenant"); progress.Stage {
-	case rollout.StageBaking:
+	case orchestrate.StageBaking:
 		return fmt.Sprintf("%sbaking %s until %s", text, tenants, progress.Deadline.Format(time.TimeOnly))
-	case rollout.StageDelivering, rollout.StageRollingBack:
+	case orchestrate.StageDelivering, orchestrate.StageRollingBack:
 		return fmt.Sprintf("%s%s %s", text, progress.Stage, tenants)
-	case rollout.StagePassed:
+	case orchestrate.StagePassed:
 		return fmt.Sprintf("%s%d of %s passed", text, progress.DoneCount, tenants)
 	default:
 		return fmt.Sprintf("%s%s, %d of %s done", text, progress.Stage, progress.DoneCount, tenants)

@@ -15,7 +15,7 @@ func buildConfig(s *snapshot.Snapshot, tiers snapshot.Tiers) state.Config {
 		Names:     tenant.Names,
 		ArgoCD:    buildArgoCD(s),
 		Formats:   tenant.Formats,
-		UsesWaves: tenant.Rollout != nil,
+		UsesWaves: tenant.Wave != nil,
 		Immutable: tenant.Immutable,
 	}
 	for app, override := range tenant.AppOverrides {

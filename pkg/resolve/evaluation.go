@@ -101,8 +101,8 @@ func (e *evaluation) findOrigin(app string, key document.Key) (snapshot.Tier, in
 // findMapping returns the source's key that the tier maps to the app's key or, for a file, its extraction.
 // It returns "" if there is neither.
 func findMapping(tier snapshot.Tier, app string, key document.Key) string {
-	for target, sourceKey := range tier.Config.Map {
-		if document.NewKey(target).Covers(key) {
+	for destination, sourceKey := range tier.Config.Map {
+		if document.NewKey(destination).Covers(key) {
 			return sourceKey
 		}
 	}

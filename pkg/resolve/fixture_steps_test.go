@@ -93,8 +93,8 @@ func withToRevision(number int) option {
 	return func(_ *fixture, op *operation.Operation) { op.Changes.AfterRevision = number }
 }
 
-// withWatched selects revisions as an automatic rollback does.
-func withWatched(numbers ...int) option {
+// withMonitored selects revisions as an automatic rollback does.
+func withMonitored(numbers ...int) option {
 	return func(_ *fixture, op *operation.Operation) { op.Changes.Revisions = numbers }
 }
 

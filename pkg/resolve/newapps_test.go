@@ -70,8 +70,8 @@ func TestRollbackOfAddedApp(t *testing.T) {
 		"added after the bad revision, by tier": {
 			deliver(shared, "log.level=bad"), addApp, sync(), rollBack(withTier(shared)), expectStableValues(),
 		},
-		"added after the watched revision": {
-			deliver(own, "db.url=bad"), addApp, sync(), rollBack(withWatched(2)), expectStableValues(),
+		"added after the monitored revision": {
+			deliver(own, "db.url=bad"), addApp, sync(), rollBack(withMonitored(2)), expectStableValues(),
 		},
 		"added after the bad revision, with a value of its own": {
 			deliver(own, "db.url=bad"), addApp, deliver(own, "_perApp.new.db.url=special"),

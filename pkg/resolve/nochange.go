@@ -14,10 +14,10 @@ import (
 // explainNoChange returns why a rollback has nothing to take back, or nil if that is no error.
 func (r *rollback) explainNoChange(rotations []document.Key) error {
 	tenant, changes, number := r.snapshot.Tenant.Name, r.operation.Changes, r.findNewestSelected()
-	isWatched := len(changes.Revisions) > 0
+	isMonitored := len(changes.Revisions) > 0
 	isLatestChange := r.source == "" && changes.AfterRevision == 0 && len(changes.Keys) == 0
 	switch {
-	case isWatched && slices.ContainsFunc(changes.Revisions, r.getRevisions().IsRolledBack):
+	case isMonitored && slices.ContainsFunc(changes.Revisions, r.getRevisions().IsRolledBack):
 		return r.repeatIfSet(r.selectRepetition(changes.Revisions).repeated)
 	case len(r.result.UnrevertedApps) > 0:
 		return nil
@@ -25,7 +25,7 @@ func (r *rollback) explainNoChange(rotations []document.Key) error {
 		const format = "the change of revision %d of %s is %w of %s, whose earlier value may no longer work"
 		return usererror.New(format, number, tenant, ErrOnlyRotation, formatKeys(rotations)).
 			Hint("%s", r.suggestCommands(rotations))
-	case isWatched && number > 0:
+	case isMonitored && number > 0:
 		return usererror.New("revision %d of %s changed no key that has not been changed again since", number, tenant).
 			Hint("history lists the revisions")
 	case isLatestChange && number > 0:

@@ -84,11 +84,11 @@ func TestRepeatedRollback(t *testing.T) {
 		"further back with a revision": {twoChanges, rollBack(), rollBack(withToRevision(1)), expectStableValues()},
 	}
 	for name, options := range map[string][]option{
-		"plain":    nil,
-		"key":      {withKeys("log.level")},
-		"tier":     {withTier(shared)},
-		"revision": {withToRevision(2)},
-		"watched":  {withWatched(3)},
+		"plain":     nil,
+		"key":       {withKeys("log.level")},
+		"tier":      {withTier(shared)},
+		"revision":  {withToRevision(2)},
+		"monitored": {withMonitored(3)},
 	} {
 		table[name] = []step{
 			twoChanges, rollBack(options...), expectNoWrite(rollBack(options...)), expectStableValues("mail.from=bob"),
@@ -245,29 +245,29 @@ func TestRollbackOfTier(t *testing.T) {
 	})
 }
 
-func TestRollbackOfWatchedRevision(t *testing.T) {
+func TestRollbackOfMonitoredRevision(t *testing.T) {
 	runScenarios(t, scenarios{
 		"an earlier edit stays": {
-			deliver(own, "mail.from=bob"), deliver(own, "db.url=bad"), rollBack(withWatched(3)),
+			deliver(own, "mail.from=bob"), deliver(own, "db.url=bad"), rollBack(withMonitored(3)),
 			expectStableValues("mail.from=bob"),
 		},
 		"later edits stay": {
 			deliver(shared, "log.level=bad"), deliver(own, "mail.from=bob"), deliverPassword("p2"),
-			rollBack(withWatched(2)), expectStableValues("mail.from=bob", "db.password=p2"),
+			rollBack(withMonitored(2)), expectStableValues("mail.from=bob", "db.password=p2"),
 		},
 		"a correction stays": {
 			deliver(own, "db.url=bad"), deliver(own, "db.url=fixed"),
-			expectRejected(rollBack(withWatched(2)), "revision 2"), expectStableValues("db.url=fixed"),
+			expectRejected(rollBack(withMonitored(2)), "revision 2"), expectStableValues("db.url=fixed"),
 		},
 		"someone has rolled it back, and another edit followed": {
-			holdBadURL(), deliver(own, "mail.from=bob"), expectNoWrite(rollBack(withWatched(2))),
+			holdBadURL(), deliver(own, "mail.from=bob"), expectNoWrite(rollBack(withMonitored(2))),
 		},
 		"two revisions": {
 			deliver(shared, "log.level=bad"), deliver(own, "mail.from=bob"), deliver(shared, "pool.size=bad"),
-			rollBack(withWatched(2, 4)), expectStableValues("mail.from=bob"),
+			rollBack(withMonitored(2, 4)), expectStableValues("mail.from=bob"),
 		},
 		"someone has rolled back a part of it": {
-			deliver(own, "db.url=bad", "mail.from=bad"), rollBack(withKeys("mail")), rollBack(withWatched(2)),
+			deliver(own, "db.url=bad", "mail.from=bad"), rollBack(withKeys("mail")), rollBack(withMonitored(2)),
 			expectStableValues(),
 		},
 	})

@@ -33,7 +33,10 @@ func TestRotationIsNotRolledBack(t *testing.T) {
 			deliverPassword("p2"), deliverPassword("p3"),
 			expectRejected(rollBack(withToRevision(1)), "only a rotation"),
 		},
-		"an automatic rollback":  {deliverPassword("p2"), expectRejected(rollBack(withWatched(2)), "only a rotation")},
+		"an automatic rollback": {
+			deliverPassword("p2"),
+			expectRejected(rollBack(withMonitored(2)), "only a rotation"),
+		},
 		"a rollback of its tier": {deliverPassword("p2"), expectRejected(rollBack(withTier(rds)), "only a rotation")},
 		"during a hold": {
 			holdBadURL(), deliverPassword("p2"), deliverPassword("p3"), expectStableValues("db.password=p3"),

@@ -40,7 +40,7 @@ type SharedChange struct {
 // IsPendingEdit reports whether the change is one that waves deliver with a bake.
 func (c SharedChange) IsPendingEdit() bool { return !c.IsRotation && c.RejectedBy == "" }
 
-func hasWaves(p *pass) bool { return p.snapshot.Tenant.Rollout != nil && !p.operation.Offline }
+func hasWaves(p *pass) bool { return p.snapshot.Tenant.Wave != nil && !p.operation.Offline }
 
 // isStaged reports whether only a run in waves advances the tier's version.
 func isStaged(p *pass, tier snapshot.Tier) bool {
@@ -52,7 +52,7 @@ func isSharedTier(tier snapshot.Tier) bool { return tier.Config.Shared && !tier.
 
 // listSharedVersions returns the versions that later runs stay on, or nil if the tenant has no waves.
 func listSharedVersions(p *pass, tiers snapshot.Tiers) source.Versions {
-	if p.snapshot.Tenant.Rollout == nil {
+	if p.snapshot.Tenant.Wave == nil {
 		return nil
 	}
 	versions := source.Versions{}

@@ -22,7 +22,7 @@ func syncInWave(options ...option) step {
 }
 
 func useWaves() step {
-	return join(change(func(f *fixture) { f.tenant.Rollout = &config.Rollout{Wave: 1, WaveCount: 2} }), syncInWave())
+	return join(change(func(f *fixture) { f.tenant.Wave = &config.Wave{Number: 1, Count: 2} }), syncInWave())
 }
 
 // addToFleet makes the tenant's holds and progress those of another tenant.

@@ -10,7 +10,7 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/spring"
 )
 
-// Cache loads each file once, and again only after it has changed, as it can while the watch loop runs.
+// Cache loads each file once, and again only after it has changed, as it can while the loop runs.
 // The zero value is ready to use, and is safe for concurrent use.
 type Cache struct {
 	schemas  fileCache[*schema.Schema]

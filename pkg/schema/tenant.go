@@ -20,14 +20,14 @@ type tenantBinding struct {
 
 // constant is a string of const or enum that has TenantVariable.
 type constant struct {
-	target   *any
-	template string
+	destination *any
+	template    string
 }
 
 func (b *tenantBinding) collectConstants(subschemas schemas) {
-	add := func(target *any) {
-		if text, _ := (*target).(string); strings.Contains(text, TenantVariable) {
-			b.constants = append(b.constants, constant{target, text})
+	add := func(destination *any) {
+		if text, _ := (*destination).(string); strings.Contains(text, TenantVariable) {
+			b.constants = append(b.constants, constant{destination, text})
 		}
 	}
 	for _, s := range subschemas {
@@ -45,7 +45,7 @@ func (b *tenantBinding) collectConstants(subschemas schemas) {
 func (b *tenantBinding) bind(tenant tenantname.Matcher) {
 	b.tenant = tenant
 	for _, c := range b.constants {
-		*c.target = strings.ReplaceAll(c.template, TenantVariable, tenant.Name)
+		*c.destination = strings.ReplaceAll(c.template, TenantVariable, tenant.Name)
 	}
 }
 

@@ -8,14 +8,14 @@ import (
 type Conclusion struct {
 	// IsShared selects Progress.Shared instead of Progress.Own.
 	IsShared bool
-	// Revisions is the part of Verification.Revisions that was watched.
+	// Revisions is the part of Verification.Revisions that was monitored.
 	Revisions ByApp[int]
 	// An app that is in none of the lists is unverified. IdleApps are not meant to have pods, so no run looks again.
 	PassedApps, FailedApps, IdleApps AppList
 }
 
 // Conclude returns a copy of s that records the conclusion, and whether that differs from s.
-// An app that has changed again since it was watched keeps its verification.
+// An app that has changed again since it was monitored keeps its verification.
 func (s State) Conclude(conclusion Conclusion) (State, bool) {
 	isChanged := false
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(conclusion.Revisions.ListAll()))) {
@@ -63,18 +63,18 @@ func (c Conclusion) concludeRevision(revision Revision) Revision {
 }
 
 func (c Conclusion) applyTo(recorded Verification) Verification {
-	wasWatched := func(app string) bool {
-		watched := c.Revisions.List(app)
-		isUnwatched := func(number int) bool { return !slices.Contains(watched, number) }
-		return !slices.ContainsFunc(recorded.Revisions.List(app), isUnwatched)
+	wasMonitored := func(app string) bool {
+		monitored := c.Revisions.List(app)
+		isUnmonitored := func(number int) bool { return !slices.Contains(monitored, number) }
+		return !slices.ContainsFunc(recorded.Revisions.List(app), isUnmonitored)
 	}
-	remaining := recorded.Filter(func(app string) bool { return !wasWatched(app) || !c.isFinished(app) })
+	remaining := recorded.Filter(func(app string) bool { return !wasMonitored(app) || !c.isFinished(app) })
 	apps := remaining.ListApps()
 	switch {
 	case len(apps) == 0 && c.IsShared && len(recorded.Revisions) > 0:
 		recorded.Verdict = VerdictPassed
 		return recorded
-	case len(apps) > 0 && !slices.ContainsFunc(apps, func(app string) bool { return !wasWatched(app) }):
+	case len(apps) > 0 && !slices.ContainsFunc(apps, func(app string) bool { return !wasMonitored(app) }):
 		remaining.Verdict = c.computeVerdict(apps)
 	}
 	return remaining

@@ -9,25 +9,25 @@ import (
 
 func TestConclude(t *testing.T) {
 	type apps = state.AppList
-	watched := state.GroupByApp(map[string][]int{"api": {2}, "web": {2}})
+	monitored := state.GroupByApp(map[string][]int{"api": {2}, "web": {2}})
 	// Each expected text is the revision's verdict and passed apps, then the verification's verdict and apps.
 	for name, testCase := range map[string]struct {
 		recorded   state.ByApp[int]
 		conclusion state.Conclusion
 		expected   string
 	}{
-		"all passed":     {watched, state.Conclusion{PassedApps: apps{"api", "web"}}, "passed [];  []"},
-		"one is idle":    {watched, state.Conclusion{PassedApps: apps{"web"}, IdleApps: apps{"api"}}, "passed [];  []"},
-		"all are idle":   {watched, state.Conclusion{IdleApps: apps{"api", "web"}}, "unverified [];  []"},
-		"one is pending": {watched, state.Conclusion{PassedApps: apps{"web"}}, "unverified []; unverified [api]"},
-		"one failed":     {watched, state.Conclusion{FailedApps: apps{"web"}}, "failed []; failed [api web]"},
+		"all passed":     {monitored, state.Conclusion{PassedApps: apps{"api", "web"}}, "passed [];  []"},
+		"one is idle":    {monitored, state.Conclusion{PassedApps: apps{"web"}, IdleApps: apps{"api"}}, "passed [];  []"},
+		"all are idle":   {monitored, state.Conclusion{IdleApps: apps{"api", "web"}}, "unverified [];  []"},
+		"one is pending": {monitored, state.Conclusion{PassedApps: apps{"web"}}, "unverified []; unverified [api]"},
+		"one failed":     {monitored, state.Conclusion{FailedApps: apps{"web"}}, "failed []; failed [api web]"},
 		"one has changed again": {
 			state.GroupByApp(map[string][]int{"api": {2}, "web": {2, 3}}),
 			state.Conclusion{PassedApps: apps{"api", "web"}},
 			"passed [];  [web]",
 		},
 		"a wave passed": {
-			watched,
+			monitored,
 			state.Conclusion{IsShared: true, PassedApps: apps{"web"}, IdleApps: apps{"api"}},
 			"passed [web]; passed [api web]",
 		},
@@ -35,7 +35,7 @@ func TestConclude(t *testing.T) {
 		verification := state.Verification{Revisions: testCase.recorded}
 		before := state.State{Revisions: state.Revisions{{Number: 2}}}
 		before.Progress = state.Progress{Own: verification, Shared: verification}
-		testCase.conclusion.Revisions = watched
+		testCase.conclusion.Revisions = monitored
 		after, isChanged := before.Conclude(testCase.conclusion)
 		revision := after.Revisions.GetLatest()
 		if verification = after.Progress.Own; testCase.conclusion.IsShared {

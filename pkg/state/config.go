@@ -31,7 +31,7 @@ type Tier struct {
 	Group []string `json:"group,omitzero"`
 	// Pin is the version or stage that the config file selects, as "version=ID" or "stage=NAME".
 	Pin string `json:"pin,omitempty"`
-	// Map has the source key of each target key path. It is nil unless the tier is mapped.
+	// Map has the source key of each destination key path. It is nil unless the tier is mapped.
 	Map map[string]string `json:"map,omitempty"`
 	// Rotates reports that earlier values of the source may no longer work.
 	Rotates bool `json:"rotates,omitzero"`

@@ -131,13 +131,17 @@ func (r format2Revision) convert(parent int, config Config) Revision {
 	return revision
 }
 
-// listMappedKeys returns the targets of the maps of the revision's sources, highest tier first.
+// listMappedKeys returns the destinations of the maps of the revision's sources, highest tier first.
 func (c Config) listMappedKeys(revision Revision) ByApp[RotatingKey] {
 	keysByApp := map[string][]RotatingKey{}
 	for _, tier := range slices.Backward(c.Tiers) {
 		version, wasRead := revision.Sources.Find(source.Version{Source: tier.Source})
-		for _, target := range slices.Sorted(maps.Keys(tier.Map)) {
-			key := RotatingKey{Key: document.NewKey(target), Source: version.GetName(), Mapping: tier.Map[target]}
+		for _, destination := range slices.Sorted(maps.Keys(tier.Map)) {
+			key := RotatingKey{
+				Key:     document.NewKey(destination),
+				Source:  version.GetName(),
+				Mapping: tier.Map[destination],
+			}
 			for app := range revision.Apps {
 				isReceived := wasRead && (tier.Group == nil || slices.Contains(tier.Group, app))
 				if isReceived && !slices.Contains(keysByApp[app], key) {

@@ -44,7 +44,7 @@ type Revision struct {
 	Branches []string `json:"branches,omitempty"`
 	// Pending reports that a Secret write or a delivery of the revision has not completed.
 	Pending bool `json:"pending,omitzero"`
-	// Verdict is empty if no run has watched the revision.
+	// Verdict is empty if no run has monitored the revision.
 	Verdict Verdict `json:"verdict,omitempty"`
 	// PassedApps have passed with the revision's shared changes, which is the evidence that later waves need.
 	PassedApps AppList `json:"passedApps,omitempty"`

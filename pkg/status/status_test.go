@@ -70,15 +70,15 @@ func (f *fixture) addOldPod(crashing bool) {
 }
 
 func (f *fixture) useWorkloadRef(observedGeneration int64) {
-	target := workloadstate.Object{
+	referenced := workloadstate.Object{
 		Kind:       workloadstate.KindDeployment,
 		Name:       "web-base",
 		Template:   f.workload.Template,
 		Generation: 2,
 		Phase:      workloadstate.PhaseComplete,
 	}
-	f.workload.Template, f.workload.WorkloadRef, f.workload.ObservedWorkloadGeneration = workloadstate.Template{}, target.Ref, observedGeneration
-	f.Objects = append(f.Objects, target)
+	f.workload.Template, f.workload.WorkloadRef, f.workload.ObservedWorkloadGeneration = workloadstate.Template{}, referenced.Ref, observedGeneration
+	f.Objects = append(f.Objects, referenced)
 }
 
 // useStatefulSet makes the workload a StatefulSet with one current Pod and one old Pod.

@@ -90,22 +90,22 @@ func (w Workload) Carries(injection naming.Injection) bool {
 // replicas.
 func listWorkloads(objects []workloadstate.Object) []workloadstate.Object {
 	byRef := map[workloadstate.Ref]workloadstate.Object{}
-	isWorkloadRefTarget := map[workloadstate.Ref]bool{}
+	isReferenced := map[workloadstate.Ref]bool{}
 	for _, object := range objects {
 		if object.Kind != workloadstate.KindPod {
 			byRef[object.Ref] = object
-			isWorkloadRefTarget[object.WorkloadRef] = true
+			isReferenced[object.WorkloadRef] = true
 		}
 	}
 	var workloads []workloadstate.Object
 	for _, object := range objects {
-		isOnlyTemplate := isWorkloadRefTarget[object.Ref] && object.Replicas == 0
+		isOnlyTemplate := isReferenced[object.Ref] && object.Replicas == 0
 		if object.Kind == workloadstate.KindPod || object.IsKnativeChild() || isOnlyTemplate {
 			continue
 		}
-		if target, ok := byRef[object.WorkloadRef]; ok {
-			object.Template = target.Template
-			if object.ObservedWorkloadGeneration < target.Generation {
+		if referenced, ok := byRef[object.WorkloadRef]; ok {
+			object.Template = referenced.Template
+			if object.ObservedWorkloadGeneration < referenced.Generation {
 				object.Phase = workloadstate.PhaseProgressing
 			}
 		}

@@ -43,13 +43,13 @@ func ListFailingChecks(
 // runForApps starts no more runs once MaxConcurrentRuns of them have timed out in a row, because a server that does
 // not respond would otherwise delay a fleet's delivery by hours.
 func runForApps(ctx context.Context, checker Checker, check config.HealthCheck, apps []TenantApp) ([]Outcome, error) {
-	targets := listTargets(check, apps)
+	scopes := listScopes(check, apps)
 	var timeoutCount atomic.Int32
-	samples, err := parallel.Map(MaxConcurrentRuns, targets, func(target config.CheckTarget) (Sample, error) {
+	samples, err := parallel.Map(MaxConcurrentRuns, scopes, func(scope config.CheckScope) (Sample, error) {
 		if timeoutCount.Load() >= MaxConcurrentRuns {
 			return Sample{Outcome: OutcomeTimedOut}, nil
 		}
-		sample := checker.Run(ctx, check, target)
+		sample := checker.Run(ctx, check, scope)
 		if sample.Outcome == OutcomeTimedOut {
 			timeoutCount.Add(1)
 		} else {
@@ -57,29 +57,29 @@ func runForApps(ctx context.Context, checker Checker, check config.HealthCheck, 
 		}
 		return sample, nil
 	})
-	outcomesByTarget := make(map[config.CheckTarget]Outcome, len(targets))
-	for index, target := range targets {
-		outcomesByTarget[target] = samples[index].Outcome
+	outcomesByScope := make(map[config.CheckScope]Outcome, len(scopes))
+	for index, scope := range scopes {
+		outcomesByScope[scope] = samples[index].Outcome
 	}
 	outcomes := make([]Outcome, len(apps))
 	for index, app := range apps {
-		outcomes[index] = outcomesByTarget[check.GetTarget(*app.Tenant, app.App)]
+		outcomes[index] = outcomesByScope[check.GetScope(*app.Tenant, app.App)]
 	}
 	return outcomes, err
 }
 
-// listTargets returns each target once. It alternates between the tenants, so that one tenant's timeouts are not
+// listScopes returns each scope once. It alternates between the tenants, so that one tenant's timeouts are not
 // consecutive.
-func listTargets(check config.HealthCheck, apps []TenantApp) []config.CheckTarget {
-	var targets []config.CheckTarget
-	indexesInTenant, targetCounts := map[config.CheckTarget]int{}, map[string]int{}
+func listScopes(check config.HealthCheck, apps []TenantApp) []config.CheckScope {
+	var scopes []config.CheckScope
+	indexesInTenant, scopeCounts := map[config.CheckScope]int{}, map[string]int{}
 	for _, app := range apps {
-		target := check.GetTarget(*app.Tenant, app.App)
-		if _, isListed := indexesInTenant[target]; !isListed {
-			targets, indexesInTenant[target] = append(targets, target), targetCounts[target.Tenant]
-			targetCounts[target.Tenant]++
+		scope := check.GetScope(*app.Tenant, app.App)
+		if _, isListed := indexesInTenant[scope]; !isListed {
+			scopes, indexesInTenant[scope] = append(scopes, scope), scopeCounts[scope.Tenant]
+			scopeCounts[scope.Tenant]++
 		}
 	}
-	slices.SortStableFunc(targets, func(a, b config.CheckTarget) int { return indexesInTenant[a] - indexesInTenant[b] })
-	return targets
+	slices.SortStableFunc(scopes, func(a, b config.CheckScope) int { return indexesInTenant[a] - indexesInTenant[b] })
+	return scopes
 }

@@ -13,13 +13,13 @@ import (
 )
 
 type fakeChecker struct {
-	getOutcome func(config.CheckTarget) Outcome
+	getOutcome func(config.CheckScope) Outcome
 	runCount   atomic.Int32
 }
 
-func (c *fakeChecker) Run(_ context.Context, _ config.HealthCheck, target config.CheckTarget) Sample {
+func (c *fakeChecker) Run(_ context.Context, _ config.HealthCheck, scope config.CheckScope) Sample {
 	c.runCount.Add(1)
-	return Sample{Outcome: c.getOutcome(target)}
+	return Sample{Outcome: c.getOutcome(scope)}
 }
 
 func TestWhatCountsAsFailingBeforeChange(t *testing.T) {
@@ -28,11 +28,11 @@ func TestWhatCountsAsFailingBeforeChange(t *testing.T) {
 		apps = append(apps, TenantApp{Tenant: &config.Tenant{Name: "t"}, App: string(outcome)})
 	}
 	apps = append(apps, TenantApp{Tenant: &config.Tenant{Name: "other"}, App: string(OutcomePassed)})
-	checker := &fakeChecker{getOutcome: func(target config.CheckTarget) Outcome {
-		if target.App == "" {
-			return map[string]Outcome{"t": OutcomePassed, "other": OutcomeFailed}[target.Tenant]
+	checker := &fakeChecker{getOutcome: func(scope config.CheckScope) Outcome {
+		if scope.App == "" {
+			return map[string]Outcome{"t": OutcomePassed, "other": OutcomeFailed}[scope.Tenant]
 		}
-		return Outcome(target.App)
+		return Outcome(scope.App)
 	}}
 	checks := []config.HealthCheck{newCheck("errors", "{app}"), newCheck("smoke", "{tenant}")}
 	names, err := ListFailingChecks(t.Context(), checker, checks, apps)
@@ -58,12 +58,12 @@ func TestTimeoutsEndRunsBeforeChange(t *testing.T) {
 		}
 		return len(slices.Concat(names...))
 	}
-	unresponsive := &fakeChecker{getOutcome: func(config.CheckTarget) Outcome { return OutcomeTimedOut }}
+	unresponsive := &fakeChecker{getOutcome: func(config.CheckScope) Outcome { return OutcomeTimedOut }}
 	if count := countFailing(unresponsive); count != len(apps) || unresponsive.runCount.Load() > 2*MaxConcurrentRuns {
 		t.Errorf("%d apps count as failing after %d runs", count, unresponsive.runCount.Load())
 	}
-	withSlowTenant := &fakeChecker{getOutcome: func(target config.CheckTarget) Outcome {
-		return map[bool]Outcome{true: OutcomeTimedOut, false: OutcomePassed}[target.Tenant == "t0"]
+	withSlowTenant := &fakeChecker{getOutcome: func(scope config.CheckScope) Outcome {
+		return map[bool]Outcome{true: OutcomeTimedOut, false: OutcomePassed}[scope.Tenant == "t0"]
 	}}
 	if count := countFailing(withSlowTenant); count != 19 {
 		t.Errorf("%d apps count as failing, expected those of one tenant", count)

@@ -13,7 +13,7 @@ const MaxConcurrentRuns = 8
 type Checker interface {
 	// Run waits until fewer than MaxConcurrentRuns runs of the check are in progress, and then takes at most its
 	// timeout. It returns as soon as ctx ends.
-	Run(ctx context.Context, check config.HealthCheck, target config.CheckTarget) Sample
+	Run(ctx context.Context, check config.HealthCheck, scope config.CheckScope) Sample
 }
 
 // Sample is the result of one run of a health check. It contains no secret value.

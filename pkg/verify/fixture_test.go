@@ -141,7 +141,7 @@ func (f *fixture) observeAfter(duration time.Duration) AppResult {
 	observed := observation{now: f.now, apps: status.Evaluate(in), err: f.listErr, replacedBy: f.replacedBy}
 	f.evaluator.update(observed)
 	for _, m := range f.evaluator.startDueChecks(f.now) {
-		f.runs = append(f.runs, m.check.Name+" "+m.target.App)
+		f.runs = append(f.runs, m.check.Name+" "+m.scope.App)
 		if f.outcome != "" {
 			m.record(Sample{Outcome: f.outcome, Detail: "has the outcome " + string(f.outcome)}, f.now)
 		}

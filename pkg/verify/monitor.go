@@ -8,10 +8,10 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 )
 
-// monitor is the schedule and the latest result of one health check for one target. It performs no I/O.
+// monitor is the schedule and the latest result of one health check for one scope. It performs no I/O.
 type monitor struct {
-	check  config.HealthCheck
-	target config.CheckTarget
+	check config.HealthCheck
+	scope config.CheckScope
 	// appIndexes are those of the covered apps among the evaluator's.
 	appIndexes []int
 
@@ -35,7 +35,7 @@ func attachMonitors(change Change, checks []config.HealthCheck, apps []appEvalua
 				continue
 			}
 			if current == nil || check.IsPerApp() {
-				current = &monitor{check: check, target: check.GetTarget(change.Tenant, app.result.App)}
+				current = &monitor{check: check, scope: check.GetScope(change.Tenant, app.result.App)}
 				monitors = append(monitors, current)
 			}
 			current.appIndexes = append(current.appIndexes, index)

@@ -111,7 +111,7 @@ func (r Result) GetBakeEnd() time.Time {
 	return end
 }
 
-// Abandon returns the result with each app that has no verdict as unverified, because nobody watches it any longer.
+// Abandon returns the result with each app that has no verdict as unverified, because nobody monitors it any longer.
 func (r Result) Abandon() Result {
 	abandoned := slices.Clone(r)
 	for index, app := range abandoned {
@@ -134,7 +134,7 @@ func (r Result) Merge(later Result) Result {
 	return slices.CompactFunc(merged, func(a, b AppResult) bool { return a.App == b.App })
 }
 
-// BuildConclusion returns what the state records of the result. revisions are those of the watched verification.
+// BuildConclusion returns what the state records of the result. revisions are those of the monitored verification.
 func (r Result) BuildConclusion(revisions state.ByApp[int]) state.Conclusion {
 	conclusion := state.Conclusion{Revisions: revisions}
 	for _, app := range r {

@@ -34,7 +34,7 @@ func (s *sampler) startRuns(ctx context.Context, monitors []*monitor) {
 			defer cancel()
 			var sample Sample
 			err := usererror.Catch(func() error {
-				sample = s.checker.Run(ctx, m.check, m.target)
+				sample = s.checker.Run(ctx, m.check, m.scope)
 				return nil
 			})
 			if err != nil {

@@ -133,14 +133,14 @@ func (p parameter) formatExample() string {
 	return p.CollectionType + ": ..."
 }
 
-func newStringParameter(name string, target *string, tooltip string) parameter {
+func newStringParameter(name string, destination *string, tooltip string) parameter {
 	return parameter{Name: name, Tooltip: tooltip, CollectionType: "string", assign: func(a argument) bool {
-		*target = a.String
+		*destination = a.String
 		return len(a.Array)+len(a.Map) == 0
 	}}
 }
 
-func newBooleanParameter(name string, target *bool, tooltip string) parameter {
+func newBooleanParameter(name string, destination *bool, tooltip string) parameter {
 	return parameter{
 		Name:           name,
 		Tooltip:        tooltip,
@@ -148,22 +148,22 @@ func newBooleanParameter(name string, target *bool, tooltip string) parameter {
 		ItemType:       "boolean",
 		assign: func(a argument) bool {
 			isEnabled, err := strconv.ParseBool(a.String)
-			*target = isEnabled
+			*destination = isEnabled
 			return (err == nil || a.String == "") && len(a.Array)+len(a.Map) == 0
 		},
 	}
 }
 
-func newArrayParameter(name string, target *[]string, tooltip string) parameter {
+func newArrayParameter(name string, destination *[]string, tooltip string) parameter {
 	return parameter{Name: name, Tooltip: tooltip, CollectionType: "array", assign: func(a argument) bool {
-		*target = a.Array
+		*destination = a.Array
 		return len(a.String)+len(a.Map) == 0
 	}}
 }
 
-func newMapParameter(name string, target *map[string]string, tooltip string) parameter {
+func newMapParameter(name string, destination *map[string]string, tooltip string) parameter {
 	return parameter{Name: name, Tooltip: tooltip, CollectionType: "map", assign: func(a argument) bool {
-		*target = a.Map
+		*destination = a.Map
 		return len(a.String)+len(a.Array) == 0
 	}}
 }

@@ -35,7 +35,7 @@ func (s *session) getDeployedBranches(
 	if listPath == "" || !isInGit {
 		return deployedBranches{}, nil
 	}
-	key := remoteBranch{repo, gitrepo.Target(tenant.Git)}
+	key := remoteBranch{repo, gitrepo.RemoteBranch(tenant.Git)}
 	deployed, err := s.deployed.Get(key, func() (deployedBranches, error) {
 		checkout, err := s.openCheckout(ctx, key, false)
 		if errors.Is(err, gitrepo.ErrNoCommit) {

@@ -68,8 +68,8 @@ type session struct {
 }
 
 type remoteBranch struct {
-	repo   gitrepo.Repo
-	target gitrepo.Target
+	repo     gitrepo.Repo
+	upstream gitrepo.RemoteBranch
 }
 
 // Open updates each repository to its remote branch if the mode commits, so that nothing is planned from outdated
@@ -122,7 +122,7 @@ func (s *session) getCheckout(ctx context.Context, tenant config.Tenant) (*gitre
 			Hint("run the command in a clone of the tenant's repository, or use apply and stamp")
 	}
 	return s.checkouts.Get(repo, func() (*gitrepo.Checkout, error) {
-		checkout, err := s.openCheckout(ctx, remoteBranch{repo, gitrepo.Target(tenant.Git)}, !s.NoPush)
+		checkout, err := s.openCheckout(ctx, remoteBranch{repo, gitrepo.RemoteBranch(tenant.Git)}, !s.NoPush)
 		if err == nil && s.CreateBranch != "" && !s.NoPush {
 			err = checkout.Propose(ctx, s.CreateBranch)
 		}
@@ -134,7 +134,7 @@ func (s *session) getCheckout(ctx context.Context, tenant config.Tenant) (*gitre
 }
 
 func (s *session) openCheckout(ctx context.Context, branch remoteBranch, pushes bool) (*gitrepo.Checkout, error) {
-	checkout, err := branch.repo.Open(ctx, branch.target, pushes)
+	checkout, err := branch.repo.Open(ctx, branch.upstream, pushes)
 	if checkout != nil {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()

@@ -66,13 +66,13 @@ func (o *observation) isAtTipOf(ctx context.Context, repo gitrepo.Repo, branch s
 	switch isPushing := o.checkout != nil && !o.session.NoPush; {
 	case branch == "":
 		return false, nil
-	case isPushing && o.checkout.Target.Branch != branch:
+	case isPushing && o.checkout.Upstream.Branch != branch:
 		return false, nil
 	case isPushing: // another run may have pushed, and recorded that, after this one opened the checkout
-		return true, o.session.markRetryable(repo.ValidateCurrent(ctx, gitrepo.Target(o.tenant.Git)))
+		return true, o.session.markRetryable(repo.ValidateCurrent(ctx, gitrepo.RemoteBranch(o.tenant.Git)))
 	default:
 		isCurrent := repo.IsShallow(ctx) &&
-			repo.ValidateCurrent(ctx, gitrepo.Target{Remote: o.tenant.Git.Remote, Branch: branch}) == nil
+			repo.ValidateCurrent(ctx, gitrepo.RemoteBranch{Remote: o.tenant.Git.Remote, Branch: branch}) == nil
 		return isCurrent, ctx.Err()
 	}
 }

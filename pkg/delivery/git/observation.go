@@ -70,7 +70,7 @@ func (o *observation) getName() string {
 	if o.checkout == nil {
 		return name
 	}
-	return name + ":" + o.checkout.Target.Branch
+	return name + ":" + o.checkout.Upstream.Branch
 }
 
 func (o *observation) GetTraits() delivery.Traits {

@@ -14,22 +14,22 @@ func (p *program) addOperation(operation yamledit.Operation) {
 		p.setOwnAnnotation(operation, path)
 		return
 	}
-	target := p.locate(operation.Node)
+	destination := p.locate(operation.Node)
 	switch operation.Kind {
 	case yamledit.OperationSet:
-		if p.isInVariable(target) {
-			p.setVariable(target)
+		if p.isInVariable(destination) {
+			p.setVariable(destination)
 			return
 		}
-		p.setScalar(target, operation.Values[0])
+		p.setScalar(destination, operation.Values[0])
 	case yamledit.OperationPrepend, yamledit.OperationAppend:
-		p.insertItems(target, operation)
+		p.insertItems(destination, operation)
 	case yamledit.OperationRename:
 		key := escapePointerToken(string(operation.Values[0].(yamledit.Text)))
-		move := newPatchOperation("move", target.getParent().formatPointer()+"/"+key, nil)
-		p.insertions = append(p.insertions, append(move, newField("from", target.formatPointer())))
+		move := newPatchOperation("move", destination.getParent().formatPointer()+"/"+key, nil)
+		p.insertions = append(p.insertions, append(move, newField("from", destination.formatPointer())))
 	case yamledit.OperationRemove:
-		p.removeNode(target, operation.Node)
+		p.removeNode(destination, operation.Node)
 	}
 	p.editedPaths = append(p.editedPaths, path.formatTarget())
 }
@@ -46,14 +46,14 @@ func (p *program) setOwnAnnotation(operation yamledit.Operation, path nodePath) 
 	p.editedPaths = append(p.editedPaths, path.formatTarget()+"="+operation.Node.Text())
 }
 
-func (p *program) setScalar(target location, value yamledit.Value) {
-	if target.path.hasListItem() {
+func (p *program) setScalar(destination location, value yamledit.Value) {
+	if destination.path.hasListItem() {
 		// The order is reversed, because an item's name is set first and its other fields are selected by that name.
-		p.assignments = slices.Insert(p.assignments, 0, assignment{fieldPath: target.formatTarget(), value: value})
+		p.assignments = slices.Insert(p.assignments, 0, assignment{fieldPath: destination.formatTarget(), value: value})
 		return
 	}
-	p.mappings = appendLocation(p.mappings, target.getParent())
-	p.insertions = append(p.insertions, newPatchOperation("add", target.formatPointer(), value))
+	p.mappings = appendLocation(p.mappings, destination.getParent())
+	p.insertions = append(p.insertions, newPatchOperation("add", destination.formatPointer(), value))
 }
 
 func (p *program) insertItems(list location, operation yamledit.Operation) {
@@ -69,22 +69,22 @@ func (p *program) insertItems(list location, operation yamledit.Operation) {
 
 // removeNode removes a part of an injection that the base has for another format. Only a JSON patch can, so an item is
 // addressed by its index, and a test of its name fails if it has moved.
-func (p *program) removeNode(target location, node *yamledit.Node) {
+func (p *program) removeNode(destination location, node *yamledit.Node) {
 	for _, name := range []*yamledit.Node{node.Get("name"), node.GetPath("secretRef", "name")} {
 		if name.Exists() {
-			pointer := target.formatPointer() + newNodePath(node, name).formatPointer()
+			pointer := destination.formatPointer() + newNodePath(node, name).formatPointer()
 			p.tests = append(p.tests, newPatchOperation("test", pointer, yamledit.Text(name.Text())))
 		}
 	}
-	p.removals = slices.Insert(p.removals, 0, newPatchOperation("remove", target.formatPointer(), nil))
-	p.editedPaths = append(p.editedPaths, target.formatPointer())
+	p.removals = slices.Insert(p.removals, 0, newPatchOperation("remove", destination.formatPointer(), nil))
+	p.editedPaths = append(p.editedPaths, destination.formatPointer())
 }
 
-// isInVariable reports whether target is a field of the container's entry for the variable with the app's JSON.
-func (p *program) isInVariable(target location) bool {
-	isInEnvEntry := len(target.path) > 2 && target.path[0].Key() == "env"
+// isInVariable reports whether destination is a field of the container's entry for the variable with the app's JSON.
+func (p *program) isInVariable(destination location) bool {
+	isInEnvEntry := len(destination.path) > 2 && destination.path[0].Key() == "env"
 	return isInEnvEntry && p.request.Projection.Format == naming.FormatSpringJSON &&
-		target.path[1].Get("name").Is(p.request.Scheme.Env)
+		destination.path[1].Get("name").Is(p.request.Scheme.Env)
 }
 
 // setVariable replaces the reference of a variable that the base has. It adds the variable if the base drops it later,
@@ -92,8 +92,8 @@ func (p *program) isInVariable(target location) bool {
 //
 // Kustomize names a new item after the selector's pattern, and then searches again until one matches. So the pattern
 // must match its own text, and the name is set last.
-func (p *program) setVariable(target location) {
-	env := location{target.slot, target.path[:1]}
+func (p *program) setVariable(destination location) {
+	env := location{destination.slot, destination.path[:1]}
 	entry := env.formatTarget() + ".[name=" + formatNamePattern(p.request.Scheme.Env) + "|" + placeholder + "]"
 	name := assignment{entry + ".name", yamledit.Text(p.request.Scheme.Env), true}
 	if slices.Contains(p.assignments, name) {

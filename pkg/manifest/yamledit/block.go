@@ -103,13 +103,13 @@ func (s splicer) fillNull(collection *Node, content Value, style style) ([]splic
 // removeFromBlock removes the lines of run's entries, except comments and blank lines.
 func (s splicer) removeFromBlock(run siblingRun, boundary *Node) ([]splice, error) {
 	var splices []splice
-	for _, target := range run {
-		if !s.startsLine(target) {
+	for _, operand := range run {
+		if !s.startsLine(operand) {
 			return nil, errLayout
 		}
-		numbers := s.listEntryLines(s.findEntryLine(target))
-		if target.IsList() && !target.isFlow() { // its dashes can be at the column of its key
-			for _, item := range target.Items() {
+		numbers := s.listEntryLines(s.findEntryLine(operand))
+		if operand.IsList() && !operand.isFlow() { // its dashes can be at the column of its key
+			for _, item := range operand.Items() {
 				numbers = append(numbers, s.listEntryLines(s.findEntryLine(item))...)
 			}
 		}

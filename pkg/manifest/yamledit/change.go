@@ -39,9 +39,9 @@ func (s source) toChanges(first int, label string, added bool) []Change {
 
 // formatLabel returns the prefix to display before a value at offset start: the start of its
 // line in block style, and only its key in flow style, where the line may contain secret values.
-func (s source) formatLabel(target *Node, start int) string {
-	if target.parent.isFlow() {
-		return target.name + ": "
+func (s source) formatLabel(operand *Node, start int) string {
+	if operand.parent.isFlow() {
+		return operand.name + ": "
 	}
 	return s.text[s.getLine(s.findLineAt(start)).start:start]
 }

@@ -57,9 +57,9 @@ func decodeText(text []byte) (any, error) {
 	return document, err
 }
 
-// isShadowedIn reports whether a decoded document has another value than the replacement at its target's path.
+// isShadowedIn reports whether a decoded document has another value than the replacement at its operand's path.
 func (e Edit) isShadowedIn(document any) (isShadowed bool) {
-	updateAt(document, e.target, func(value any) any {
+	updateAt(document, e.operand, func(value any) any {
 		isShadowed = value != e.value.toDecoded()
 		return value
 	})
@@ -69,20 +69,20 @@ func (e Edit) isShadowedIn(document any) (isShadowed bool) {
 // applyTo applies the edit to a decoded document, and returns the result.
 func (e Edit) applyTo(document any) any {
 	if e.operation == remove {
-		for _, target := range slices.Backward(e.removed) {
-			document = updateAt(document, target.parent, func(parent any) any { return deleteChild(parent, target) })
+		for _, operand := range slices.Backward(e.removed) {
+			document = updateAt(document, operand.parent, func(parent any) any { return deleteChild(parent, operand) })
 		}
 		return e.dropEmptyParents(document)
 	}
 	if e.operation == rename {
-		return updateAt(document, e.target.parent, func(parent any) any {
+		return updateAt(document, e.operand.parent, func(parent any) any {
 			if fields, ok := parent.(map[string]any); ok {
-				fields[string(e.value.(Text))] = fields[e.target.name]
+				fields[string(e.value.(Text))] = fields[e.operand.name]
 			}
-			return deleteChild(parent, e.target)
+			return deleteChild(parent, e.operand)
 		})
 	}
-	return updateAt(document, e.target, func(old any) any {
+	return updateAt(document, e.operand, func(old any) any {
 		value := e.value.toDecoded()
 		switch value := value.(type) {
 		case []any:
@@ -104,10 +104,10 @@ func (e Edit) dropEmptyParents(document any) any {
 	if e.operation != remove {
 		return document
 	}
-	for target := e.target.parent; target.parent != nil && target.raw != e.boundary.raw; target = target.parent {
-		document = updateAt(document, target.parent, func(parent any) any {
-			if fields, _ := parent.(map[string]any); isEmpty(fields[target.name]) {
-				delete(fields, target.name)
+	for operand := e.operand.parent; operand.parent != nil && operand.raw != e.boundary.raw; operand = operand.parent {
+		document = updateAt(document, operand.parent, func(parent any) any {
+			if fields, _ := parent.(map[string]any); isEmpty(fields[operand.name]) {
+				delete(fields, operand.name)
 			}
 			return parent
 		})
@@ -120,33 +120,33 @@ func (e Edit) dropEmptyParents(document any) any {
 	})
 }
 
-// updateAt replaces the value at target's path with the result of change. It does nothing if the path does not exist.
-func updateAt(document any, target *Node, change func(any) any) any {
-	if target.parent == nil {
+// updateAt replaces the value at operand's path with the result of change. It does nothing if the path does not exist.
+func updateAt(document any, operand *Node, change func(any) any) any {
+	if operand.parent == nil {
 		return change(document)
 	}
-	return updateAt(document, target.parent, func(parent any) any {
+	return updateAt(document, operand.parent, func(parent any) any {
 		switch parent := parent.(type) {
 		case map[string]any:
-			if old, ok := parent[target.name]; ok {
-				parent[target.name] = change(old)
+			if old, ok := parent[operand.name]; ok {
+				parent[operand.name] = change(old)
 			}
 		case []any:
-			if target.index < len(parent) {
-				parent[target.index] = change(parent[target.index])
+			if operand.index < len(parent) {
+				parent[operand.index] = change(parent[operand.index])
 			}
 		}
 		return parent
 	})
 }
 
-func deleteChild(parent any, target *Node) any {
+func deleteChild(parent any, operand *Node) any {
 	switch parent := parent.(type) {
 	case map[string]any:
-		delete(parent, target.name)
+		delete(parent, operand.name)
 	case []any:
-		if target.index < len(parent) {
-			return slices.Delete(parent, target.index, target.index+1)
+		if operand.index < len(parent) {
+			return slices.Delete(parent, operand.index, operand.index+1)
 		}
 	}
 	return parent

@@ -9,11 +9,11 @@ import (
 type operation int
 
 const (
-	replace    operation = iota // replace the target scalar with value
-	insert                      // insert value's children into the target collection or null
-	appendItem                  // append value's items to the target list, which is not empty
-	rename                      // change the target's key to value
-	remove                      // remove the entries of a run of siblings, the first of which is the target
+	replace    operation = iota // replace the operand scalar with value
+	insert                      // insert value's children into the operand collection or null
+	appendItem                  // append value's items to the operand list, which is not empty
+	rename                      // change the operand's key to value
+	remove                      // remove the entries of a run of siblings, the first of which is the operand
 )
 
 // Edit is one change, to be passed to Splice or Rewrite of its node's file.
@@ -21,7 +21,7 @@ const (
 // RemoveAll.
 type Edit struct {
 	operation operation
-	target    *Node
+	operand   *Node
 	value     Value
 	removed   siblingRun
 	boundary  *Node
@@ -32,7 +32,7 @@ type Edit struct {
 // Set sets the node to a string, and creates its missing ancestors as mappings.
 func (n *Node) Set(text string) Edit {
 	if n.Exists() {
-		return Edit{operation: replace, target: n, value: Text(text)}
+		return Edit{operation: replace, operand: n, value: Text(text)}
 	}
 	return n.parent.insertChild(Map{{n.name, Text(text)}})
 }
@@ -46,7 +46,7 @@ func (n *Node) Prepend(items ...Value) Edit { return n.insertChild(list(items)) 
 
 // Append inserts one or more items at the end of a list, and creates the list and its ancestors if they are missing.
 func (n *Node) Append(items ...Value) Edit {
-	edit := Edit{operation: appendItem, target: n, value: list(items)}
+	edit := Edit{operation: appendItem, operand: n, value: list(items)}
 	if len(n.Items()) == 0 {
 		edit = n.Prepend(items...)
 	}
@@ -56,28 +56,28 @@ func (n *Node) Append(items ...Value) Edit {
 
 // RenameKey changes the key of the node, which must exist. It must follow any other edit of the node.
 func (n *Node) RenameKey(name string) Edit {
-	return Edit{operation: rename, target: n, value: Text(name)}
+	return Edit{operation: rename, operand: n, value: Text(name)}
 }
 
 // Remove deletes the node, which must exist. Ancestors below boundary that become
 // empty revert to their state before the insertion: absent, null or empty.
 func (n *Node) Remove(boundary *Node) Edit {
-	return Edit{operation: remove, target: n, removed: siblingRun{n}, boundary: boundary}
+	return Edit{operation: remove, operand: n, removed: siblingRun{n}, boundary: boundary}
 }
 
 // File returns the file that the edit applies to.
-func (e Edit) File() *File { return e.target.file }
+func (e Edit) File() *File { return e.operand.file }
 
 func (n *Node) insertChild(content Value) Edit {
 	if n.Exists() {
-		return Edit{operation: insert, target: n, value: content}
+		return Edit{operation: insert, operand: n, value: content}
 	}
 	return n.parent.insertChild(Map{{n.name, content}})
 }
 
-// checkType rejects an edit whose target is a node of another type than its value.
+// checkType rejects an edit whose operand is a node of another type than its value.
 func (e Edit) checkType() error {
-	if e.operation == remove || e.operation == rename || e.target.IsNull() {
+	if e.operation == remove || e.operation == rename || e.operand.IsNull() {
 		return nil
 	}
 	expected, typeName := yaml.ScalarNode, "a string"
@@ -87,8 +87,8 @@ func (e Edit) checkType() error {
 	case list:
 		expected, typeName = yaml.SequenceNode, "a list"
 	}
-	if e.target.kind() != expected {
-		return usererror.New("%s: expected %s here", e.target.Position(), typeName).
+	if e.operand.kind() != expected {
+		return usererror.New("%s: expected %s here", e.operand.Position(), typeName).
 			Hint("make it %s, or remove it", typeName)
 	}
 	return nil

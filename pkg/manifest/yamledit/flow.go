@@ -58,14 +58,14 @@ func (s splicer) appendInFlow(collection *Node, content list) ([]splice, error) 
 }
 
 func (s splicer) removeFromFlow(run siblingRun, boundary *Node) ([]splice, error) {
-	target, last := run[0], run[len(run)-1]
+	operand, last := run[0], run[len(run)-1]
 	value, err := s.findValueSpan(last.key, last.raw)
 	if err != nil {
 		return nil, err
 	}
-	entry := span{s.findOffset(target.getFirstToken()), value.end}
-	if run.fillsParent() && target.parent.parent.isFlow() {
-		parent := target.parent
+	entry := span{s.findOffset(operand.getFirstToken()), value.end}
+	if run.fillsParent() && operand.parent.parent.isFlow() {
+		parent := operand.parent
 		brackets, err := s.findFlowSpan(parent.raw)
 		if err != nil {
 			return nil, err
@@ -101,11 +101,11 @@ func (s splicer) dropEntry(run siblingRun, entry span) ([]splice, error) {
 	if run.fillsParent() {
 		return []splice{s.dropSpan(entry)}, nil
 	}
-	target := run[0]
-	siblings := target.parent.raw.Content
-	i := slices.Index(siblings, target.getFirstToken())
+	operand := run[0]
+	siblings := operand.parent.raw.Content
+	i := slices.Index(siblings, operand.getFirstToken())
 	var key *yaml.Node
-	if !target.isListItem {
+	if !operand.isListItem {
 		key = siblings[i-2]
 	}
 	previous, err := s.findValueSpan(key, siblings[i-1])

@@ -6,10 +6,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// detectStyle returns the indentation of the nearest block mapping and block list among target's ancestors.
-func (s source) detectStyle(target *Node) style {
+// detectStyle returns the indentation of the nearest block mapping and block list among operand's ancestors.
+func (s source) detectStyle(operand *Node) style {
 	style := style{indent: 2, itemIndent: 2}
-	for _, ancestor := range target.ListAncestry() {
+	for _, ancestor := range operand.ListAncestry() {
 		if ancestor.key == nil || len(ancestor.raw.Content) == 0 {
 			continue
 		}
@@ -34,20 +34,20 @@ func (s source) findDashLine(item *yaml.Node) int {
 	return number
 }
 
-// findEntryLine returns the line of target's key or dash.
-func (s source) findEntryLine(target *Node) int {
-	if target.isListItem {
-		return s.findDashLine(target.raw)
+// findEntryLine returns the line of operand's key or dash.
+func (s source) findEntryLine(operand *Node) int {
+	if operand.isListItem {
+		return s.findDashLine(operand.raw)
 	}
-	return target.key.Line
+	return operand.key.Line
 }
 
-// startsLine reports whether target's entry is the first token of its line.
+// startsLine reports whether operand's entry is the first token of its line.
 // The first key of a list item follows a dash.
-func (s source) startsLine(target *Node) bool {
-	if target.isListItem {
+func (s source) startsLine(operand *Node) bool {
+	if operand.isListItem {
 		return true
 	}
-	indent, _ := s.measureIndentation(target.key.Line)
-	return indent == target.key.Column-1
+	indent, _ := s.measureIndentation(operand.key.Line)
+	return indent == operand.key.Column-1
 }

@@ -77,16 +77,16 @@ func (c *limitChecker) measure(node *yaml.Node, depth int) (expandedSize, error)
 }
 
 func (c *limitChecker) measureAlias(alias *yaml.Node, depth int) (expandedSize, error) {
-	target, complete := c.anchors[alias.Alias]
-	if !complete || depth+target.depth > MaxDepth { // an alias inside its own anchor nests infinitely
+	operand, complete := c.anchors[alias.Alias]
+	if !complete || depth+operand.depth > MaxDepth { // an alias inside its own anchor nests infinitely
 		return expandedSize{}, newDepthError(c.origin.formatPosition(alias.Line))
 	}
-	c.expansion += target.size
+	c.expansion += operand.size
 	if c.expansion > MaxExpansion {
 		return expandedSize{}, newAliasLimitError(c.origin.formatPosition(alias.Line))
 	}
 	c.aliased[alias.Alias] = alias
-	return target, nil
+	return operand, nil
 }
 
 // MemoryBudget enforces MaxEntries and MaxExpansion on the sum of several files. The zero value is ready to use.

@@ -34,9 +34,9 @@ func ListOperations(edits []Edit) ([]Operation, error) {
 				operations = append(operations, Operation{Kind: OperationRemove, Node: node})
 			}
 		case rename:
-			operations = append(operations, Operation{OperationRename, edit.target, []Value{edit.value}})
+			operations = append(operations, Operation{OperationRename, edit.operand, []Value{edit.value}})
 		default:
-			operations = append(operations, edit.flattenValue(edit.target, edit.value)...)
+			operations = append(operations, edit.flattenValue(edit.operand, edit.value)...)
 		}
 	}
 	return operations, nil

@@ -21,7 +21,7 @@ func RemoveAll(siblings []*Node, boundary *Node) []Edit {
 			run = slices.Insert(run, 0, child)
 		}
 		if len(run) > 0 && (!isRemoved || index == 0) {
-			edits = append(edits, Edit{operation: remove, target: run[0], removed: run, boundary: boundary})
+			edits = append(edits, Edit{operation: remove, operand: run[0], removed: run, boundary: boundary})
 			run = nil
 		}
 	}

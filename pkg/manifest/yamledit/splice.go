@@ -32,7 +32,7 @@ func (f *File) Splice(edits []Edit) ([]byte, []Change, error) {
 	var splices []splice
 	// Where two insertions follow the same line, a child's content must precede a new sibling of that child.
 	deepestFirst := slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int {
-		return len(b.target.ListAncestry()) - len(a.target.ListAncestry())
+		return len(b.operand.ListAncestry()) - len(a.operand.ListAncestry())
 	})
 	for _, edit := range deepestFirst {
 		if err := cmp.Or(edit.checkType(), edit.checkUnshared()); err != nil {
@@ -69,46 +69,46 @@ func (f *File) Splice(edits []Edit) ([]byte, []Change, error) {
 type splicer struct{ source }
 
 func (s splicer) computeSplices(edit Edit) ([]splice, error) {
-	target := edit.target
+	operand := edit.operand
 	switch {
 	case edit.operation == replace:
-		return s.replaceScalar(target, edit.value.(Text))
+		return s.replaceScalar(operand, edit.value.(Text))
 	case edit.operation == rename:
-		return s.renameKey(target, edit.value.(Text))
-	case edit.operation == appendItem && target.isFlow():
-		return s.appendInFlow(target, edit.value.(list))
+		return s.renameKey(operand, edit.value.(Text))
+	case edit.operation == appendItem && operand.isFlow():
+		return s.appendInFlow(operand, edit.value.(list))
 	case edit.operation == appendItem:
-		return s.appendInBlock(target, edit.value), nil
-	case edit.operation == remove && target.parent.isFlow():
+		return s.appendInBlock(operand, edit.value), nil
+	case edit.operation == remove && operand.parent.isFlow():
 		return s.removeFromFlow(edit.removed, edit.boundary)
 	case edit.operation == remove:
 		return s.removeFromBlock(edit.removed, edit.boundary)
-	case target.isFlow() || target.parent.isFlow():
-		return s.insertInFlow(target, edit.value)
+	case operand.isFlow() || operand.parent.isFlow():
+		return s.insertInFlow(operand, edit.value)
 	}
-	return s.insertInBlock(target, edit.value)
+	return s.insertInBlock(operand, edit.value)
 }
 
 // replaceScalar preserves the scalar's quote style if the new text allows it.
-func (s splicer) replaceScalar(target *Node, text Text) ([]splice, error) {
-	old, err := s.findValueSpan(target.key, target.raw)
+func (s splicer) replaceScalar(operand *Node, text Text) ([]splice, error) {
+	old, err := s.findValueSpan(operand.key, operand.raw)
 	if err != nil {
 		return nil, err
 	}
-	encoded := text.formatFlow(style{json: s.isJSON() || target.raw.Style&yaml.DoubleQuotedStyle != 0})
+	encoded := text.formatFlow(style{json: s.isJSON() || operand.raw.Style&yaml.DoubleQuotedStyle != 0})
 	switch {
 	case old.start == old.end:
 		encoded = " " + encoded
-	case isBlockScalar(target.raw):
+	case isBlockScalar(operand.raw):
 		encoded = string(text)
-	case target.raw.Style&yaml.SingleQuotedStyle != 0 && text.isWord():
+	case operand.raw.Style&yaml.SingleQuotedStyle != 0 && text.isWord():
 		encoded = "'" + string(text) + "'"
 	}
-	return []splice{{span: old, text: encoded, label: s.formatLabel(target, old.start)}}, nil
+	return []splice{{span: old, text: encoded, label: s.formatLabel(operand, old.start)}}, nil
 }
 
-func (s splicer) renameKey(target *Node, name Text) ([]splice, error) {
-	key, err := s.findScalarSpan(target.key)
+func (s splicer) renameKey(operand *Node, name Text) ([]splice, error) {
+	key, err := s.findScalarSpan(operand.key)
 	return []splice{{span: key, text: name.formatFlow(style{json: s.isJSON()})}}, err
 }
 
@@ -137,8 +137,8 @@ func (e Edit) checkUnshared() error {
 		return usererror.New("%s: %s, so %w", file.origin.formatPosition(node.Line), what, ErrShared).
 			Hint("expand the alias or merge key")
 	}
-	for _, target := range e.target.ListAncestry() {
-		node := target.raw
+	for _, operand := range e.operand.ListAncestry() {
+		node := operand.raw
 		if node.Kind == yaml.AliasNode {
 			return newError(node, "this is an alias")
 		}
@@ -156,6 +156,6 @@ func (e Edit) checkUnshared() error {
 }
 
 func newUnsafeEditError(edit Edit) error {
-	return usererror.New("%s: this cannot be edited without changing other nodes", edit.target.Position()).
+	return usererror.New("%s: this cannot be edited without changing other nodes", edit.operand.Position()).
 		Hint("write it in plain block style, with one key on a line and no key twice")
 }

@@ -24,7 +24,7 @@ func (f *File) verify(before source, edits []Edit, data []byte) error {
 	after := newSource(string(edited.text))
 	byDocument := make([][]Edit, len(f.roots))
 	for _, edit := range edits {
-		byDocument[edit.target.document] = append(byDocument[edit.target.document], edit)
+		byDocument[edit.operand.document] = append(byDocument[edit.operand.document], edit)
 	}
 	for i, documentEdits := range byDocument {
 		oldText := before.getDocumentText(f.starts, i)
