@@ -28,7 +28,7 @@ jobs:
         cache: false # a release is built from source alone
     - uses: goreleaser/goreleaser-action@v7
       with:
-        version: v2.11.2 # as in test/e2e/tools.txt
+        version: v2.20.7 # the tests use the newest that conda-forge has, in test/e2e/tools.txt
         args: release --clean
       env:
         GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
