@@ -113,7 +113,7 @@ func (o *loopOptions) Run(ctx context.Context) error {
 		Interval:         o.interval,
 		MetricsAddress:   o.metricsAddress,
 		Logger:           o.newLogger(),
-		ListWebhooks:     base.listWebhooks,
+		Getenv:           base.Getenv,
 		NewClients:       o.newClients,
 	}
 	options.Orchestration.RollbackOnFailure = new(base.rollbackOnFailure || !o.flags.Changed("rollback-on-failure"))

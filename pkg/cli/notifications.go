@@ -26,7 +26,7 @@ func (o *tenantOptions) listWebhooks() ([]notify.Webhook, error) {
 // validateWebhooks rejects a run that could not tell anyone of a failure. It never stops a rollback or a restore.
 func (o *tenantOptions) validateWebhooks() error {
 	op := o.operation
-	if op.Mode != operation.ModeApply || !op.Kind.FollowsSources() || !op.Kind.WritesSecrets() {
+	if op.Mode != operation.ModeApply || !op.Kind.DeliversSources() {
 		return nil
 	}
 	_, err := o.listWebhooks()

@@ -65,7 +65,7 @@ func (f *File) Select(selection Selection, flags Flags) ([]Tenant, error) {
 		if err != nil {
 			return nil, err
 		}
-		tenant.Checks.Fleet, tenant.Verification = fleetNames, verification
+		tenant.Checks.Fleet, tenant.Verification, tenant.Notifications = fleetNames, verification, f.Notifications
 		if tenant.Wave = waves[name]; isInShard(name) {
 			tenants = append(tenants, tenant)
 		}

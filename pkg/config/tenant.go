@@ -48,6 +48,8 @@ type Tenant struct {
 	// Wave is nil unless the fleet is changed in waves.
 	Wave         *Wave
 	Verification Verification
+	// Notifications are the same for all tenants.
+	Notifications []Notification
 	// AppOverrides holds the settings of single apps, by app name.
 	AppOverrides map[string]AppOverride
 	// WorkloadKinds are the workload kinds in addition to the built-in ones.

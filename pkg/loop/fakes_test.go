@@ -17,7 +17,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/delivery"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/loop"
-	"github.com/tiersecret/kubectl-tiersecret/pkg/notify"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/observe"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/reconcile"
@@ -53,10 +52,9 @@ func newFixture(t *testing.T) *fixture {
 			Path:      filepath.Join(t.TempDir(), "tiersecret.yaml"),
 			Selection: config.Selection{All: true},
 		},
-		Operation:    operation.Operation{Kind: operation.Apply},
-		Interval:     interval,
-		Logger:       slog.New(slog.DiscardHandler),
-		ListWebhooks: func() ([]notify.Webhook, error) { return nil, nil },
+		Operation: operation.Operation{Kind: operation.Apply},
+		Interval:  interval,
+		Logger:    slog.New(slog.DiscardHandler),
 		NewClients: func() loop.Clients {
 			return loop.Clients{
 				Reconciler:  f,

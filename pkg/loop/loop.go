@@ -45,8 +45,8 @@ type Options struct {
 	// MetricsAddress is empty for no HTTP server.
 	MetricsAddress string
 	Logger         *slog.Logger
-	// ListWebhooks is notify.Options.ListWebhooks.
-	ListWebhooks func() ([]notify.Webhook, error)
+	// Getenv has the webhooks' URLs.
+	Getenv func(string) string
 
 	// NewClients returns clients that load their configuration and credentials anew. It is called again after failures.
 	NewClients func() Clients

@@ -9,13 +9,15 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
-// newPublisher returns a Publisher that uses the loop's current clients.
+// newPublisher returns a Publisher that uses the loop's current clients and its last valid configuration.
 func (l *loop) newPublisher() *notify.Publisher {
 	return notify.NewPublisher(notify.Options{
 		CreateEvent: func(ctx context.Context, contextName string, event cluster.Event) error {
 			return l.clients.Load().CreateEvent(ctx, contextName, event)
 		},
-		ListWebhooks: l.ListWebhooks,
+		ListWebhooks: func() ([]notify.Webhook, error) {
+			return notify.NewWebhooks(l.inventory.listFleet()[0].Notifications, l.Getenv)
+		},
 		RecordNotified: func(ctx context.Context, updates map[string]state.Notified) map[string]state.Notified {
 			return notify.RecordNotified(ctx, l.clients.Load().Reconciler, l.inventory, updates)
 		},

@@ -85,3 +85,8 @@ func newNotice(s summary.Summary, topic string) Notice {
 		Keys:     keys,
 	}
 }
+
+// newEventNotice returns a notice that is only a Kubernetes Event.
+func newEventNotice(s summary.Summary, reason Reason, text string) Notice {
+	return Notice{Subject: s.Subject, Reason: reason, Topic: string(reason), Mark: computeMark(text), Text: text}
+}

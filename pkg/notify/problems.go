@@ -20,8 +20,7 @@ const topicError = "error"
 // DescribeProblems returns the notices about what keeps a run of op from delivering, and about what no longer does.
 // None is a Kubernetes Event, because a run that is rejected writes nothing.
 func DescribeProblems(s summary.Summary, op operation.Operation) []Notice {
-	deliversSources := op.Kind.FollowsSources() && op.Kind.WritesSecrets()
-	if !deliversSources || errors.Is(s.Err, context.Canceled) {
+	if !op.Kind.DeliversSources() || errors.Is(s.Err, context.Canceled) {
 		return nil
 	}
 	failure := Notice{Subject: s.Subject, Topic: topicError}
@@ -66,12 +65,5 @@ func describeRejection(s summary.Summary) Notice {
 
 // DescribeNewRejection returns the Kubernetes Event of a rejection, for a process that knows it to be new.
 func DescribeNewRejection(s summary.Summary) Notice {
-	text := describeRejection(s).Text
-	return Notice{
-		Subject: s.Subject,
-		Reason:  ReasonRejected,
-		Topic:   string(ReasonRejected),
-		Mark:    computeMark(text),
-		Text:    text,
-	}
+	return newEventNotice(s, ReasonRejected, describeRejection(s).Text)
 }

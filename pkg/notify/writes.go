@@ -44,10 +44,8 @@ func DescribeWrites(s summary.Summary, op operation.Operation) []Notice {
 	}
 }
 
-// describeUpdate returns a notice that is only a Kubernetes Event.
 func describeUpdate(s summary.Summary, reason Reason, format string, args ...any) []Notice {
-	text := fmt.Sprintf(format, args...)
-	return []Notice{{Subject: s.Subject, Reason: reason, Topic: string(reason), Mark: computeMark(text), Text: text}}
+	return []Notice{newEventNotice(s, reason, fmt.Sprintf(format, args...))}
 }
 
 func describeDelivery(s summary.Summary) []Notice {

@@ -57,6 +57,9 @@ func (k Kind) FollowsSources() bool {
 // WritesSecrets reports whether the apps' Secrets and the state are written.
 func (k Kind) WritesSecrets() bool { return k.isOneOf(Apply, Sync, Heal, Rollback, Restore) }
 
+// DeliversSources reports whether the sources' values are written to the Secrets.
+func (k Kind) DeliversSources() bool { return k.FollowsSources() && k.WritesSecrets() }
+
 // Prunes reports whether unused Secrets are deleted.
 func (k Kind) Prunes() bool { return k.isOneOf(Sync, Prune, Offboard) }
 
