@@ -16,10 +16,12 @@ import (
 // bench is the state of one section. After the first error, its methods do nothing.
 type bench struct {
 	*testenv.Sandbox
-	ctx          context.Context //nolint:containedctx // it lives as long as one call, and every step needs it
-	cluster      *testenv.Cluster
-	root, bin    string
-	peers        peers
+	ctx       context.Context //nolint:containedctx // it lives as long as one call, and every step needs it
+	cluster   *testenv.Cluster
+	root, bin string
+	peers     peers
+	// tenantCount is the size of the fleet in the sections commands and waves.
+	tenantCount  int
 	versionCount int
 	err          error
 }

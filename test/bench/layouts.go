@@ -26,16 +26,24 @@ const (
 type layout struct {
 	name string
 	// writeFiles returns the lines of the config that locate the apps.
-	writeFiles func(dir string, tenants []string) string
+	writeFiles func(b *bench, dir string, tenants []string) string
+}
+
+func listLayouts() []layout {
+	return []layout{
+		{"plain", (*bench).writePlainFleet},
+		{"overlays", (*bench).writeOverlayFleet},
+		{"charts", (*bench).writeChartFleet},
+	}
 }
 
 // measureLayouts times a change of every app of a fleet, and its rollback, each from a fresh clone.
 func (b *bench) measureLayouts() {
-	layouts := []layout{{"plain", b.writePlainFleet}, {"overlays", b.writeOverlayFleet}, {"charts", b.writeChartFleet}}
+	layouts := listLayouts()
 	var jobs, idleJobs []job
 	for _, layout := range layouts {
 		tenants, dir := b.createTenants(layout.name, layoutTenantCount), filepath.Join(b.Home, layout.name)
-		config := "tenants: [" + strings.Join(tenants, ", ") + "]\n" + layout.writeFiles(dir, tenants)
+		config := "tenants: [" + strings.Join(tenants, ", ") + "]\n" + layout.writeFiles(b, dir, tenants)
 		b.writeFile(filepath.Join(dir, "tiersecret.yaml"), retentionSetting+config)
 		remote, err := b.NewRemote(b.ctx, dir)
 		b.recordError(err)
@@ -59,22 +67,20 @@ func (b *bench) measureLayouts() {
 	}
 }
 
-func (b *bench) writeSampleApps(dir, tenant string) {
-	b.recordError(
-		sample.Tenant{Name: tenant, AppCount: sample.DefaultAppCount, Kind: sample.Deployment}.WriteFiles(dir),
-	)
+func (b *bench) writeSampleApps(dir, tenant string, appCount int) {
+	b.recordError(sample.Tenant{Name: tenant, AppCount: appCount, Kind: sample.Deployment}.WriteFiles(dir))
 	b.recordError(os.Remove(filepath.Join(dir, "config.json")))
 }
 
 func (b *bench) writePlainFleet(dir string, tenants []string) string {
 	for _, tenant := range tenants {
-		b.writeSampleApps(filepath.Join(dir, "tenants", tenant), tenant)
+		b.writeSampleApps(filepath.Join(dir, "tenants", tenant), tenant, sample.DefaultAppCount)
 	}
 	return "appsDir: tenants/{tenant}/apps\n"
 }
 
 func (b *bench) writeOverlayFleet(dir string, tenants []string) string {
-	b.writeSampleApps(dir, "default")
+	b.writeSampleApps(dir, "default", sample.DefaultAppCount)
 	for _, app := range (sample.Tenant{AppCount: sample.DefaultAppCount}).ListApps() {
 		b.convertToOverlays(filepath.Join(dir, "apps", app), tenants)
 	}
@@ -84,7 +90,7 @@ func (b *bench) writeOverlayFleet(dir string, tenants []string) string {
 // writeChartFleet makes one chart of a sample app's manifests, and a values file for each app of each tenant.
 func (b *bench) writeChartFleet(dir string, tenants []string) string {
 	sampleDir, apps := filepath.Join(b.Home, "sample"), sample.Tenant{AppCount: sample.DefaultAppCount}.ListApps()
-	b.writeSampleApps(sampleDir, "default")
+	b.writeSampleApps(sampleDir, "default", sample.DefaultAppCount)
 	toTemplate := strings.NewReplacer(
 		"registry.example.com/"+apps[0]+":2.7.0", "{{ .Values.image }}",
 		apps[0], "{{ .Release.Name }}",

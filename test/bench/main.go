@@ -17,35 +17,26 @@ import (
 
 func main() {
 	only := flag.String("run", "", "run only the sections whose name matches this")
+	tenantCount := flag.Int("tenants", fleetSize, "the size of the fleet in the sections commands and waves")
 	var peerPaths peers
 	peerPaths.addFlags()
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, regexp.MustCompile(*only), peerPaths)
+	err := run(ctx, regexp.MustCompile(*only), peerPaths, *tenantCount)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
-	if err := peerPaths.validate(); err != nil {
-		return err
-	}
-	bin, err := os.MkdirTemp("", "tiersecret-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(bin)
-	root, err := buildPrograms(ctx, bin)
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(os.Stdout, "%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
-	for _, section := range []struct {
-		name    string
-		measure func(*bench)
-	}{
+// section is a group of figures that share a cluster.
+type section struct {
+	name    string
+	measure func(*bench)
+}
+
+func listSections() []section {
+	sections := []section{
 		{"tenant", (*bench).measureOneTenant},
 		{"git", (*bench).measureGit},
 		{"overlays", (*bench).measureOverlays},
@@ -70,11 +61,33 @@ func run(ctx context.Context, only *regexp.Regexp, peerPaths peers) error {
 		{"formats", (*bench).measureFormats},
 		{"checks", (*bench).measureChecks},
 		{"sizes", (*bench).measureSizes},
-	} {
+		{"waves", (*bench).measureWaves},
+	}
+	for _, layout := range listLayouts() {
+		sections = append(sections, section{"commands-" + layout.name, func(b *bench) { b.measureCommands(layout) }})
+	}
+	return sections
+}
+
+func run(ctx context.Context, only *regexp.Regexp, peerPaths peers, tenantCount int) error {
+	if err := peerPaths.validate(); err != nil {
+		return err
+	}
+	bin, err := os.MkdirTemp("", "tiersecret-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(bin)
+	root, err := buildPrograms(ctx, bin)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stdout, "%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	for _, section := range listSections() {
 		if only.MatchString(section.name) {
 			fmt.Fprintf(os.Stdout, "\n%s\n", section.name)
 			err := runOnNewCluster(
-				ctx, &bench{root: root, bin: bin, peers: peerPaths}, section.measure,
+				ctx, &bench{root: root, bin: bin, peers: peerPaths, tenantCount: tenantCount}, section.measure,
 			)
 			if err != nil {
 				return fmt.Errorf("%s: %w", section.name, err)

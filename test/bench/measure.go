@@ -56,17 +56,17 @@ func (b *bench) measureOnce(j job) time.Duration {
 
 // measurePeakMegabytes returns the job's peak memory, the maximum of three runs.
 func (b *bench) measurePeakMegabytes(j job) int {
-	j.args = append([]string{filepath.Join(b.bin, "peak")}, j.args...)
-	highest := 0
-	for range 3 {
-		if j.setup != nil {
-			j.setup()
-		}
-		size, err := strconv.Atoi(b.run(j))
-		b.recordError(err)
-		highest = max(highest, size)
+	return max(b.measurePeakOnce(j), b.measurePeakOnce(j), b.measurePeakOnce(j))
+}
+
+func (b *bench) measurePeakOnce(j job) (megabytes int) {
+	if j.setup != nil {
+		j.setup()
 	}
-	return highest
+	j.args = append([]string{filepath.Join(b.bin, "peak")}, j.args...)
+	megabytes, err := strconv.Atoi(b.run(j))
+	b.recordError(err)
+	return megabytes
 }
 
 // recordRequests runs the job without its setup, and returns the requests that it sends to AWS and the API server.

@@ -68,8 +68,13 @@ func (b *bench) convertToOverlays(appDir string, tenants []string) {
 	}
 }
 
-// countBuilds runs the job with wrappers around kustomize and helm that log each invocation.
+// countBuilds runs the job, and returns how often it starts kustomize or helm.
 func (b *bench) countBuilds(j job) int {
+	return b.countBuildsOf(j, func(wrapped job) { b.measureOnce(wrapped) })
+}
+
+// countBuildsOf passes run the job with wrappers around kustomize and helm that log each invocation.
+func (b *bench) countBuildsOf(j job, run func(job)) int {
 	wrappers, logPath := filepath.Join(b.Home, "wrappers"), filepath.Join(b.Home, "builds.log")
 	b.writeFile(logPath, "")
 	for _, name := range []string{"kustomize", "helm"} {
@@ -79,11 +84,8 @@ func (b *bench) countBuilds(j job) int {
 		b.writeFile(wrapper, fmt.Sprintf("#!/bin/sh\necho >>'%s'\nexec '%s' \"$@\"\n", logPath, program))
 		b.recordError(os.Chmod(wrapper, 0o755))
 	}
-	if j.setup != nil {
-		j.setup()
-	}
-	j.env = []string{"PATH=" + wrappers + string(os.PathListSeparator) + os.Getenv("PATH")}
-	b.run(j)
+	j.env = []string{"PATH=" + strings.Join([]string{wrappers, b.bin, os.Getenv("PATH")}, string(os.PathListSeparator))}
+	run(j)
 	log, err := os.ReadFile(logPath)
 	b.recordError(err)
 	return strings.Count(string(log), "\n")
