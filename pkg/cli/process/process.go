@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -39,9 +40,17 @@ type Environment struct {
 	Version string
 }
 
+// gcPercent is the default of GOGC. Most of a run's allocations are decoded lists and parsed files, which are garbage at
+// once, so the runtime's default would spend a seventh of the CPU on collecting a small heap.
+const gcPercent = 200
+
 // Main configures the runtime, executes the command that newCommand returns, and exits.
 func Main(version string, newCommand func(Environment) *cobra.Command) {
 	klog.SetLogger(logr.Discard()) // client-go's own messages can quote a request's body
+
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	// os.Getwd prefers PWD, and if that contains a symlink, its parents are not the directory's.
 	_ = os.Unsetenv("PWD")
