@@ -19,9 +19,8 @@ WITH_TOOLS := PATH="$(TOOLS)/bin:$$PATH"
 # So is the QEMU guest, per version of the script that builds it.
 NODE_GUEST := $(CACHE)/node-$(firstword $(shell cksum < hack/build-node))
 
-# The demo waits for the compiler, not for its programs, so it compiles them without optimization or debug information,
-# and the compiler collects garbage only near its memory limit.
-WITH_FAST_COMPILE := GOGC=off GOMEMLIMIT=1536MiB GOFLAGS="$$(go env GOFLAGS) '-gcflags=all=-dwarf=false -N -l'"
+# The compiler collects garbage only near its memory limit. The demo and the tests share all that it compiles.
+WITH_FAST_COMPILE := GOGC=off GOMEMLIMIT=1536MiB
 # Downloads the servers' modules while the demo compiles. If it fails, their build reports why.
 PREFETCH_SERVERS := go list -C test/servers -deps k8s.io/kubernetes/cmd/kube-apiserver go.etcd.io/etcd/server/v3 >/dev/null 2>&1
 
@@ -75,7 +74,7 @@ docs: ## Regenerate the command reference
 	go run ./hack/docs
 
 servers: ## Build etcd and Kubernetes into the user's cache; the first run takes minutes
-	@go run ./hack/servers
+	@$(WITH_FAST_COMPILE) go run ./hack/servers
 
 tools: $(TOOLS)/.complete ## Install the programs in test/e2e/tools.txt from conda-forge into the user's cache
 

@@ -35,7 +35,7 @@ func main() {
 
 // run writes the demo to stdout and then, if stdin is not nil, starts an interactive shell.
 func run(ctx context.Context, stdin io.Reader, stdout io.Writer) (err error) {
-	options := testenv.Options{AllowUnoptimized: true}
+	options := testenv.Options{}
 	if err := testenv.BuildServers(ctx, options); err != nil {
 		return err
 	}

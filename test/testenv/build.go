@@ -60,7 +60,7 @@ func BuildRollouts(ctx context.Context) (string, error) {
 		"argo-rollouts-"+version,
 		[]string{"rollouts-controller", "crds"},
 		func(dir string, _ []string) error {
-			if err := buildWithProgress(ctx, module, dir, optimizedFlags, "-s -w", "tool"); err != nil {
+			if err := buildWithProgress(ctx, module, dir, "-s -w", "tool"); err != nil {
 				return err
 			}
 			source, err := RunCommand(

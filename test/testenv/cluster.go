@@ -24,9 +24,6 @@ type Options struct {
 	// Controllers starts the workload controllers, which create ReplicaSets and pods.
 	// There is no kubelet, so pods stay pending.
 	Controllers bool
-	// AllowUnoptimized compiles servers that are not built yet without optimization, which is quicker, and which no
-	// benchmark may use.
-	AllowUnoptimized bool
 }
 
 // Cluster is a real API server with RBAC on. Its methods act as the administrator.

@@ -13,12 +13,6 @@ import (
 
 const progressInterval = 15 * time.Second
 
-// The compiler's flags for Kubernetes and etcd. Both omit debug information, which the linker would discard.
-const (
-	optimizedFlags   = "-dwarf=false"
-	unoptimizedFlags = "-dwarf=false -N -l"
-)
-
 func newGoCommand(ctx context.Context, module string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	// GOGC trades the compiler's memory for its speed, and is not part of the build cache key.
@@ -28,16 +22,12 @@ func newGoCommand(ctx context.Context, module string, args ...string) *exec.Cmd 
 
 // buildWithProgress builds third-party programs into outputDirectory, and prints its progress to standard error.
 //
-// gcflags apply to the packages that only servers have. The others, such as the standard library and client-go, keep
-// the default flags and so share the product's build cache entries.
-func buildWithProgress(
-	ctx context.Context,
-	module, outputDirectory, gcflags, ldflags string,
-	packages ...string,
-) error {
+// The packages that only servers have get no debug information. The others, such as the standard library and client-go,
+// keep the default flags and so share the product's build cache entries.
+func buildWithProgress(ctx context.Context, module, outputDirectory, ldflags string, packages ...string) error {
 	args := []string{"build", "-v", "-ldflags", ldflags, "-o", outputDirectory + "/"}
 	for _, serverModule := range []string{"k8s.io/kubernetes", "k8s.io/apiserver", "k8s.io/apiextensions-apiserver", "k8s.io/kube-aggregator", "go.etcd.io"} {
-		args = append(args, "-gcflags="+serverModule+"/...="+gcflags)
+		args = append(args, "-gcflags="+serverModule+"/...=-dwarf=false")
 	}
 	cmd := newGoCommand(ctx, module, append(args, packages...)...)
 	stderr, err := cmd.StderrPipe()

@@ -47,14 +47,14 @@ func findServers(ctx context.Context, options Options) (map[string]string, error
 	if options.Controllers {
 		programs = append(programs, controllerManagerProgram)
 	}
-	dir, err := buildServerPrograms(ctx, programs, options.AllowUnoptimized)
+	dir, err := buildServerPrograms(ctx, programs)
 	for _, program := range programs {
 		paths[program] = filepath.Join(dir, program)
 	}
 	return paths, err
 }
 
-func buildServerPrograms(ctx context.Context, programs []string, allowUnoptimized bool) (string, error) {
+func buildServerPrograms(ctx context.Context, programs []string) (string, error) {
 	const etcdModule = "go.etcd.io/etcd/server/v3"
 	root, err := FindModuleRoot(ctx)
 	if err != nil {
@@ -66,7 +66,7 @@ func buildServerPrograms(ctx context.Context, programs []string, allowUnoptimize
 	if err := errors.Join(kubernetesErr, etcdErr); err != nil {
 		return "", err
 	}
-	name, gcflags := selectBuild("kubernetes-"+kubernetesVersion+"-etcd-"+etcdVersion, programs, allowUnoptimized)
+	name := "kubernetes-" + kubernetesVersion + "-etcd-" + etcdVersion
 	return buildMissing(name, programs, func(dir string, missing []string) error {
 		packages := make([]string, len(missing))
 		for i, program := range missing {
@@ -75,28 +75,12 @@ func buildServerPrograms(ctx context.Context, programs []string, allowUnoptimize
 			}
 		}
 		// Without gitVersion the API server reports a version that clients cannot parse.
-		err := buildWithProgress(
-			ctx,
-			module,
-			dir,
-			gcflags,
-			"-s -w -X k8s.io/component-base/version.gitVersion="+kubernetesVersion,
-			packages...)
+		ldflags := "-s -w -X k8s.io/component-base/version.gitVersion=" + kubernetesVersion
+		err := buildWithProgress(ctx, module, dir, ldflags, packages...)
 		if err != nil || !slices.Contains(missing, etcdProgram) {
 			return err
 		}
 		// Go names etcd's binary after its module path, which ends in "server/v3".
 		return os.Rename(filepath.Join(dir, "server"), filepath.Join(dir, etcdProgram))
 	})
-}
-
-// selectBuild returns the name of the cache directory and the compiler's flags. An unoptimized build has a directory
-// of its own, so that the tests and the benchmark never run it, and is selected only if the optimized one is
-// incomplete.
-func selectBuild(optimizedName string, programs []string, allowUnoptimized bool) (name, gcflags string) {
-	dir, err := getCacheDirectory(optimizedName)
-	if err == nil && allowUnoptimized && len(listMissing(dir, programs)) > 0 {
-		return optimizedName + "-unoptimized", unoptimizedFlags
-	}
-	return optimizedName, optimizedFlags
 }

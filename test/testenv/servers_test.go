@@ -29,29 +29,6 @@ func TestServersAreTakenFromAssets(t *testing.T) {
 	}
 }
 
-func TestUnoptimizedBuildIsSelectedOnlyIfAllowedAndNeeded(t *testing.T) {
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	t.Setenv("HOME", t.TempDir())
-	dir, err := getCacheDirectory("servers")
-	if err := errors.Join(err, os.CopyFS(dir, fstest.MapFS{"built": {}})); err != nil {
-		t.Fatal(err)
-	}
-	for _, c := range []struct {
-		program                     string
-		allowUnoptimized            bool
-		expectedName, expectedFlags string
-	}{
-		{"missing", true, "servers-unoptimized", unoptimizedFlags},
-		{"missing", false, "servers", optimizedFlags},
-		{"built", true, "servers", optimizedFlags},
-	} {
-		name, gcflags := selectBuild("servers", []string{c.program}, c.allowUnoptimized)
-		if name != c.expectedName || gcflags != c.expectedFlags {
-			t.Errorf("%+v: got %q and %q", c, name, gcflags)
-		}
-	}
-}
-
 func TestOnlyMissingProgramsAreBuilt(t *testing.T) {
 	// Resolve the build cache before redirecting the user's cache directory, from which Go derives it.
 	buildCache, err := RunCommand(newGoCommand(t.Context(), ".", "env", "GOCACHE"))
@@ -78,7 +55,7 @@ func TestOnlyMissingProgramsAreBuilt(t *testing.T) {
 	var built []string
 	build := func(dir string, missing []string) error {
 		built = append(built, missing...)
-		return buildWithProgress(t.Context(), module, dir, unoptimizedFlags, "-s -w", "./"+missing[0])
+		return buildWithProgress(t.Context(), module, dir, "-s -w", "./"+missing[0])
 	}
 	for _, outputs := range [][]string{{"a"}, {"a", "b"}, {"a", "b"}} {
 		if _, err := buildMissing("programs", outputs, build); err != nil {
