@@ -38,9 +38,9 @@ type Tenant struct {
 	UniqueKeys document.KeyPatterns
 	// AllowedCodes are reported as warnings.
 	AllowedCodes []string
-	// IsDelivered reports that the tenant is known to have a value in the cluster.
-	IsDelivered bool
-	Fleet       Fleet
+	// IsDelivered reports that the tenant is known to have a value in the cluster, and IsNew that it is known to have none.
+	IsDelivered, IsNew bool
+	Fleet              Fleet
 }
 
 // Check returns the findings of all changes. They are incomplete if t.Fleet.IsIncomplete afterwards.

@@ -113,6 +113,7 @@ func (s scenario) check() document.Findings {
 		UniqueKeys:   must(document.ParseKeyPatterns(s.uniqueKeys)),
 		AllowedCodes: s.allowed,
 		IsDelivered:  s.before+s.sibling != "",
+		IsNew:        s.before+s.sibling == "" && s.cluster != nil,
 		Fleet: fakeFleet{
 			check.FromSources: sources,
 			check.FromCluster: {Index: s.indexTenants(s.before, s.cluster)},
@@ -219,6 +220,13 @@ func TestOtherTenants(t *testing.T) {
 		"no name":            {before: `{"url":"db/acme"}`, after: `{"url":"db/main"}`},
 		"an additional name": {before: `{"url":"acme"}`, after: `{"url":"acme,globex"}`},
 		"a copied document":  {after: `{"url":"CANARY/globex"}`, expected: []string{"warning other-tenant"}},
+
+		"a copied first document": {
+			after:    `{"url":"CANARY/globex"}`,
+			cluster:  others,
+			expected: []string{"error other-tenant"},
+		},
+		"a first one with both names": {after: `{"url":"CANARY/acme","partner":"globex"}`, cluster: others},
 
 		"a taken value":          {before: own, after: taken, sources: others, cluster: others, expected: rejected},
 		"a copy as a new tenant": {after: taken, sources: others, cluster: others, expected: rejected},

@@ -66,7 +66,8 @@ func (c *checker) findTakenValues() []problem {
 	return problems
 }
 
-// findCopiedDocument warns if the tenant's own sources name another tenant, and never this one.
+// findCopiedDocument finds that the tenant's own sources name another tenant, and never this one. That is only a
+// warning where the cluster was not read, because the value may have been accepted already.
 func (t Tenant) findCopiedDocument() []problem {
 	var first document.Position
 	ownCount := 0
@@ -85,8 +86,12 @@ func (t Tenant) findCopiedDocument() []problem {
 	if ownCount > 0 || first.Document == nil {
 		return nil
 	}
+	severity := document.Warning
+	if t.IsNew {
+		severity = document.Error
+	}
 	return []problem{{
-		severity: document.Warning,
+		severity: severity,
 		code:     CodeOtherTenant,
 		position: first,
 		message:  "this value names another tenant, and none names " + t.Matcher.Name,

@@ -26,8 +26,8 @@ const MaxBytes = 2 << 20
 func Load(path string) (*File, error) {
 	input, err := os.Open(cmp.Or(path, DefaultName))
 	if path == "" && errors.Is(err, fs.ErrNotExist) {
-		if _, err := os.Stat("tiersecret.yml"); err == nil {
-			return nil, usererror.New("tiersecret.yml would be ignored").Hint("rename it to %s", DefaultName)
+		if err := validateNoConfigIgnored(); err != nil {
+			return nil, err
 		}
 		return &File{}, nil
 	}

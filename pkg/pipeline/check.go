@@ -42,7 +42,9 @@ func (r *Run) checkEdits(ctx context.Context, op operation.Operation, resolution
 		if err != nil || len(changes) == 0 || reader.IsIncomplete() {
 			return nil, err
 		}
-		return newCheckedTenant(reader, op, stack).Check(changes), nil
+		tenant := newCheckedTenant(reader, op, stack)
+		tenant.IsNew = !tenant.IsDelivered
+		return tenant.Check(changes), nil
 	})
 	for _, warning := range findings.FilterBySeverity(document.Warning) {
 		resolution.Warnings = append(resolution.Warnings, warning.FormatWithCode())
