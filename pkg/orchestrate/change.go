@@ -68,6 +68,14 @@ func (c Change) isReversible(revision int) bool {
 	return slices.Contains(c.Progress.Reversible, revision)
 }
 
+// hasEdit reports whether one of the revisions is more than a rotation.
+func (c Change) hasEdit(revisions []int) bool {
+	return slices.ContainsFunc(
+		revisions,
+		func(revision int) bool { return !slices.Contains(c.Progress.Rotations, revision) },
+	)
+}
+
 // listReversible returns the verification's revisions that changed one of the apps, and that can be taken back.
 func (c Change) listReversible(verification state.Verification, apps state.AppList) []int {
 	isSelected := func(app string, revision int) bool { return apps.Contains(app) && c.isReversible(revision) }

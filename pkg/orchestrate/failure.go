@@ -28,7 +28,7 @@ func (w *waves) rollBackWaves(ctx context.Context, label Progress, changes []Cha
 		isUnproven := firstWave < math.MaxInt && len(results[index]) > 0 && !hasReadyApp(results[index])
 		isAffected := change.Tenant.Wave.Number >= firstWave || isUnproven
 		isRejected[index] = isAffected && len(change.listSharedRevisions()) > 0
-		if isRejected[index] {
+		if isRejected[index] && change.hasEdit(change.listSharedRevisions()) {
 			rejectedCount++
 		}
 	}

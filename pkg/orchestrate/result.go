@@ -167,9 +167,10 @@ func (r *Result) merge(later Result) {
 	r.Outcome, r.Err = r.Outcome.merge(later.Outcome), errors.Join(r.Err, later.Err)
 	r.Revision = max(r.Revision, later.Revision)
 	r.Apps, r.RollbackApps = r.Apps.Merge(later.Apps), r.RollbackApps.Merge(later.RollbackApps)
+	r.Delivery = recordRefreshes(r.Delivery, later.Apps)
 	r.Rollback = reconcile.Result{
 		Tenant:   r.Tenant,
-		Attempts: slices.Concat(r.Rollback.Attempts, later.Rollback.Attempts),
+		Attempts: slices.Concat(r.Rollback.Attempts, recordRefreshes(later.Rollback, later.RollbackApps).Attempts),
 	}
 	if r.Outcome == OutcomeUnverified && r.Apps.GetVerdict() == state.VerdictPassed {
 		r.Outcome = OutcomePassed

@@ -202,9 +202,11 @@ func (r *run) unblockRollbacks(ctx context.Context) {
 	}
 	parallel.Each(cluster.MaxInFlight, changes, func(_ int, change Change) error {
 		apps := r.Verifier.Look(ctx, change.describe(change.selectRollback()), config.DefaultRolloutTimeout)
+		result := r.results[change.Tenant.Name]
+		result.Delivery = recordRefreshes(result.Delivery, apps)
 		if slices.ContainsFunc(apps, func(app verify.AppResult) bool { return app.IsBehindRejectedSync }) {
 			apps = slices.DeleteFunc(apps, func(app verify.AppResult) bool { return !app.IsBehindRejectedSync })
-			r.results[change.Tenant.Name].merge(Result{Outcome: OutcomeUnverified, Apps: apps.Abandon()})
+			result.merge(Result{Outcome: OutcomeUnverified, Apps: apps.Abandon()})
 		}
 		return nil
 	})

@@ -99,7 +99,9 @@ func (s *Supervisor) supervise(
 	result := newResult(change, apps, willRollBack)
 	if willRollBack {
 		s.reportFailure(change, apps)
-		counter.reportRollback()
+		if change.hasEdit(revisions) {
+			counter.reportRollback()
+		}
 		s.rollBack(ctx, change, reconcile.TenantOptions{Revisions: revisions}, conclusion, &result)
 	} else {
 		result.Err = errors.Join(result.Err, s.record(ctx, change, conclusion))

@@ -48,6 +48,7 @@ type Event struct {
 	// Detail is the reason for OutcomeKept, the text of a KindWarning, or the review branch of a KindCommit.
 	Detail string
 	// Applications and ManualSync describe a KindRefresh as it was found when it was applied.
+	// A KindWarning with Applications says that their refresh was deferred, and holds only until a later one is done.
 	Applications []string
 	ManualSync   bool
 	// Pushed reports that a KindCommit reached the remote.

@@ -19,6 +19,8 @@ type Progress struct {
 	Rejected state.Injections
 	// Reversible are the numbers of the revisions that a rollback can take back.
 	Reversible []int
+	// Rotations are those of Reversible that are only a rotation, whose automatic rollback is rejected.
+	Rotations []int
 	// IsProposed reports that the latest revision awaits the merge of a review branch.
 	IsProposed bool
 }
@@ -40,6 +42,9 @@ func describeProgress(in Input, next state.State) Progress {
 	for _, revision := range next.Revisions {
 		if revision.IsReversible() {
 			progress.Reversible = append(progress.Reversible, revision.Number)
+		}
+		if revision.IsReversible() && revision.IsRotation() {
+			progress.Rotations = append(progress.Rotations, revision.Number)
 		}
 	}
 	return progress

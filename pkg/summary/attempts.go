@@ -28,9 +28,10 @@ func summarizeAttempt(attempt reconcile.Attempt, op operation.Operation) Summary
 		Err:        attempt.Err,
 		IsRejected: attempt.IsRejected,
 	}
-	for _, event := range attempt.Events {
+	for index, event := range attempt.Events {
 		isStateRewritten := event.Change.Kind == plan.KindState && log[event.Change].Outcome == plan.OutcomeDone
 		switch {
+		case event.Change.Kind == plan.KindWarning && isRefreshedIn(attempt.Events[index:], event.Applications):
 		case event.Change.Kind == plan.KindWarning:
 			s.Warnings = append(s.Warnings, event.Detail)
 		case event.Change.Kind == plan.KindCommit:
@@ -60,6 +61,14 @@ func summarizeAttempt(attempt reconcile.Attempt, op operation.Operation) Summary
 		}
 	}
 	return s
+}
+
+// isRefreshedIn reports whether one of events is a completed refresh of one of the applications.
+func isRefreshedIn(events []plan.Event, applications []string) bool {
+	isSelected := func(name string) bool { return slices.Contains(applications, name) }
+	return slices.ContainsFunc(events, func(event plan.Event) bool {
+		return event.Outcome == plan.OutcomeDone && slices.ContainsFunc(event.Applications, isSelected)
+	})
 }
 
 // filterCompleted keeps the changes that were made, or may have been.

@@ -80,6 +80,19 @@ func TestSummarizeMergesTheWritesOfAllAttempts(t *testing.T) {
 	}
 }
 
+func TestSummarizeOmitsWarningAboutCompletedRefresh(t *testing.T) {
+	warning, refresh := plan.ChangeID{Kind: plan.KindWarning}, plan.ChangeID{Kind: plan.KindRefresh, Name: "web"}
+	actual := summarizeAttempts(newAttempt(
+		plan.Plan{},
+		plan.Event{Change: warning, Detail: "api is deferred", Applications: []string{"api"}},
+		plan.Event{Change: warning, Detail: "web is deferred", Applications: []string{"web"}},
+		plan.Event{Change: refresh, Outcome: plan.OutcomeDone, Applications: []string{"web"}},
+	))
+	if diff := cmp.Diff([]string{"api is deferred"}, actual.Warnings); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestSummarizeKeepsEveryCommitAndOnlyTheLastError(t *testing.T) {
 	errInvalid := errors.New("invalid")
 	first := newAttempt(

@@ -73,6 +73,7 @@ func (e appEvaluator) advance(app status.App, observed observation) appEvaluator
 		return workload.Replicas > 0 || len(workload.Pods) > 0
 	})
 	e.result.IsBehindRejectedSync = observed.isBehindRejectedSync[app.App]
+	e.result.IsRefreshed = slices.Contains(observed.refreshedApps, app.App)
 	e.wasDeployed = e.wasDeployed || app.IsDeployed() && observed.err == nil
 	return e
 }

@@ -47,7 +47,8 @@ func (o *observer) readApplications(ctx context.Context, apps []status.App) {
 	})
 	hasWaited := time.Since(o.start) >= firstRefreshInterval
 	if o.RequestSyncs != nil && hasUndeployedApp && (hasWaited || hasTerminated.Load()) {
-		_ = o.RequestSyncs(ctx, o.Tenant) // the entries stay pending, so the next refresh asks again
+		refreshedApps, _ := o.RequestSyncs(ctx, o.Tenant) // the entries stay pending, so the next refresh asks again
+		o.refreshedApps = append(o.refreshedApps, refreshedApps...)
 	}
 }
 

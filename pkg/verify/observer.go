@@ -29,6 +29,8 @@ type observation struct {
 	replacedBy map[string]int
 	// isBehindRejectedSync has the apps whose rollback waits for a sync that could not be terminated.
 	isBehindRejectedSync map[string]bool
+	// refreshedApps had a pending entry, which Argo CD has rendered at the request of this verification.
+	refreshedApps []string
 }
 
 // observer keeps one tenant's workloads and pods current. Its methods must not be called concurrently.
@@ -41,8 +43,9 @@ type observer struct {
 	start  time.Time
 
 	// These fields have the results of refresh.
-	apps       []status.AppInput
-	replacedBy map[string]int
+	apps          []status.AppInput
+	replacedBy    map[string]int
+	refreshedApps []string
 
 	refreshAt       time.Time
 	refreshInterval time.Duration
@@ -100,6 +103,7 @@ func (o *observer) evaluate(listings []cluster.Listing) observation {
 	}
 	err := AddListings(&in, listings)
 	observed := observation{now: in.Now, apps: status.Evaluate(in), err: err, replacedBy: o.replacedBy}
+	observed.refreshedApps = o.refreshedApps
 	observed.isBehindRejectedSync = map[string]bool{}
 	for _, app := range o.apps {
 		observed.isBehindRejectedSync[app.Name] = app.Application.IsSyncingRejectedValue

@@ -49,6 +49,8 @@ type AppResult struct {
 	HasTimedOut bool `json:"-"`
 	// IsBehindRejectedSync marks a rollback that waits for a sync which this run may not terminate.
 	IsBehindRejectedSync bool `json:"-"`
+	// IsRefreshed reports that the verification had Argo CD render the app's pending entry.
+	IsRefreshed bool `json:"-"`
 	// IsChecking reports that a health check has yet to give its first result, or to confirm a failure.
 	IsChecking bool `json:"-"`
 	// BakeEnd is zero unless the app is baking.

@@ -48,8 +48,9 @@ type Options struct {
 // Verifier has no mutable state, and is safe for concurrent use.
 type Verifier struct {
 	Clusters *cluster.Pool
-	// RequestSyncs asks Argo CD again to deploy a tenant's pending entries. It is nil for a command that only reads.
-	RequestSyncs func(context.Context, config.Tenant) error
+	// RequestSyncs asks Argo CD again to deploy a tenant's pending entries, and returns the apps whose entries are no
+	// longer pending. It is nil for a command that only reads.
+	RequestSyncs func(context.Context, config.Tenant) ([]string, error)
 	// Checker may be nil if no Options have checks.
 	Checker Checker
 }

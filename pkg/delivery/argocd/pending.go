@@ -89,8 +89,8 @@ func (p *publication) completeSyncs(ctx context.Context, batch *syncBatch) error
 		_, err := published.Write(ctx, p.client, next)
 		errs = append(errs, err)
 	}
-	rollingSyncWarnings := p.listRollingSyncWarnings(ctx, &batch.sets, listAffected(p.applications, p.pending))
-	for _, warning := range append(p.listPendingWarnings(), rollingSyncWarnings...) {
+	p.logPendingWarnings()
+	for _, warning := range p.listRollingSyncWarnings(ctx, &batch.sets, listAffected(p.applications, p.pending)) {
 		p.job.Log.Warn(warning)
 	}
 	return errors.Join(errs...)
@@ -120,25 +120,24 @@ func (p *publication) isUnmatched(app string) bool {
 	return wasPublished && len(p.applications) == 0
 }
 
-// listPendingWarnings says why entries stay pending. It quotes no message of Argo CD, which could contain a value.
-func (p *publication) listPendingWarnings() []string {
-	var warnings []string
+// logPendingWarnings says why entries stay pending. It quotes no message of Argo CD, which could contain a value.
+func (p *publication) logPendingWarnings() {
 	for _, sync := range p.syncs {
 		if sync.requestErr == nil && sync.deferral != "" {
-			warnings = append(warnings, fmt.Sprintf(
-				"Application %s %s; its entries stay pending, and the next apply requests the sync again",
-				sync.name,
-				sync.deferral,
-			))
+			const format = "Application %s %s; its entries stay pending, and the next apply requests the sync again"
+			p.job.Log.Append(plan.Event{
+				Change:       plan.ChangeID{Kind: plan.KindWarning},
+				Detail:       fmt.Sprintf(format, sync.name, sync.deferral),
+				Applications: []string{sync.name},
+			})
 		}
 	}
 	if slices.ContainsFunc(p.pending, func(change plan.DeliveryChange) bool { return p.isUnmatched(change.ID.Name) }) {
-		warnings = append(warnings, fmt.Sprintf(
+		p.job.Log.Warn(fmt.Sprintf(
 			"no Application in namespace %s uses the plugin for %s, so its changed entries stay pending: "+
 				"check --argocd-namespace",
 			p.tenant.ArgoCD.Namespace,
 			p.tenant.Name,
 		))
 	}
-	return warnings
 }

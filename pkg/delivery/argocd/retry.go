@@ -9,19 +9,19 @@ import (
 )
 
 // RequestPendingSyncs asks Argo CD again for each of the tenant's pending entries, as an apply does. It reads no source,
-// and does nothing for a tenant without Argo CD settings or without a pending entry. An entry that stays pending is no
-// error.
-func (d Delivery) RequestPendingSyncs(ctx context.Context, tenant config.Tenant) error {
+// and does nothing for a tenant without Argo CD settings or without a pending entry. It returns the apps whose entries
+// are no longer pending. An entry that stays pending is no error.
+func (d Delivery) RequestPendingSyncs(ctx context.Context, tenant config.Tenant) ([]string, error) {
 	if tenant.ArgoCD == nil {
-		return nil
+		return nil, nil
 	}
 	at, err := d.locate(tenant)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	configMap, err := at.readConfigMap(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p := &publication{location: at, job: delivery.Job{Log: &plan.Log{}}, before: configMap, current: configMap}
 	for _, app := range configMap.ListApps() {
@@ -30,11 +30,20 @@ func (d Delivery) RequestPendingSyncs(ctx context.Context, tenant config.Tenant)
 		}
 	}
 	if len(p.pending) == 0 {
-		return nil
+		return nil, nil
 	}
 	var batch syncBatch
 	if err := p.requestSyncs(ctx, &batch); err != nil {
-		return err
+		return nil, err
 	}
-	return p.completeSyncs(ctx, &batch)
+	if err := p.completeSyncs(ctx, &batch); err != nil {
+		return nil, err
+	}
+	var refreshedApps []string
+	for _, event := range p.job.Log.ListEvents() {
+		if event.Change.Kind == plan.KindRefresh && event.Outcome == plan.OutcomeDone {
+			refreshedApps = append(refreshedApps, event.Change.Name)
+		}
+	}
+	return refreshedApps, nil
 }
