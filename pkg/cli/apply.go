@@ -26,10 +26,10 @@ func newApplyCommand(f *factory) *cobra.Command {
   2. write the Secrets that differ, and record the revision;
   3. read the source's version again, and start over if it has changed;
   4. with --argocd, publish the hashes and have Argo CD deploy the entries that changed;
-  5. with --prune, delete the orphans that nothing uses.
+  5. with --prune, delete the Secrets that no app needs and nothing uses.
 
 Without --argocd nothing rolls out until stamp, sync or render delivers the hashes.
-With rollout in the config, --all verifies each change, and delivers shared ones wave by wave.
+If the config has waves, --all verifies each change, and delivers shared ones wave by wave.
 Running it again completes an interrupted run.`,
 		Example: `  kubectl tiersecret apply tenant-a
 
@@ -66,7 +66,7 @@ Running it again completes an interrupted run.`,
 		o.addWaitFlags,
 		o.addReasonFlag,
 	)
-	command.Flags().BoolVar(&o.prune, "prune", false, "then delete the orphans that nothing uses")
+	command.Flags().BoolVar(&o.prune, "prune", false, "then delete the Secrets that no app needs and nothing uses")
 	addLoopFlags(command, o, &o.deployOptions)
 	return command
 }

@@ -32,7 +32,8 @@ A tenant that is already frozen for at least as long keeps that freeze.`,
 		RunE: newRunFunc(o),
 	}
 	o.addFlags(command, o.addFleetFlags, o.addDryRunFlag, o.addReasonFlag)
-	command.Flags().Duration("for", 0, "end the freeze by itself after this time (default: only unfreeze ends it)")
+	command.Flags().
+		Duration("for", 0, "end the freeze by itself after this time, such as 90m or 72h (default: only unfreeze ends it)")
 	return command
 }
 

@@ -24,7 +24,8 @@ func newPruneCommand(f *factory) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "prune TENANT...",
 		Short: "Delete the managed Secrets that no app needs and nothing uses",
-		Long: `Delete the tenant's orphans. A Secret is kept while an object in the cluster, a manifest or a
+		Long: `Delete the Secrets of earlier values and of removed apps.
+A Secret is kept while an object in the cluster, a manifest or a
 published entry refers to it, while it is one of its app's last keepRevisions values, or if it has
 other data keys. Nothing is deleted if a read fails, or from a Git checkout that is behind its upstream.`,
 		Example: `  kubectl tiersecret prune tenant-a --dry-run

@@ -14,17 +14,17 @@ func newSyncCommand(f *factory) *cobra.Command {
 	o := &syncOptions{newDeployOptions(f, report.Sync, operation.Operation{Kind: operation.Sync}, git.ModeCommit)}
 	command := &cobra.Command{
 		Use:   "sync TENANT...",
-		Short: "Apply, stamp, commit, push and prune",
+		Short: "Deliver the values through Git: write the Secrets, and push their hashes",
 		Long: `In order:
   1. fast-forward the checkout to the remote branch;
   2. plan the Secrets and the edits, and stop if a file to edit has uncommitted changes;
   3. write the Secrets, and record the revision;
   4. commit the edits alone, and push; if someone pushed first, start over on their commit;
-  5. delete the orphans that nothing uses.
+  5. delete the Secrets that no app needs and nothing uses.
 
 It never forces a push, and pushes no commit but its own. No change means no commit.
 A git revert of one of its commits counts as a rollback, and is not undone.
-With rollout in the config, --all verifies each change, and delivers shared ones wave by wave.`,
+If the config has waves, --all verifies each change, and delivers shared ones wave by wave.`,
 		Example: `  kubectl tiersecret sync tenant-a
 
   # In CI, on a detached HEAD

@@ -25,7 +25,9 @@ var update = flag.Bool("update", false, "rewrite the golden files of the scripts
 //	install-plugin                       adds the binary and its completion symlink to PATH
 //	copy-project DIR                     copies the project's files to DIR, and points Go at the user's caches
 //	capture-output NAME PROGRAM ARGS...  sets a variable to a program's output
-//	run-page PAGE                        runs the commands of a page in docs, and compares their output with the page's
+//	run-page PAGE [HEADING]              runs the commands of a page in docs, or those directly below one heading,
+//	                                     and compares their output with the page's
+//	add-page-settings PAGE HEADING       appends the YAML block below that heading to tiersecret.yaml
 //	start-prometheus CONFIG              runs Prometheus until the script ends, and sets $PROMETHEUS to its URL
 //	wait-for-series QUERY                polls until it returns a series for the query
 //	$MOTO                                the address of a moto server that all scripts share
@@ -36,12 +38,13 @@ func TestScripts(t *testing.T) {
 	requireNoError(t, err)
 	suite.Env = []string{"MOTO=" + startMoto(t), "TOOLS=" + filepath.Dir(filepath.Dir(goreleaser))}
 	suite.Commands = map[string]script.Command{
-		"install-plugin":   script.DisallowNegation(installPlugin),
-		"copy-project":     script.DisallowNegation(copyProject),
-		"start-prometheus": script.DisallowNegation(startPrometheus),
-		"wait-for-series":  script.DisallowNegation(waitForSeries),
-		"run-page":         script.DisallowNegation(runPage),
-		"capture-output":   script.DisallowNegation(captureOutput),
+		"install-plugin":    script.DisallowNegation(installPlugin),
+		"copy-project":      script.DisallowNegation(copyProject),
+		"start-prometheus":  script.DisallowNegation(startPrometheus),
+		"wait-for-series":   script.DisallowNegation(waitForSeries),
+		"run-page":          script.DisallowNegation(runPage),
+		"add-page-settings": script.DisallowNegation(addPageSettings),
+		"capture-output":    script.DisallowNegation(captureOutput),
 	}
 	suite.Run(t, "testdata", *update)
 }
