@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,11 +38,23 @@ func TestEveryTranscriptIsRun(t *testing.T) {
 			switch {
 			case block.Language == "console" && !isRun && !isExcerpt:
 				t.Errorf("%s: pages.txtar does not run the transcript below %q", name, block.Heading)
-			case block.Language == "sh" && isSingleRun:
-				t.Errorf("%s: the command below %q must be in a console block", name, block.Heading)
+			case block.Language == "sh" && isSingleRun && !isInScript(t, block.Text):
+				t.Errorf("%s: no script has the command below %q; put it in a console block", name, block.Heading)
 			}
 		}
 	}
+}
+
+// isInScript reports whether an end-to-end script runs exactly these commands.
+func isInScript(t *testing.T, commands string) bool {
+	t.Helper()
+	paths, _ := fs.Glob(os.DirFS(moduleRoot), "test/e2e/testdata/*.txtar") // the pattern is valid
+	return slices.ContainsFunc(paths, func(path string) bool {
+		return strings.Contains(
+			readProjectFile(t, path),
+			strings.ReplaceAll(commands, "kubectl tiersecret", "tiersecret"),
+		)
+	})
 }
 
 // TestConfigExamplesLoad takes a YAML block for a config if it starts with one of the config's keys.
