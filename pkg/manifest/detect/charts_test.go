@@ -111,6 +111,15 @@ func TestProposalForChartsPassesItsTrial(t *testing.T) {
 			}),
 			expected: `helm:;   chart: charts/spring;   valuesFiles: ["envs/{tenant}/{app}.yaml"]`, injected: "t/api t/web u/web",
 		},
+		"namespace in a later tenant's values": {
+			files: mergeFiles(newChart("chart", "spring", release+"', namespace: '{{ .Values.namespace }}", "app"), testtree.Files{
+				"envs/t/api.yaml": values, "envs/t/web.yaml": values, "envs/u/api.yaml": values, "envs/u/web.yaml": values,
+				"envs/v/api.yaml": "namespace: other", "envs/v/web.yaml": "namespace: other",
+			}),
+			expected: `tenants:; - {name: t}; - {name: u}; - {name: v, namespace: other}; ` +
+				`helm:;   chart: chart;   valuesFiles: ["envs/{tenant}/{app}.yaml"]`,
+			injected: "t/api t/web u/api u/web v/api v/web",
+		},
 		"values in each app's directory": {
 			files: mergeFiles(newChart("charts/spring", "spring", release, "app"), testtree.Files{
 				"apps/web/values.yaml": values, "apps/web/values-t.yaml": values, "apps/api/values.yaml": values, "apps/api/values-t.yaml": values,

@@ -66,9 +66,9 @@ func (n *inference) run(ctx context.Context) error {
 		for _, app := range apps {
 			serviceNamespaces = append(serviceNamespaces, app.listNamespaces()...)
 			if app.Selector.SharesManifests {
-				proposal.Tenants[index].Apps = append(n.listSharingApps(app), neighbors...)
+				proposal.Tenants[index].Apps = append(n.listSharingApps(*app), neighbors...)
 			} else if !n.isSettled[app.Name] {
-				n.inferSettings(app)
+				n.inferSettings(*app)
 			}
 			n.isSettled[app.Name] = app.isKnown
 		}
@@ -93,23 +93,49 @@ func (n *inference) nameSharedPath() string {
 	return names[slices.IndexFunc(names, isValidName)]
 }
 
-func (n *inference) inspectApps(ctx context.Context, tenant config.Tenant) ([]inspectedApp, error) {
+
+// inspectApps builds only one of the releases that are needed for nothing but their namespace, unless that one names a
+// namespace of its own. The trial builds them all.
+func (n *inference) inspectApps(ctx context.Context, tenant config.Tenant) ([]*inspectedApp, error) {
 	discovered, err := tenant.Layout.Discover()
 	if err != nil {
 		return nil, err
 	}
-	apps := make([]inspectedApp, len(discovered))
-	parallel.Each(runtime.GOMAXPROCS(0), discovered, func(index int, app appdir.App) (err error) {
-		inspected := &apps[index]
-		inspected.App, inspected.tenant = app, tenant.Name
-		inspected.source, err = n.repo.Locate(app)
-		if err == nil {
-			inspected.workloads, err = n.listWorkloads(ctx, *inspected)
+	var apps, required, releases []*inspectedApp
+	for _, found := range discovered {
+		app := &inspectedApp{App: found, tenant: tenant.Name}
+		apps = append(apps, app)
+		app.source, err = n.repo.Locate(found)
+		switch {
+		case err != nil: // the trial reports it
+		case app.source.Kind == appdir.KindHelm && n.isSettled[app.Name] && !app.Selector.SharesManifests:
+			releases = append(releases, app)
+		default:
+			required = append(required, app)
 		}
-		inspected.isKnown = err == nil
+	}
+	n.readWorkloads(ctx, required)
+	if len(releases) == 0 {
+		return apps, nil
+	}
+	sample, others := releases[0], releases[1:]
+	n.readWorkloads(ctx, releases[:1])
+	if !slices.Equal(slices.Compact(sample.listNamespaces()), []string{""}) {
+		n.readWorkloads(ctx, others)
+		return apps, nil
+	}
+	for _, app := range others {
+		app.workloads, app.isKnown = sample.workloads, true
+	}
+	return apps, nil
+}
+
+func (n *inference) readWorkloads(ctx context.Context, apps []*inspectedApp) {
+	parallel.Each(runtime.GOMAXPROCS(0), apps, func(_ int, app *inspectedApp) (err error) {
+		app.workloads, err = n.listWorkloads(ctx, *app)
+		app.isKnown = err == nil
 		return nil
 	})
-	return apps, nil
 }
 
 // listWorkloads builds a chart, and a kustomization that is shared or has remote resources. The names are those without
