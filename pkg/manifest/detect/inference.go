@@ -93,7 +93,6 @@ func (n *inference) nameSharedPath() string {
 	return names[slices.IndexFunc(names, isValidName)]
 }
 
-
 // inspectApps builds only one of the releases that are needed for nothing but their namespace, unless that one names a
 // namespace of its own. The trial builds them all.
 func (n *inference) inspectApps(ctx context.Context, tenant config.Tenant) ([]*inspectedApp, error) {
