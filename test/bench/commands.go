@@ -175,8 +175,7 @@ func (b *bench) createDeployments(tenants ...string) {
 		b.recordError(err)
 		names := listSecretNames(text)
 		b.createObjects(tenant, len(names), func(index int) string {
-			app := strings.TrimPrefix(names[index][:strings.LastIndex(names[index], "-info-")], tenant+"-")
-			return fmt.Sprintf(deploymentTemplate, names[index], app, dataKey)
+			return fmt.Sprintf(deploymentTemplate, names[index], parseAppName(tenant, names[index]), dataKey)
 		})
 	}
 }

@@ -86,7 +86,7 @@ func (b *bench) measureOperator() {
 			sample.Tenant{Name: tenant, AppCount: sample.DefaultAppCount, Kind: sample.Deployment}.WriteFiles(ownDir),
 		)
 		for _, name := range listSecretNames(b.run(b.newProductJob(ownDir, "render", tenant))) {
-			app := strings.TrimPrefix(name[:strings.LastIndex(name, "-info-")], tenant+"-")
+			app := parseAppName(tenant, name)
 			b.assertEqualValues(name, b.readValue(tenant, name), b.readValue(tenant, app))
 			comparedCount++
 		}

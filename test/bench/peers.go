@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/test/testenv"
 )
@@ -51,6 +52,11 @@ func (b *bench) readValue(namespace, name string) string {
 // listSecretNames returns the immutable Secret names in rendered manifests.
 func listSecretNames(manifests string) []string {
 	return regexp.MustCompile(`[\w-]+-info-[0-9a-f]{10}`).FindAllString(manifests, -1)
+}
+
+// parseAppName returns the app in one of the results of listSecretNames.
+func parseAppName(tenant, secretName string) string {
+	return strings.TrimPrefix(secretName[:strings.LastIndex(secretName, "-info-")], tenant+"-")
 }
 
 // assertEqualValues compares JSON texts regardless of key order and escaping.

@@ -148,3 +148,19 @@ func TestProposalForChartsPassesItsTrial(t *testing.T) {
 		})
 	}
 }
+
+func TestProposalBuildsOneReleaseOfEachLaterTenant(t *testing.T) {
+	tenants, apps := []string{"t", "u", "v"}, []string{"api", "mail", "web"}
+	files := newChart("chart", "spring", "{{ .Release.Name }}", "app")
+	for _, tenant := range tenants {
+		for _, app := range apps {
+			files["envs/"+tenant+"/"+app+".yaml"] = "replicas: 2\n"
+		}
+	}
+	testtree.CreateAndChdir(t, files)
+	getBuildCount := testtree.CountBuilds(t)
+	propose(t, "", `helm:;   chart: chart;   valuesFiles: ["envs/{tenant}/{app}.yaml"]`)
+	if actual, expected := getBuildCount(), len(apps)+len(tenants)-1; actual != expected {
+		t.Errorf("got %d builds, expected %d", actual, expected)
+	}
+}

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -126,24 +125,6 @@ func assertBuilt(t *testing.T, commandLine string, counts map[string]int) {
 		if count := strings.Count(compact, text); err != nil || count != expected {
 			t.Errorf("got %d of %q, expected %d, error %v, in\n%s", count, text, expected, err, built)
 		}
-	}
-}
-
-// countHelmRuns returns a function that returns the number of helm processes since its previous call.
-func countHelmRuns(t *testing.T) func() int {
-	t.Helper()
-	helm, err := exec.LookPath("helm")
-	directory := t.TempDir()
-	log := filepath.Join(directory, "log")
-	script := fmt.Sprintf("#!/bin/sh\necho >> %q\nexec %q \"$@\"\n", log, helm)
-	if err := errors.Join(err, os.WriteFile(filepath.Join(directory, "helm"), []byte(script), 0o700)); err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("PATH", directory+string(os.PathListSeparator)+os.Getenv("PATH"))
-	return func() int {
-		lines, _ := os.ReadFile(log)
-		_ = os.Remove(log)
-		return len(lines)
 	}
 }
 
@@ -395,7 +376,7 @@ func TestChartIsProbedOnceForAllAppsAndTenants(t *testing.T) {
 		}
 	}
 	testtree.CreateAndChdir(t, files)
-	countRuns := countHelmRuns(t)
+	countRuns := testtree.CountBuilds(t)
 	run := chartRun{
 		layout: appdir.Layout{Helm: appdir.Helm{Chart: "chart", ValuesFiles: []string{"envs/{tenant}/{app}.yaml"}}},
 	}

@@ -5,9 +5,6 @@ package stamp
 import (
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,29 +12,6 @@ import (
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 )
-
-// countProcesses wraps kustomize and helm, and returns a function that counts their runs since its last call.
-func countProcesses(t *testing.T) func() int {
-	t.Helper()
-	bin := t.TempDir()
-	logPath := filepath.Join(bin, "log")
-	for _, name := range []string{"kustomize", "helm"} {
-		program, err := exec.LookPath(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		script := fmt.Sprintf("#!/bin/sh\necho >>'%s'\nexec '%s' \"$@\"\n", logPath, program)
-		if err := os.WriteFile(filepath.Join(bin, name), []byte(script), 0o700); err != nil {
-			t.Fatal(err)
-		}
-	}
-	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	return func() int {
-		log, _ := os.ReadFile(logPath) // it is absent if nothing has run
-		writeFile(t, logPath, "")
-		return len(log)
-	}
-}
 
 // newOverlayApps returns an app with a base and an overlay for each of names.
 func newOverlayApps(names ...string) testtree.Files {
@@ -91,7 +65,7 @@ func TestVerifiedInjectionIsBuiltOnlyWithOtherInputs(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			testtree.CreateAndChdir(t, test.files)
-			getCount, runCount := countProcesses(t), 0
+			getCount, runCount := testtree.CountBuilds(t), 0
 			assertBuilds := func(step string, expected bool) {
 				t.Helper()
 				runCount++
@@ -125,7 +99,7 @@ func TestAnotherRequestIsBuilt(t *testing.T) {
 			testtree.CreateAndChdir(t, newOverlays(deployment, ""))
 			projection := naming.Projection{Format: naming.FormatEnv, Variables: []string{"PORT"}}
 			stampRequest(t, newWebRequest(t, firstHash, projection))
-			getCount, request := countProcesses(t), newWebRequest(t, secondHash, projection)
+			getCount, request := testtree.CountBuilds(t), newWebRequest(t, secondHash, projection)
 			modify(&request)
 			stampRequest(t, request)
 			if getCount() == 0 {
@@ -157,7 +131,7 @@ func TestOverlaysShareAProcess(t *testing.T) {
 			files := newOverlayApps("api", "shop", "web")
 			maps.Copy(files, test.files)
 			testtree.CreateAndChdir(t, files)
-			getCount := countProcesses(t)
+			getCount := testtree.CountBuilds(t)
 			stampApps(t, appdir.Layout{}, firstHash)
 			if count := getCount(); count != test.expectedCount {
 				t.Errorf("got %d processes, expected %d", count, test.expectedCount)
