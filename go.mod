@@ -3,14 +3,14 @@ module github.com/tiersecret/kubectl-tiersecret
 go 1.27.0
 
 require (
-	github.com/aws/aws-sdk-go-v2 v1.52.1
+	github.com/aws/aws-sdk-go-v2 v1.52.2
 	github.com/aws/aws-sdk-go-v2/config v1.34.9
 	github.com/aws/aws-sdk-go-v2/credentials v1.22.9
-	github.com/aws/aws-sdk-go-v2/service/secretsmanager v1.53.6
-	github.com/aws/aws-sdk-go-v2/service/sqs v1.55.6
-	github.com/aws/aws-sdk-go-v2/service/ssm v1.86.6
-	github.com/aws/aws-sdk-go-v2/service/sts v1.57.9
-	github.com/aws/smithy-go v1.35.0
+	github.com/aws/aws-sdk-go-v2/service/secretsmanager v1.53.10
+	github.com/aws/aws-sdk-go-v2/service/sqs v1.55.10
+	github.com/aws/aws-sdk-go-v2/service/ssm v1.86.10
+	github.com/aws/aws-sdk-go-v2/service/sts v1.57.10
+	github.com/aws/smithy-go v1.35.1
 	github.com/go-logr/logr v1.4.4
 	github.com/gobwas/glob v1.1.0
 	github.com/google/go-cmp v0.7.0
@@ -39,11 +39,11 @@ require (
 require (
 	github.com/Azure/go-ansiterm v0.0.0-20250102033503-faa5f7b0171c // indirect
 	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.23 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.26 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.26 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.26 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.36 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.26 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.27 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.27 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.27 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.37 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.27 // indirect
 	github.com/aws/aws-sdk-go-v2/service/signin v1.16.9 // indirect
 	github.com/aws/aws-sdk-go-v2/service/sso v1.41.9 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.9 // indirect
@@ -63,8 +63,11 @@ require (
 	github.com/google/gnostic-models v0.7.1 // indirect
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
+	github.com/json-iterator/go v1.1.12 // indirect
 	github.com/liggitt/tabwriter v0.0.0-20181228230101-89fcab3d43de // indirect
 	github.com/moby/term v0.5.2 // indirect
+	github.com/modern-go/concurrent v0.0.0-20180306012644-bacd9c7ef1dd // indirect
+	github.com/modern-go/reflect2 v1.0.2 // indirect
 	github.com/monochromegane/go-gitignore v0.0.0-20200626010858-205db1a8cc00 // indirect
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
 	github.com/pandatix/go-abnf v0.5.5 // indirect
