@@ -30,6 +30,8 @@ var (
 	ErrUnavailable = errors.New("unavailable")
 
 	errNotFound = errors.New("not found")
+	// errInvalid means that the server responded with 422, as it does to a change of an immutable Secret's data.
+	errInvalid = errors.New("invalid")
 )
 
 // classifiedError matches class in errors.Is without adding it to the message.
@@ -59,6 +61,9 @@ func (c *Client) sanitizeStatusError(r request, statusErr *apierrors.StatusError
 	cause := errors.New(r.sanitizeStatusMessage(statusErr))
 	if status.Code == http.StatusForbidden && r.isRead() {
 		cause = classifiedError{cause, ErrForbidden}
+	}
+	if status.Code == http.StatusUnprocessableEntity {
+		cause = classifiedError{cause, errInvalid}
 	}
 	quota := regexp.MustCompile(`^\w+ "[^"]+" is forbidden: exceeded quota: ([a-z0-9.-]+)`).
 		FindStringSubmatch(status.Message)

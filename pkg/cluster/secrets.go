@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -105,8 +106,8 @@ func (c *Client) getSecret(ctx context.Context, namespace, name string) (*corev1
 }
 
 // WriteSecret creates a Secret, or updates the version of it that write.Precondition names; any other state of the
-// Secret is ErrConflict. existing may be nil or lack its payload, which costs one more request for an update.
-// The write fails if the stored data does not have write.Hash.
+// Secret is ErrConflict. existing is nil for a create. If it lacks its payload, and value cannot stand in for that, the
+// update costs one more request. The write fails if the stored data does not have write.Hash.
 func (c *Client) WriteSecret(
 	ctx context.Context,
 	namespace string,
@@ -115,17 +116,37 @@ func (c *Client) WriteSecret(
 	value payload.Payload,
 	dryRun bool,
 ) error {
-	if write.Precondition != (secret.Precondition{}) && (existing == nil || !existing.HasPayload()) {
-		found, err := c.GetSecrets(ctx, namespace, []string{write.Name}, write.Key)
-		if err != nil {
+	if existing == nil || existing.HasPayload() {
+		return c.sendSecret(ctx, namespace, write, existing, value, dryRun)
+	}
+	if write.CanRebuild(existing, value) {
+		err := c.sendSecret(ctx, namespace, write, existing, value, dryRun)
+		if !errors.Is(err, errInvalid) { // otherwise admission may have added to the data, which metadata does not show
 			return err
 		}
-		if len(found) == 0 || found[0].Precondition != write.Precondition {
-			return usererror.New("cannot update Secret %s in namespace %s: %w", write.Name, namespace, ErrConflict).
-				Hint("run the command again")
-		}
-		existing = found[0]
 	}
+	found, err := c.GetSecrets(ctx, namespace, []string{write.Name}, write.Key)
+	switch {
+	case err != nil:
+		return err
+	case len(found) == 0 || found[0].Precondition != write.Precondition:
+		return usererror.New("cannot update Secret %s in namespace %s: %w", write.Name, namespace, ErrConflict).
+			Hint("run the command again")
+	case found[0].Immutable && found[0].Hash != write.Hash:
+		return newMutatedSecretError(write.Name)
+	default:
+		return c.sendSecret(ctx, namespace, write, found[0], value, dryRun)
+	}
+}
+
+func (c *Client) sendSecret(
+	ctx context.Context,
+	namespace string,
+	write secret.Write,
+	existing *secret.Observed,
+	value payload.Payload,
+	dryRun bool,
+) error {
 	object, err := write.BuildObject(existing, value)
 	if err != nil {
 		return err

@@ -1,10 +1,13 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/sensitive"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/naming"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/operation"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/secret"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/state"
 )
 
 func selectDesiredSecret(in Input, app string, schemeChanged bool) DesiredSecret {
@@ -24,21 +27,38 @@ func readsNames(in Input) bool {
 
 // needsVerification reports whether the list's metadata is not enough to plan the desired Secret.
 //
-// A hash-suffixed name is normally not read before it is created, because a conflict reveals an unmanaged Secret.
-// Metadata cannot show that admission changed the data, so a Secret is trusted only once a revision, which is recorded
-// after the write is checked, has it.
+// Metadata cannot show that admission changed the data. So a Secret is trusted only if this run writes it, because each
+// write is checked, or if the latest revision has it, which is recorded after that check.
 func needsVerification(in Input, desired DesiredSecret) bool {
-	name, op := desired.Injection.Secret, in.Operation
+	name := desired.Injection.Secret
 	existing := in.getSecrets().Get(name)
 	switch {
 	case name == "" || !readsNames(in):
 		return false
 	case existing == nil:
-		return op.Retry != nil || op.IsPreview() && op.Kind.WritesSecrets() || in.isFixedName(desired.App, name)
+		return mayBeUnlisted(in, desired)
 	}
 	isRecorded := existing.Format1 != nil ||
 		in.Snapshot.State.Revisions.GetLatest().Apps[desired.App] == desired.Injection
-	return !isRecorded || !existing.HasMetadata(getCustomMetadata(in))
+	isRetained := existing.Immutable && existing != in.getSecrets().GetCurrent(desired.App)
+	isWritten := isRetained && in.Operation.Kind.WritesSecrets() && in.Operation.Mode == operation.ModeApply
+	return !isRecorded && !isWritten || !existing.HasMetadata(getCustomMetadata(in))
+}
+
+// mayBeUnlisted reports whether to look for the desired Secret among those that lack the tenant's labels.
+//
+// A run does not read a hash-suffixed name before it creates it, because a conflict reveals such a Secret. A preview
+// creates nothing, so it reads the name, unless it is of a value that is new to an app that has a Secret.
+func mayBeUnlisted(in Input, desired DesiredSecret) bool {
+	name, op := desired.Injection.Secret, in.Operation
+	if op.Retry != nil || in.isFixedName(desired.App, name) {
+		return true
+	}
+	hasName := func(revision state.Revision) bool { return revision.Apps[desired.App].Secret == name }
+	revisions := in.Snapshot.State.Revisions
+	isNewValue := in.getSecrets().GetCurrent(desired.App) != nil && len(revisions) > 0 &&
+		!slices.ContainsFunc(revisions, hasName)
+	return op.IsPreview() && op.Kind.WritesSecrets() && !isNewValue
 }
 
 func getCustomMetadata(in Input) secret.CustomMetadata {

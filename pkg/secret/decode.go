@@ -34,9 +34,9 @@ func NewDecoder(key string) *Decoder {
 
 // Decode converts a complete Secret. The result retains object.
 func (d *Decoder) Decode(object *corev1.Secret) *Observed {
-	observed := d.decodeAnnotations(&object.ObjectMeta)
+	observed := d.decodeObjectMetadata(object)
 	observed.Immutable = object.Immutable != nil && *object.Immutable
-	observed.getObject = func() *corev1.Secret { return object }
+	observed.hasPayload = true
 	d.decodeData(observed, object.Data)
 	if len(observed.History) > 0 && observed.Hash != observed.RecordedHash {
 		observed.History = observed.History.prepend(observed.Hash, findLastForeignWrite(&object.ObjectMeta))
@@ -67,10 +67,12 @@ func (d *Decoder) decodeData(observed *Observed, data map[string][]byte) {
 }
 
 // DecodeMetadata converts a Secret whose data was not downloaded. It returns false unless managedFields shows that
-// tiersecret is the only writer of the data, in which case the recorded hash is the hash of the data. It does not
-// retain metadata.
+// tiersecret is the only writer of the data, in which case the recorded hash is the hash of the data. It retains
+// a copy of metadata, and so not the list that contains it.
 func (d *Decoder) DecodeMetadata(metadata *metav1.ObjectMeta) (*Observed, bool) {
-	observed, dataFields := d.decodeAnnotations(metadata), d.getProjectionRecord(metadata).dataFields
+	object := &corev1.Secret{ObjectMeta: *metadata, Type: corev1.SecretTypeOpaque}
+	object.ManagedFields = nil
+	observed, dataFields := d.decodeObjectMetadata(object), d.getProjectionRecord(metadata).dataFields
 	for _, entry := range metadata.ManagedFields {
 		switch fields := entry.FieldsV1.GetRawString(); {
 		case entry.Manager == Manager && strings.Contains(fields, dataFields):
@@ -83,8 +85,8 @@ func (d *Decoder) DecodeMetadata(metadata *metav1.ObjectMeta) (*Observed, bool) 
 	return observed, observed.Hash != ""
 }
 
-func (d *Decoder) decodeAnnotations(metadata *metav1.ObjectMeta) *Observed {
-	annotations := metadata.Annotations
+func (d *Decoder) decodeObjectMetadata(object *corev1.Secret) *Observed {
+	metadata, annotations := &object.ObjectMeta, object.Annotations
 	observed := &Observed{
 		Name: metadata.Name, Precondition: NewPrecondition(metadata), Terminating: metadata.DeletionTimestamp != nil,
 		RecordedHash: annotations[hashAnnotation],
@@ -92,11 +94,9 @@ func (d *Decoder) decodeAnnotations(metadata *metav1.ObjectMeta) *Observed {
 		Versions:     parseOnce(d.versions, annotations[versionAnnotation], parseVersions),
 		History:      parseOnce(d.histories, annotations[historyAnnotation], parseHistory),
 		Format1:      parseOnce(d.configs, annotations[Format1Annotation], parseFormat1Config),
+		getObject:    func() *corev1.Secret { return object },
 	}
 	observed.Value.Projection = d.getProjectionRecord(metadata).projection
-	if custom := copyCustomMetadata(metadata); !custom.isEmpty() {
-		observed.hasMetadata = custom.Contains
-	}
 	_, observed.HasLastAppliedCopy = annotations[corev1.LastAppliedConfigAnnotation]
 	if metadata.Labels[ManagedByLabel] == Manager {
 		observed.Tenant, observed.App = metadata.Labels[TenantLabel], metadata.Labels[AppLabel]

@@ -3,8 +3,6 @@
 package secret
 
 import (
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -32,33 +30,12 @@ type CustomMetadata struct {
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
-// Contains reports whether m has every label and annotation of other, with the same value.
-func (m CustomMetadata) Contains(other CustomMetadata) bool {
-	return containsEntries(m.Labels, other.Labels) && containsEntries(m.Annotations, other.Annotations)
+// isSetIn reports whether metadata has every label and annotation of m, with the same value.
+func (m CustomMetadata) isSetIn(metadata *metav1.ObjectMeta) bool {
+	return containsEntries(metadata.Labels, m.Labels) && containsEntries(metadata.Annotations, m.Annotations)
 }
 
 func (m CustomMetadata) isEmpty() bool { return len(m.Labels)+len(m.Annotations) == 0 }
-
-// copyCustomMetadata returns the labels and annotations that this package does not set.
-func copyCustomMetadata(metadata *metav1.ObjectMeta) CustomMetadata {
-	return CustomMetadata{
-		Labels:      copyCustomEntries(metadata.Labels),
-		Annotations: copyCustomEntries(metadata.Annotations),
-	}
-}
-
-func copyCustomEntries(entries map[string]string) (custom map[string]string) {
-	for key, value := range entries {
-		if key == ManagedByLabel || strings.HasPrefix(key, Manager+"/") {
-			continue
-		}
-		if custom == nil {
-			custom = map[string]string{}
-		}
-		custom[key] = value
-	}
-	return custom
-}
 
 func containsEntries(actual, expected map[string]string) bool {
 	for key, expectedValue := range expected {

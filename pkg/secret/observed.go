@@ -39,19 +39,18 @@ type Observed struct {
 	// HasLastAppliedCopy reports that client-side kubectl apply left a copy of the data in an annotation.
 	HasLastAppliedCopy bool
 
-	// hasMetadata is a closure for the same reason as getObject: an annotation can contain a copy of the data.
-	// It is nil if the Secret has only the labels and annotations of this package.
-	hasMetadata func(CustomMetadata) bool
-	// getObject is a closure so that formatting an Observed cannot print the data. It is nil without a payload.
-	getObject func() *corev1.Secret
+	// getObject is a closure so that formatting an Observed cannot print the data, or an annotation with a copy of it.
+	// The object has only its metadata unless hasPayload is set.
+	getObject  func() *corev1.Secret
+	hasPayload bool
 }
 
 // HasPayload reports whether the Secret's data was downloaded, and not only its metadata.
-func (o *Observed) HasPayload() bool { return o.getObject != nil }
+func (o *Observed) HasPayload() bool { return o.hasPayload }
 
 // HasMetadata reports whether the Secret has the labels and annotations.
 func (o *Observed) HasMetadata(expected CustomMetadata) bool {
-	return expected.isEmpty() || o.hasMetadata != nil && o.hasMetadata(expected)
+	return expected.isEmpty() || expected.isSetIn(&o.getObject().ObjectMeta)
 }
 
 // BelongsTo reports whether the Secret is managed for the tenant under one of the schemes.

@@ -31,7 +31,13 @@ type Write struct {
 	Since    time.Time `json:"since,omitzero"`
 }
 
-// BuildObject returns the object to send. existing is nil for a create, and must have its payload otherwise.
+// CanRebuild reports whether value can stand in for the payload of existing. That is safe only for an immutable Secret,
+// because the API server rejects the update if its data is different after all.
+func (w Write) CanRebuild(existing *Observed, value payload.Payload) bool {
+	return w.Immutable && existing.Immutable && !w.Since.IsZero() && !value.IsEmpty()
+}
+
+// BuildObject returns the object to send. existing is nil for a create, and needs its payload unless CanRebuild is true.
 // An empty value keeps the existing data. Unmanaged keys, labels and annotations are preserved, except for
 // kubectl's copy of the data.
 func (w Write) BuildObject(existing *Observed, value payload.Payload) (*corev1.Secret, error) {
