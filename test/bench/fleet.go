@@ -11,65 +11,53 @@ import (
 
 const fleetSize = 200
 
+// measureFleet compares apply with the bare client, and with one whose Secrets have as much metadata as tiersecret's,
+// which shows the cost of the stored format.
 func (b *bench) measureFleet() {
-	const apps, shellTenantCount, parallelism = sample.DefaultAppCount, 32, 16
-	dir := b.createTenant("fleet", apps)
+	dir := b.createTenant("fleet", sample.DefaultAppCount)
+	shellDuration := b.measureShellFleet(dir)
 	productTenants := b.createTenants("product", fleetSize)
 	bareTenants := b.createTenants("bare", fleetSize)
-	shellTenants := b.createTenants("shell", shellTenantCount)
+	labelledTenants := b.createTenants("labelled", fleetSize)
 	b.Store.PutString("platform", `{"logging":{"level":"info"}}`)
 	apply := b.newFleetJob(dir, productTenants, "--source=aws-sm://platform", "--source=aws-sm://{tenant}")
-	bare := b.newBareClientJob(bareTenants...)
-	tuned := newShellJob(
-		dir,
-		fmt.Sprintf(
-			"printf '%%s\\n' %s | xargs -n 1 -P %d %q tuned",
-			strings.Join(shellTenants, " "),
-			parallelism,
-			b.newPipelineJob(dir, "", "").args[0],
-		),
-	)
-	shellDuration := b.measureMedians(1, tuned)[0] * fleetSize / time.Duration(shellTenantCount)
-	b.createRevisions(apply, productTenants...)
-	b.createRevisions(bare, bareTenants...)
-
-	idle := b.measureMedians(15, apply, bare)
-	b.printRatio("200 idle: tuned shell (from 32) / apply", shellDuration, idle[0], "at least 45")
-	b.printRatio("200 idle: apply / bare client", idle[0], idle[1], "at most 2")
-	b.printMemory("200 idle: memory", apply, "under 150")
-	changing := b.withNewVersion(apply, productTenants...)
-	changed := b.measureMeans(24, changing, b.withNewVersion(bare, bareTenants...))
-	b.printRatio("200 changed: apply / bare client", changed[0], changed[1], "at most 1.3")
-	b.printMemory("200 changed: memory", changing, "under 150")
-}
-
-// measureMetadata shows how much of the distance to the bare client is the cost of the stored format.
-func (b *bench) measureMetadata() {
-	const apps, tenantCount = sample.DefaultAppCount, 50
-	productTenants := b.createTenants("product", tenantCount)
-	bareTenants := b.createTenants("bare", tenantCount)
-	labelledTenants := b.createTenants("labelled", tenantCount)
-	apply := b.newFleetJob(b.createTenant("fleet", apps), productTenants)
-	bare := b.newBareClientJob(bareTenants...)
-	labelled := b.newBareClientJob(labelledTenants...)
+	bare, labelled := b.newBareClientJob(bareTenants...), b.newBareClientJob(labelledTenants...)
 	labelled.env = []string{"BARE_METADATA=true"}
-	b.createRevisions(apply, productTenants...)
-	b.createRevisions(bare, bareTenants...)
-	b.createRevisions(labelled, labelledTenants...)
-	printRatios := func(name string, times []time.Duration) {
-		b.printRatio(name+": apply / bare client", times[0], times[1], "")
+	changes := []job{
+		b.withNewVersion(apply, productTenants...),
+		b.withNewVersion(bare, bareTenants...),
+		b.withNewVersion(labelled, labelledTenants...),
+	}
+	printRatios := func(name string, times []time.Duration, target string) {
+		b.printRatio(name+": apply / bare client", times[0], times[1], target)
 		b.printRatio(name+": apply / the same with metadata", times[0], times[2], "")
 	}
-	printRatios("50 idle", b.measureMedians(15, apply, bare, labelled))
-	printRatios(
-		"50 changed",
-		b.measureMeans(
-			12,
-			b.withNewVersion(apply, productTenants...),
-			b.withNewVersion(bare, bareTenants...),
-			b.withNewVersion(labelled, labelledTenants...),
-		),
+
+	// Each change adds a revision, so as many are timed below revisionCount as above it.
+	b.measureMeans(1, changes...)
+	changed := b.measureMeans(revisionCount-1, changes...)
+	idle := b.measureMedians(15, apply, bare, labelled)
+	b.printRatio("200 idle: tuned shell (from 32) / apply", shellDuration, idle[0], "at least 45")
+	printRatios("200 idle", idle, "at most 2")
+	b.printMemory("200 idle: memory", apply, "under 150")
+	b.printRow("200 changed: memory", fmt.Sprint(b.measurePeakOnce(changes[0]), " MB"), "under 150")
+	b.measureMeans(1, changes[1:]...)
+	for index, duration := range b.measureMeans(revisionCount-1, changes...) {
+		changed[index] = (changed[index] + duration) / 2
+	}
+	printRatios("200 changed", changed, "at most 1.3")
+}
+
+// measureShellFleet times the tuned shell for a part of the fleet, and scales that up to fleetSize.
+func (b *bench) measureShellFleet(dir string) time.Duration {
+	const tenantCount, parallelism = 32, 16
+	script := fmt.Sprintf(
+		"printf '%%s\\n' %s | xargs -n 1 -P %d %q tuned",
+		strings.Join(b.createTenants("shell", tenantCount), " "),
+		parallelism,
+		b.newPipelineJob(dir, "", "").args[0],
 	)
+	return b.measureMedians(1, newShellJob(dir, script))[0] * fleetSize / tenantCount
 }
 
 // measureScale gives each tenant one revision, because 2,000 tenants with ten would approach etcd's default quota.

@@ -55,7 +55,6 @@ func listSections() []section {
 		{"repository", (*bench).measureRepository},
 		{"fleet", (*bench).measureFleet},
 		{"watch", (*bench).measureWatch},
-		{"metadata", (*bench).measureMetadata},
 		{"operator", (*bench).measureOperator},
 		{"scale", (*bench).measureScale},
 		{"formats", (*bench).measureFormats},
