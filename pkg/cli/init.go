@@ -83,7 +83,12 @@ func (o *initOptions) Validate() error {
 }
 
 func (o *initOptions) Run(ctx context.Context) error {
-	trial := detect.Trial{Root: ".", KustomizeFlags: render.ReadKustomizeFlags(o.Getenv)}
+	console := report.NewConsole(o.Streams.ErrOut)
+	trial := detect.Trial{
+		Root:           ".",
+		KustomizeFlags: render.ReadKustomizeFlags(o.Getenv),
+		ReportProgress: func(doneCount, totalCount int) { console.PrintProgress("checked", doneCount, totalCount) },
+	}
 	if o.existingConfig != "" && o.patchCharts {
 		return o.patchForExistingConfig(ctx, trial)
 	}

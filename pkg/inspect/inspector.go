@@ -70,18 +70,16 @@ func (i *Inspector) inspectAll(
 		return nil, err
 	}
 	defer observe.CloseSessions(sessions)
-	loader, results, indexes := i.Observer.NewLoader(), make([]Result, len(tenants)), make([]int, len(tenants))
+	loader, results := i.Observer.NewLoader(), make([]Result, len(tenants))
 	for index, tenant := range tenants {
 		results[index].Subject = plan.Subject{Tenant: tenant.Name, Context: tenant.Context, Namespace: tenant.Namespace}
-		indexes[index] = index
 	}
 	reportProgress := func(doneCount, totalCount int) { i.ReportProgress(stage, doneCount, totalCount) }
-	errs := parallel.EachWithProgress(ctx, i.Parallelism, indexes, reportProgress, func(index int) error {
-		return inspect(
-			observe.Request{Tenant: tenants[index], Operation: op, Sessions: sessions, Loader: loader},
-			&results[index],
-		)
-	})
+	work := func(index int, tenant config.Tenant) error {
+		request := observe.Request{Tenant: tenant, Operation: op, Sessions: sessions, Loader: loader}
+		return inspect(request, &results[index])
+	}
+	errs := parallel.EachWithProgress(ctx, i.Parallelism, tenants, reportProgress, work)
 	var knownApps []string
 	anySucceeded := false
 	for index, err := range errs {

@@ -112,7 +112,8 @@ func (r *Reconciler) runStage(
 	step func(*execution, context.Context) error,
 ) {
 	active := slices.DeleteFunc(slices.Clone(executions), func(e *execution) bool { return e.err != nil })
-	for index, err := range parallel.EachWithProgress(ctx, r.Parallelism, active, r.newProgress(name), func(e *execution) error { return step(e, ctx) }) {
+	work := func(_ int, e *execution) error { return step(e, ctx) }
+	for index, err := range parallel.EachWithProgress(ctx, r.Parallelism, active, r.newProgress(name), work) {
 		active[index].err = err
 	}
 }

@@ -56,7 +56,7 @@ func (r *Reconciler) planPass(ctx context.Context, request Request, earlier hist
 		r.Parallelism,
 		batch.Tenants,
 		r.newProgress("planned"),
-		func(planned *TenantPlan) error {
+		func(_ int, planned *TenantPlan) error {
 			tenant := planned.Tenant
 			options, op := request.TenantOptions[tenant.Name], request.Operation
 			op.Versions.Saved = options.SavedVersions

@@ -111,6 +111,9 @@ func (b *bench) measureCommands(layout layout) {
 	fmt.Fprintf(table, "\t1 tenant: %s\t%d tenants: %[1]s\t\n", columns, len(tenants))
 	steps := b.listCommandSteps()
 	fleetCosts, singleCosts := make([]commandCost, len(steps)), make([][]commandCost, len(steps))
+	for _, tenant := range tenants[:singleRunCount] { // the fleet's first sync finds these tenants idle
+		singleCosts[0] = append(singleCosts[0], b.measureStep(dir, steps[0].singleArgs, nil, []string{tenant}))
+	}
 	for index, step := range steps {
 		fleetCosts[index] = b.measureStep(dir, step.fleetArgs, step.setup, tenants)
 	}

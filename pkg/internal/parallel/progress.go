@@ -12,15 +12,15 @@ func EachWithProgress[T any](
 	limit int,
 	items []T,
 	report func(doneCount, totalCount int),
-	work func(T) error,
+	work func(index int, item T) error,
 ) []error {
 	var mutex sync.Mutex
 	doneCount := 0
-	return Each(limit, items, func(_ int, item T) error {
+	return Each(limit, items, func(index int, item T) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		err := work(item)
+		err := work(index, item)
 		if report != nil {
 			mutex.Lock()
 			defer mutex.Unlock()

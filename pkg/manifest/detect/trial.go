@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/tiersecret/kubectl-tiersecret/pkg/config"
+	"github.com/tiersecret/kubectl-tiersecret/pkg/internal/parallel"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/appdir"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/render"
 	"github.com/tiersecret/kubectl-tiersecret/pkg/manifest/stamp"
@@ -22,6 +24,8 @@ type Trial struct {
 	Config         *config.File
 	Tenants        []string
 	KustomizeFlags []string
+	// ReportProgress may be nil. It is called whenever a tenant has been planned.
+	ReportProgress func(doneCount, totalCount int)
 }
 
 // Result is the outcome of a trial for one app of one tenant.
@@ -53,32 +57,42 @@ func (t Trial) Run(ctx context.Context) ([]Result, error) {
 		return nil, err
 	}
 	planner := stamp.NewPlanner(t.Root, t.KustomizeFlags)
-	var results []Result
-	for _, tenant := range tenants {
-		apps, err := tenant.Layout.Discover()
-		if err != nil && tenant.Name == t.Tenants[0] {
+	resultsByTenant := make([][]Result, len(tenants))
+	work := func(index int, tenant config.Tenant) (err error) {
+		resultsByTenant[index], err = planTenant(ctx, planner, tenant)
+		return err
+	}
+	errs := parallel.EachWithProgress(ctx, runtime.GOMAXPROCS(0), tenants, t.ReportProgress, work)
+	for index, err := range errs {
+		if err != nil && index == 0 {
 			return nil, err
 		} else if err != nil {
-			results = append(results, Result{Tenant: tenant.Name, Err: err})
-			continue
-		}
-		var requests []appdir.Request
-		for _, app := range apps {
-			if !app.IsExcluded && (tenant.Apps == nil || slices.Contains(tenant.Apps, app.Name)) {
-				// Adopt, because an existing injection can belong to a tenant that init was not given.
-				requests = append(requests, appdir.Request{App: app, Spec: newTrialSpec(tenant, app.Name), Adopt: true})
-			}
-		}
-		edits, errs := planner.Plan(ctx, requests)
-		for index, edit := range edits {
-			request := requests[index]
-			results = append(
-				results,
-				Result{tenant.Name, request.App.Name, edit.Targets, edit.Note, errs[index], request},
-			)
+			resultsByTenant[index] = []Result{{Tenant: tenants[index].Name, Err: err}}
 		}
 	}
-	return results, ctx.Err()
+	return slices.Concat(resultsByTenant...), ctx.Err()
+}
+
+// planTenant returns an error if the tenant's apps cannot be listed.
+func planTenant(ctx context.Context, planner *stamp.Planner, tenant config.Tenant) ([]Result, error) {
+	apps, err := tenant.Layout.Discover()
+	if err != nil {
+		return nil, err
+	}
+	var requests []appdir.Request
+	for _, app := range apps {
+		if !app.IsExcluded && (tenant.Apps == nil || slices.Contains(tenant.Apps, app.Name)) {
+			// Adopt, because an existing injection can belong to a tenant that init was not given.
+			requests = append(requests, appdir.Request{App: app, Spec: newTrialSpec(tenant, app.Name), Adopt: true})
+		}
+	}
+	edits, errs := planner.Plan(ctx, requests)
+	results := make([]Result, len(requests))
+	for index, request := range requests {
+		edit := edits[index]
+		results[index] = Result{tenant.Name, request.App.Name, edit.Targets, edit.Note, errs[index], request}
+	}
+	return results, nil
 }
 
 // newTrialSpec returns an injection in the app's configured format, for a value that no Secret has.
