@@ -91,7 +91,6 @@ func (b *bench) listCommandSteps() []commandStep {
 		newStep("restore", "restore", b.deleteSecrets),
 		newStep("apply, changed", "apply", b.putNewVersion),
 		newStep("stamp, changed", "stamp", nil),
-		{label: "init", fleetArgs: "init --dry-run"},
 		{label: "version", singleArgs: "version"},
 	}
 }
@@ -106,6 +105,7 @@ func (b *bench) measureCommands(layout layout) {
 	b.connectThroughProxy()
 	b.Recorder.SetLatency(commandLatency)
 
+	initCost := b.measureStep(dir, "init --dry-run", nil, tenants) // it builds only the apps that are not injected yet
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
 	const columns = "ms\tCPU ms\trequests\tbuilds"
 	fmt.Fprintf(table, "\t1 tenant: %s\t%d tenants: %[1]s\t\n", columns, len(tenants))
@@ -125,6 +125,7 @@ func (b *bench) measureCommands(layout layout) {
 		}
 		b.run(b.newProductJob(dir, "sync", tenant))
 	}
+	fmt.Fprintf(table, "init\t%s\t%s\t\n", commandCost{}, initCost)
 	for index, step := range steps {
 		fmt.Fprintf(table, "%s\t%s\t%s\t\n", step.label, findMedianCost(singleCosts[index]), fleetCosts[index])
 	}
