@@ -2,6 +2,7 @@ package resolve_test
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 )
 
@@ -97,4 +98,29 @@ func TestRestoreSearchesHistory(t *testing.T) {
 			restore(), expectValues("mail.from=bob", "db.password=p2"),
 		},
 	}, "immutable")
+}
+
+// A value that one combination of versions produces must be found before held values are composed, of which there are
+// exponentially many. Allocations stand in for the time.
+func TestRestoreCostIsLinearInUndeliveredVersions(t *testing.T) {
+	for name, urls := range map[string][]string{"own": {own}, "shared": {shared}, "both": {own, shared}} {
+		countAllocations := func(saveCount int) uint64 {
+			steps := []step{deleteNamespace()}
+			for number := range saveCount {
+				steps = append(steps, save(urls[number%len(urls)], fmt.Sprintf("key%d=%d", number%5, number)))
+			}
+			var before, after runtime.MemStats
+			runScenarios(t, scenarios{fmt.Sprint(name, " ", saveCount): {
+				join(steps...),
+				change(func(*fixture) { runtime.ReadMemStats(&before) }),
+				restore(),
+				change(func(*fixture) { runtime.ReadMemStats(&after) }),
+				expectValues(),
+			}}, "immutable")
+			return after.Mallocs - before.Mallocs
+		}
+		if few, many := countAllocations(3), countAllocations(90); few == 0 || many > 30*few {
+			t.Errorf("%s: got %d allocations for 3 versions, and %d for 90", name, few, many)
+		}
+	}
 }

@@ -19,6 +19,13 @@ import (
 // maxCombinations bounds a stage. Two tiers with 100 versions each are searched completely.
 const maxCombinations = 10_500
 
+// The numbers of each source's newest versions that a stage covers. AWS retains 100.
+const (
+	fewVersions  = 4
+	manyVersions = 16
+	allVersions  = 100
+)
+
 // point is one combination of versions. It has an ID for each tier, which is source.LocalURL for a file, or absentID.
 type point struct {
 	ids     []string
@@ -55,9 +62,14 @@ func searchVersions(store valueStore, hashes map[string][]string) (map[string][]
 		func() searchStage {
 			return searchStage{timeline: s.listRevisionPoints(func(state.Revision) bool { return true })}
 		},
-	}
-	for _, versionCount := range []int{4, 16, 100} {
-		stages = append(stages, func() searchStage { return s.newHistoryStage(versionCount) })
+		s.newTimelineStage(fewVersions),
+		s.newTimelineStage(manyVersions),
+		s.newTimelineStage(allVersions),
+		s.newCombinationStage(manyVersions),
+		s.newCompositionStage(fewVersions),
+		s.newCombinationStage(allVersions),
+		s.newCompositionStage(manyVersions),
+		s.newCompositionStage(allVersions),
 	}
 	for index, newStage := range stages {
 		if err := s.runStage(index, newStage); err != nil || s.snapshot.IsIncomplete() || len(s.remaining) == 0 {
@@ -79,7 +91,6 @@ func (s *search) runStage(index int, newStage func() searchStage) error {
 	if err := s.readVersions(slices.Concat(stage.points, stage.timeline)); err != nil || s.snapshot.IsIncomplete() {
 		return err
 	}
-	// The timeline is tried before the other points, because they can be many.
 	var timeline []*evaluation
 	for _, at := range stage.timeline {
 		if evaluated := s.tryPoint(at); evaluated != nil {
@@ -199,8 +210,29 @@ func (s *search) listRevisionPoints(isRelevant func(state.Revision) bool) []poin
 	return points
 }
 
-// newHistoryStage covers the newest versions of each source, and the time before the source existed.
-func (s *search) newHistoryStage(versionCount int) searchStage {
+// newTimelineStage tries the versions that were the newest at the same time.
+func (s *search) newTimelineStage(versionCount int) func() searchStage {
+	return func() searchStage { return searchStage{points: s.listTimeline(versionCount)} }
+}
+
+// newCombinationStage tries each version with every version of the other sources.
+func (s *search) newCombinationStage(versionCount int) func() searchStage {
+	return func() searchStage {
+		return searchStage{points: s.convertCombinations(listAllCombinations(s.listHistories(versionCount)))}
+	}
+}
+
+// newCompositionStage composes held values. If it finds none, that costs more than trying every version.
+func (s *search) newCompositionStage(versionCount int) func() searchStage {
+	return func() searchStage { return searchStage{timeline: s.listTimeline(versionCount)} }
+}
+
+func (s *search) listTimeline(versionCount int) []point {
+	return s.convertCombinations(listHistoricalCombinations(s.listHistories(versionCount)))
+}
+
+// listHistories returns the newest versions of each source, followed by the time before the source existed.
+func (s *search) listHistories(versionCount int) [][]source.HistoryEntry {
 	histories := make([][]source.HistoryEntry, len(s.tiers))
 	for index, tier := range s.tiers {
 		history := s.snapshot.GetHistory(tier)
@@ -215,10 +247,7 @@ func (s *search) newHistoryStage(versionCount int) searchStage {
 			[]source.HistoryEntry{{ID: absentID}},
 		)
 	}
-	return searchStage{
-		points:   s.convertCombinations(listAllCombinations(histories)),
-		timeline: s.convertCombinations(listHistoricalCombinations(histories)),
-	}
+	return histories
 }
 
 func (s *search) convertCombinations(combinations [][]string) []point {
